@@ -1,0 +1,53 @@
+import { Command, Option } from "commander";
+import { UserError } from "../formats/errors.ts";
+import type { RawInputs } from "../steps/resolve.ts";
+import { type NamedInput, namedInputs, type Step } from "../steps/step.ts";
+
+function helpFor({ input }: NamedInput): string {
+  const { fallback } = input;
+  const isPlain =
+    typeof fallback === "string" || typeof fallback === "number" || typeof fallback === "boolean";
+  return [
+    input.description,
+    input.shape === "list" && "Repeatable.",
+    input.required && "Required.",
+    isPlain && `Default: ${String(fallback)}.`,
+    input.variable && `Also read from ${input.variable}.`,
+  ]
+    .filter(Boolean)
+    .join(" ")
+    .replaceAll("`", "");
+}
+
+/** The command for a step, and what the user typed for each input once it is parsed. */
+export function commandFor(name: string, step: Step): { command: Command; rawInputs: RawInputs } {
+  const command = new Command(name).description(step.description.replaceAll("`", ""));
+  const typed = new Map<string, string[]>();
+  const inputs = namedInputs(step);
+  for (const named of inputs) {
+    const record = (value: string): void =>
+      void typed.set(named.name, [...(typed.get(named.name) ?? []), value]);
+    const isSwitch = named.input.shape === "switch";
+    command.addOption(new Option(`--${named.name} ${isSwitch ? "[true|false]" : "<value>"}`, helpFor(named)));
+    command.on(`option:${named.name}`, (value: string | null) => {
+      record(value ?? "true");
+    });
+    if (!isSwitch) continue;
+    command.addOption(new Option(`--no-${named.name}`).hideHelp()).on(`option:no-${named.name}`, () => {
+      record("false");
+    });
+  }
+  command.addOption(
+    new Option("--format <format>", "What stdout carries.").choices(["text", "json"]).default("text"),
+  );
+
+  const rawInputs: RawInputs = (inputName) => {
+    const values = typed.get(inputName)?.filter((value) => value.trim() !== "");
+    if (!values?.length) return undefined;
+    if (inputs.find((named) => named.name === inputName)?.input.shape === "list") return values;
+    if (new Set(values).size > 1)
+      throw new UserError(`--${inputName} takes one value, and was given ${values.length}.`);
+    return values[0];
+  };
+  return { command, rawInputs };
+}

@@ -1,0 +1,134 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { codeOf, UserError } from "../formats/errors.ts";
+import { formatRoundedBytes } from "../formats/units.ts";
+
+/** Reads a file that the user named. `what` is its role in messages, such as "model". */
+export function readUserFile(file: string, what: string, maxBytes: number): Buffer {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new UserError(`The ${what} ${file} does not exist. Check the path.`);
+  if (!stats.isFile()) throw new UserError(`The ${what} ${file} is not a file. Name the file itself.`);
+  if (stats.size > maxBytes) {
+    throw new UserError(
+      `The ${what} ${file} is ${formatRoundedBytes(stats.size)}, and the limit is ${formatRoundedBytes(maxBytes)}. Check that it is the right file.`,
+    );
+  }
+  return fs.readFileSync(file);
+}
+
+export function remove(target: string): void {
+  fs.rmSync(target, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** A unique name beside `target`, so that a rename can put it in place. */
+export function temporarySibling(target: string): string {
+  return `${target}.tmp-${process.pid}-${randomBytes(3).toString("hex")}`;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** Removes the temporary siblings that killed processes left beside `target`. */
+function removeAbandonedSiblings(target: string): void {
+  const prefix = `${path.basename(target)}.tmp-`;
+  for (const name of fs.readdirSync(path.dirname(target))) {
+    if (!name.startsWith(prefix) || isRunning(parseInt(name.slice(prefix.length)))) continue;
+    try {
+      remove(path.join(path.dirname(target), name));
+    } catch {
+      // A child of the killed process may still write there; the next run tries again.
+    }
+  }
+}
+
+export function writeFileAtomically(file: string, content: string | Uint8Array): void {
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  const temporary = temporarySibling(file);
+  try {
+    fs.writeFileSync(temporary, content);
+    fs.renameSync(temporary, file);
+  } finally {
+    remove(temporary);
+  }
+}
+
+/** Leaves an unchanged file's time alone, so that nothing is rebuilt for it. */
+export function writeFileIfChanged(file: string, content: string | Uint8Array): void {
+  if (!fs.existsSync(file) || !fs.readFileSync(file).equals(Buffer.from(content)))
+    writeFileAtomically(file, content);
+}
+
+export function replaceFolder(source: string, target: string): void {
+  const previous = temporarySibling(target);
+  if (fs.existsSync(target)) fs.renameSync(target, previous);
+  fs.renameSync(source, target);
+  remove(previous);
+}
+
+/** Fills a temporary folder, then renames it to `target`. On failure `target` stays as it was. */
+export async function buildFolderAtomically<Result>(
+  target: string,
+  fill: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  const temporary = temporarySibling(target);
+  fs.mkdirSync(temporary, { recursive: true });
+  removeAbandonedSiblings(target);
+  try {
+    const result = await fill(temporary);
+    replaceFolder(temporary, target);
+    return result;
+  } finally {
+    remove(temporary);
+  }
+}
+
+/** A private folder that is removed when `work` ends, or the process does. */
+export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = fs.mkdtempSync(path.join(process.env.RUNNER_TEMP || os.tmpdir(), "et-cm33-"));
+  const cleanUp = (): void => {
+    remove(folder);
+  };
+  process.setMaxListeners(0).on("exit", cleanUp);
+  try {
+    return await work(folder);
+  } finally {
+    process.off("exit", cleanUp);
+    cleanUp();
+  }
+}
+
+/** Every file and link below `root`: relative, with "/", sorted. Links are not followed. */
+export function listFiles(root: string): string[] {
+  const files: string[] = [];
+  const visit = (prefix: string): void => {
+    for (const entry of fs.readdirSync(path.join(root, prefix), { withFileTypes: true })) {
+      if (entry.isDirectory()) visit(`${prefix}${entry.name}/`);
+      else files.push(prefix + entry.name);
+    }
+  };
+  visit("");
+  return files.sort();
+}
+
+/** Whether `target` is `folder` or lies below it, going by the names alone. */
+export function isInside(folder: string, target: string): boolean {
+  const relative = path.relative(folder, target);
+  return relative !== ".." && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}
+
+/** A path for messages: relative when it is below the working folder. */
+export function displayPath(file: string): string {
+  return isInside(process.cwd(), file) ? path.relative(process.cwd(), file) || "." : file;
+}
+
+/** The form of a path that CMake wants on every system. */
+export function forwardSlashes(file: string): string {
+  return file.split(path.sep).join("/");
+}

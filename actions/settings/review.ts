@@ -1,0 +1,3 @@
+import { settings } from "./input.ts";
+
+export const reviewSettings = settings({});

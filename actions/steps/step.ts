@@ -1,0 +1,51 @@
+import type { JobReport } from "../formats/job-report.ts";
+import { file, type Inputs, publicName, type Values } from "../settings/input.ts";
+
+export interface StepResult<Output extends string = string> extends JobReport {
+  outputs?: Partial<Record<Output, string | number | boolean>>;
+  /** Variables, PATH entries and problem matchers for the job's later steps. */
+  environment?: Record<string, string>;
+  paths?: string[];
+  matchers?: string[];
+}
+
+export interface Step<Of extends Inputs = Inputs, Output extends string = string> {
+  /** One sentence, for help and the manifest. */
+  description: string;
+  inputs: Of;
+  /** Public names that differ from the setting's: `toolchain` is `version` in setup-toolchain. */
+  names?: Partial<Record<keyof Of, string>>;
+  /** Each output's description. */
+  outputs: Record<Output, string>;
+  /** Its document carries a `verdict` even when the step throws. */
+  hasVerdict?: boolean;
+  run(values: Values<Of>): Promise<StepResult<NoInfer<Output>>> | StepResult<NoInfer<Output>>;
+}
+
+export function defineStep<Of extends Inputs, Output extends string>(
+  step: Step<Of, Output>,
+): Step<Of, Output> {
+  return step;
+}
+
+export const configInput = file(
+  "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one.",
+);
+
+export interface NamedInput {
+  key: string;
+  name: string;
+  input: Inputs[string];
+}
+
+/** A step's inputs as users see them. A step with any setting also takes `config`. */
+export function namedInputs(step: Step): NamedInput[] {
+  const readsConfig = Object.values(step.inputs).some((input) => input.inFile);
+  return Object.entries({ ...(readsConfig && { config: configInput }), ...step.inputs }).map(
+    ([key, input]) => ({
+      key,
+      name: step.names?.[key] ?? publicName(key),
+      input,
+    }),
+  );
+}
