@@ -1,0 +1,41 @@
+// What a board's port gives the portable code.
+//
+// The port also brings start-up code that runs the C++ constructors and then main(), a vector table
+// with the CMSIS handler names, and a linker script that defines __StackTop and __StackLimit.
+// The portable code owns SysTick and the fault handlers.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Clocks, pins, caches and the console. Runs before every other constructor.
+void board_init(void);
+
+// The frequency at which SysTick counts.
+uint32_t board_cpu_hz(void);
+
+// Writes one whole line, which ends in "\n". Fault handlers call it, so it must not need interrupts.
+void board_console_write(const char* line, size_t length);
+
+// How many more bytes the console can hold: SIZE_MAX for a UART.
+size_t board_console_room(void);
+
+// The next byte received, or -1 at once if there is none. Needed only for a serial mailbox.
+int board_console_read(void);
+
+// Makes the core's writes visible to the host and the NPU.
+void board_cache_clean(const void* start, size_t bytes);
+
+// Makes the host's and the NPU's writes visible to the core.
+void board_cache_invalidate(const void* start, size_t bytes);
+
+// Starts the NPU. Returns NULL, or what went wrong. Needed only when ET_CM33_NPU is 1.
+const char* board_npu_init(void);
+
+#ifdef __cplusplus
+}
+#endif
