@@ -1,0 +1,119 @@
+import fs from "node:fs";
+import path from "node:path";
+import { messageOf, UserError } from "../formats/errors.ts";
+import { readModelHeader } from "../formats/model-header.ts";
+import { hasProgramIdentifier, identifyForeignFile } from "../formats/pte/identify.ts";
+import type { Program } from "../formats/pte/program.ts";
+import { readProgram } from "../formats/pte/read.ts";
+import { decodeText } from "../formats/text.ts";
+import { displayPath, readUserFile, writeFileIfChanged } from "../host/files.ts";
+import { sha256 } from "../host/hash.ts";
+import { log } from "../host/log.ts";
+import { loadReference, type Reference } from "./reference.ts";
+import { referenceFiles, type Sidecar, sidecarPath, sidecarSchema } from "./sidecar.ts";
+
+export interface Model {
+  /** The file that was named. It may be a header: use `bytes`, never the file. */
+  path: string;
+  /** The file's name without its extension. */
+  name: string;
+  /** The .pte. */
+  bytes: Buffer;
+  sha256: string;
+  program: Program;
+  sidecar?: Sidecar;
+  reference?: Reference;
+}
+
+const MAX_MODEL_BYTES = 256 * 1024 * 1024;
+const MAX_SIDECAR_BYTES = 1024 * 1024;
+
+function programBytes(file: string): Buffer {
+  const content = readUserFile(file, "model", MAX_MODEL_BYTES);
+  if (hasProgramIdentifier(content) || identifyForeignFile(content)) return content;
+  if (/\.py$/i.test(file))
+    throw new UserError(`The model ${displayPath(file)} is a Python file. Give it as "script" to export it.`);
+  const isText = !decodeText(content.subarray(0, 512)).includes("\0");
+  const array = isText ? readModelHeader(decodeText(content), displayPath(file)) : undefined;
+  return array ? Buffer.from(array.buffer) : content;
+}
+
+function readSidecar(file: string): Sidecar | undefined {
+  if (!fs.existsSync(file)) return undefined;
+  const text = decodeText(readUserFile(file, "model's description", MAX_SIDECAR_BYTES));
+  const unusable = (cause: string): UserError =>
+    new UserError(`${displayPath(file)} cannot be used: ${cause} Correct it, or export the model again.`);
+  let document: unknown;
+  try {
+    document = JSON.parse(text);
+  } catch (error) {
+    throw unusable(`it is not valid JSON (${messageOf(error)}).`);
+  }
+  if (typeof document !== "object" || document === null || !("schemaVersion" in document)) {
+    log.warning(`${displayPath(file)} has no "schemaVersion", so it is not read as the model's description.`);
+    return undefined;
+  }
+  const { data, error } = sidecarSchema.safeParse(document);
+  if (data) return data;
+  const [first] = error.issues.map(
+    (issue) => `${issue.path.join(".")}: ${issue.message.replace(/\.?$/, ".")}`,
+  );
+  throw unusable(first ?? "");
+}
+
+/** Reads a .pte or a model_pte.h, with its `<model>.json` and reference data when they are there. */
+export function loadModel(file: string): Model {
+  const bytes = programBytes(file);
+  const program = readProgram(bytes, displayPath(file));
+  const digest = sha256(bytes);
+  const sidecarFile = sidecarPath(file);
+  const sidecar = readSidecar(sidecarFile);
+  if (sidecar?.sha256 !== undefined && sidecar.sha256.toLowerCase() !== digest) {
+    throw new UserError(
+      `${displayPath(sidecarFile)} describes another model than ${displayPath(file)}: their SHA-256 digests differ. Export the model again, or delete the .json.`,
+    );
+  }
+  return {
+    path: file,
+    name: path.parse(file).name,
+    bytes,
+    sha256: digest,
+    program,
+    sidecar,
+    reference: sidecar?.reference && loadReference(sidecar.reference, program, sidecarFile),
+  };
+}
+
+/** Writes `<name>.pte` into `folder`, with its sidecar and reference data, and returns its path. */
+export function copyModel(model: Model, folder: string, name = model.name): string {
+  const target = path.join(folder, `${name}.pte`);
+  if (path.resolve(target) === path.resolve(model.path)) return target;
+  const { sidecar, reference } = model;
+  // The old sidecar goes first and the new one comes last, so that none ever stands by the wrong model.
+  fs.rmSync(sidecarPath(target), { force: true });
+  writeFileIfChanged(target, model.bytes);
+  const copy = <Entry extends { file: string }>(role: "input" | "output", entries: Entry[]): Entry[] =>
+    entries.map((entry, index) => {
+      const file = `${name}.reference/${role}-${index}.bin`;
+      writeFileIfChanged(path.join(folder, file), reference?.[`${role}s`][index]?.data ?? "");
+      return { ...entry, file };
+    });
+  if (sidecar) {
+    const copied = sidecar.reference && {
+      ...sidecar.reference,
+      inputs: copy("input", sidecar.reference.inputs),
+      outputs: copy("output", sidecar.reference.outputs),
+    };
+    writeFileIfChanged(
+      sidecarPath(target),
+      `${JSON.stringify({ ...sidecar, reference: copied }, null, 2)}\n`,
+    );
+  }
+  return target;
+}
+
+/** The model's file, its sidecar and its reference data. */
+export function filesOfModel({ path: file, sidecar }: Model): string[] {
+  const data = referenceFiles(sidecar).map((name) => path.join(path.dirname(file), name));
+  return sidecar ? [file, sidecarPath(file), ...data] : [file];
+}

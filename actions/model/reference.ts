@@ -1,0 +1,91 @@
+import path from "node:path";
+import { UserError } from "../formats/errors.ts";
+import type { Dtype } from "../formats/pte/dtypes.ts";
+import {
+  describeValue,
+  isTensor,
+  mainMethod,
+  type Program,
+  type Tensor,
+  type Value,
+} from "../formats/pte/program.ts";
+import { unknownName } from "../formats/suggest.ts";
+import { displayPath, readUserFile } from "../host/files.ts";
+import type { Sidecar } from "./sidecar.ts";
+
+export interface ReferenceTensor extends Tensor {
+  /** Little-endian, in the tensor's dim order: exactly the bytes in the target's memory. */
+  data: Buffer;
+}
+
+/** A value passes when |actual - expected| <= absoluteTolerance + relativeTolerance * |expected|. */
+export interface Tolerance {
+  absoluteTolerance: number;
+  relativeTolerance: number;
+}
+
+export interface Reference {
+  method: string;
+  /** One for each input of the method that is a tensor; likewise the outputs. */
+  inputs: ReferenceTensor[];
+  outputs: (ReferenceTensor & Tolerance)[];
+}
+
+const MAX_TENSOR_BYTES = 256 * 1024 * 1024;
+
+/** Room for sums taken in another order. Integers must match exactly. */
+export function defaultTolerance(dtype: Dtype): Tolerance {
+  if (dtype === "float16" || dtype === "bfloat16")
+    return { absoluteTolerance: 1e-2, relativeTolerance: 1e-2 };
+  return /float|complex/.test(dtype)
+    ? { absoluteTolerance: 1e-5, relativeTolerance: 1e-4 }
+    : { absoluteTolerance: 0, relativeTolerance: 0 };
+}
+
+export function loadReference(
+  listed: NonNullable<Sidecar["reference"]>,
+  program: Program,
+  sidecarFile: string,
+): Reference {
+  const where = displayPath(sidecarFile);
+  const method = program.methods.find(({ name }) => name === (listed.method ?? mainMethod(program).name));
+  if (!method) {
+    const known = program.methods.map(({ name }) => name);
+    throw new UserError(`${where}: ${unknownName("method", listed.method ?? "", known)}`);
+  }
+  const load = <Entry extends { file: string }>(
+    entries: Entry[],
+    values: Value[],
+    role: string,
+  ): (ReferenceTensor & Omit<Entry, "file">)[] => {
+    const tensors = values.filter(isTensor);
+    const miscounted = new UserError(
+      `${where} lists ${entries.length} reference ${role}s, but ${method.name} has ${tensors.length}. List one file for each tensor.`,
+    );
+    if (entries.length > tensors.length) throw miscounted;
+    return tensors.map((tensor, index) => {
+      const entry = entries[index];
+      if (!entry) throw miscounted;
+      const { file, ...rest } = entry;
+      const data = readUserFile(
+        path.join(path.dirname(sidecarFile), file),
+        `reference ${role}`,
+        MAX_TENSOR_BYTES,
+      );
+      if (data.length !== tensor.bytes) {
+        throw new UserError(
+          `${where}: ${file} has ${data.length} bytes, but ${role} ${index} is ${describeValue(tensor)}, which takes ${tensor.bytes}. Export the model again, or write the tensor's raw bytes.`,
+        );
+      }
+      return { ...tensor, ...rest, data };
+    });
+  };
+  return {
+    method: method.name,
+    inputs: load(listed.inputs, method.inputs, "input"),
+    outputs: load(listed.outputs, method.outputs, "output").map((output) => ({
+      ...defaultTolerance(output.dtype),
+      ...output,
+    })),
+  };
+}
