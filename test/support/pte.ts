@@ -261,3 +261,13 @@ export function writeModel(file: string, program: ProgramSpec | Uint8Array = {},
   writeTree(dir, { [`${name}.json`]: JSON.stringify({ schemaVersion: 1, sha256, versions, reference }) });
   return file;
 }
+
+/** A synthetic Neutron delegate: the real payload header for one input and one output, but no microcode. */
+export function neutronDelegate(target = "imxrt700"): DelegateSpec {
+  const header = pad(Uint8Array.of(1, 1, 1, 0, 0, 0, 0, 1));
+  return {
+    id: "NeutronBackend",
+    data: Buffer.concat([header, pad(Buffer.from("SYNTHETIC: not Neutron microcode. No NPU can run this."))]),
+    compileSpecs: { output_format: "tflite", target },
+  };
+}
