@@ -1,17 +1,13 @@
 import { Command, Option } from "commander";
 import { UserError } from "../formats/errors.ts";
 import type { RawInputs } from "../steps/resolve.ts";
-import { type NamedInput, namedInputs, type Step } from "../steps/step.ts";
+import { describeInput, type NamedInput, namedInputs, type Step } from "../steps/step.ts";
 
 function helpFor({ input }: NamedInput): string {
-  const { fallback } = input;
-  const isPlain =
-    typeof fallback === "string" || typeof fallback === "number" || typeof fallback === "boolean";
   return [
-    input.description,
+    describeInput(input),
     input.shape === "list" && "Repeatable.",
     input.required && "Required.",
-    isPlain && `Default: ${String(fallback)}.`,
     input.variable && `Also read from ${input.variable}.`,
   ]
     .filter(Boolean)

@@ -12,6 +12,8 @@ export class FirmwareError extends Error {
   }
 }
 
+export const DISK_FULL = 'The disk is full. Free some space; "et-cm33 prune" empties old caches.';
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

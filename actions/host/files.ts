@@ -104,6 +104,14 @@ export async function withScratchFolder<Result>(work: (folder: string) => Promis
   }
 }
 
+export function subfolders(folder: string): string[] {
+  if (!fs.existsSync(folder)) return [];
+  return fs
+    .readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map((entry) => path.join(folder, entry.name));
+}
+
 /** Every file and link below `root`: relative, with "/", sorted. Links are not followed. */
 export function listFiles(root: string): string[] {
   const files: string[] = [];

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
-import { codeOf, UserError } from "../formats/errors.ts";
+import { codeOf, DISK_FULL, UserError } from "../formats/errors.ts";
 import { lastLines, shellQuote } from "../formats/text.ts";
 import { log } from "./log.ts";
 
@@ -107,6 +107,9 @@ export async function run(
 ): Promise<string> {
   const { exitCode, timedOut, stdout, output } = await tryRun(command, args, options);
   if (exitCode === 0 && !timedOut) return stdout;
+  if (/No space left on device|Wrote only \d+ of \d+ bytes/.test(output)) {
+    throw new UserError(`${path.basename(command)} failed. ${DISK_FULL}`);
+  }
   const ending = timedOut ? `did not finish in ${options.timeoutSeconds ?? 0} s` : `exited with ${exitCode}`;
   const opening = options.failure === undefined ? "" : `${options.failure} `;
   throw new UserError(`${opening}${path.basename(command)} ${ending}:\n${lastLines(output, 30)}`);

@@ -32,6 +32,8 @@ export interface EnvironmentRecipe {
   installs: readonly (readonly string[])[];
   localOnly?: boolean;
   versions?: VersionRange;
+  /** What to try when pip fails. */
+  advice?: string;
 }
 
 interface VersionRange {
@@ -69,6 +71,14 @@ export async function findPython(
     range.newest === undefined ? `${range.oldest} or later` : `${range.oldest} to ${range.newest}`;
   throw new UserError(
     `Python ${wanted} is needed, but ${seen.join(", ") || `${named ?? "python3"} was not found`}. Install it (${installCommand("python3")}), or name one with "python".`,
+  );
+}
+
+/** Debian ships Python without the part that puts pip into an environment. */
+export async function canMakeEnvironments(named: string | undefined): Promise<boolean> {
+  const python = await findPython(named).catch(() => undefined);
+  return (
+    python !== undefined && (await tryRun(python.executable, ["-I", "-c", "import ensurepip"])).exitCode === 0
   );
 }
 
@@ -123,7 +133,7 @@ export async function providePythonEnvironment(
                 onLine: (line) => {
                   setStatus(line.trim().slice(0, 80));
                 },
-                failure: `Cannot install ${recipe.label}. Check the network, or name a mirror with "pip-index".`,
+                failure: `Cannot install ${recipe.label}. ${recipe.advice ?? 'Check the network, or name a mirror with "pip-index".'}`,
               },
             );
           }

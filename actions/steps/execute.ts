@@ -1,12 +1,12 @@
-import { codeOf, FirmwareError, messageOf, UserError } from "../formats/errors.ts";
+import { codeOf, DISK_FULL, FirmwareError, messageOf, UserError } from "../formats/errors.ts";
 import { codeBlock } from "../formats/markup.ts";
 import { redact } from "../host/log.ts";
 import { type RawInputs, resolveInputs } from "./resolve.ts";
 import type { Step, StepResult } from "./step.ts";
 
 const SYSTEM_FIXES: Record<string, string> = {
-  ENOSPC: 'The disk is full. Free some space; "et-cm33 prune" empties old caches.',
-  EDQUOT: 'The disk quota is used up. Free some space; "et-cm33 prune" empties old caches.',
+  ENOSPC: DISK_FULL,
+  EDQUOT: DISK_FULL,
   EACCES: "Check the permissions of that path.",
   EPERM: "Check the permissions of that path.",
   EROFS: "Choose a folder that can be written to.",

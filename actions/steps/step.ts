@@ -1,5 +1,5 @@
 import type { JobReport } from "../formats/job-report.ts";
-import { file, type Inputs, publicName, type Values } from "../settings/input.ts";
+import { file, type Input, type Inputs, publicName, type Values } from "../settings/input.ts";
 
 export interface StepResult<Output extends string = string> extends JobReport {
   outputs?: Partial<Record<Output, string | number | boolean>>;
@@ -35,7 +35,7 @@ export const configInput = file(
 export interface NamedInput {
   key: string;
   name: string;
-  input: Inputs[string];
+  input: Input<unknown>;
 }
 
 /** A step's inputs as users see them. A step with any setting also takes `config`. */
@@ -48,4 +48,13 @@ export function namedInputs(step: Step): NamedInput[] {
       input,
     }),
   );
+}
+
+/** An input's description with its default, if that is a plain value. */
+export function describeInput({ description, fallback }: Input<unknown>): string {
+  const isPlain =
+    typeof fallback === "string" || typeof fallback === "number" || typeof fallback === "boolean";
+  return isPlain && !description.includes("Default:")
+    ? `${description} Default: \`${String(fallback)}\`.`
+    : description;
 }

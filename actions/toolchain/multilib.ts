@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isInside, remove, withScratchFolder } from "../host/files.ts";
+import { isInside, remove, subfolders, withScratchFolder } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { run } from "../host/process.ts";
 import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "./toolchain.ts";
@@ -22,14 +22,6 @@ int main(int count, char**) {
 }
 `;
 
-function subfolders(folder: string): string[] {
-  if (!fs.existsSync(folder)) return [];
-  return fs
-    .readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .map((entry) => path.join(folder, entry.name));
-}
-
 /** The folders that hold one subfolder per multilib: newlib, libgcc and the C++ configuration headers. */
 function multilibParents(root: string): string[] {
   return [
@@ -49,7 +41,11 @@ export async function keepCortexM33Libraries(toolchain: Toolchain): Promise<void
   const ask = async (args: string[]): Promise<string> => (await run(toolPath(toolchain, "gcc"), args)).trim();
   const kept = await Promise.all(M33_VARIANTS.map((flags) => ask([...flags, "-print-multi-directory"])));
   const all = (await ask(["-print-multi-lib"])).split(/\r?\n/).map((line) => line.replace(/;.*/, ""));
-  const foreign = all.filter(
+  // "thumb/v7e-m+fp/hard" gives "thumb" and "thumb/v7e-m+fp" too, so that no empty folder is left.
+  const folders = all.flatMap((name) =>
+    name.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/")),
+  );
+  const foreign = folders.filter(
     (name) => name !== "." && !kept.some((keep) => `${keep}/`.startsWith(`${name}/`)),
   );
   for (const parent of multilibParents(toolchain.root)) {
@@ -72,7 +68,15 @@ export function proveByLinking(toolchain: Toolchain): Promise<void> {
     for (const library of [[], ["--specs=nano.specs"]]) {
       await run(
         compiler,
-        [...CORTEX_M33_FLAGS, "--specs=nosys.specs", ...library, "test.o", "-o", "test.elf"],
+        [
+          ...CORTEX_M33_FLAGS,
+          "--specs=nosys.specs",
+          "-Wl,--gc-sections",
+          ...library,
+          "test.o",
+          "-o",
+          "test.elf",
+        ],
         { cwd, failure },
       );
     }

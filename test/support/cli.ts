@@ -42,7 +42,7 @@ export function startCli(args: string[], options: CliOptions = {}) {
         resolve(
           Object.defineProperty({ code, ...seen, json: undefined }, "json", {
             enumerable: false,
-            get: () => JSON.parse(seen.stdout),
+            get: () => (seen.stdout.startsWith("{") ? JSON.parse(seen.stdout) : undefined),
           }),
         );
       });

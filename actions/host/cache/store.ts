@@ -25,6 +25,8 @@ export interface Recipe {
   key: Record<string, unknown>;
   /** Keep it out of the Actions cache: it is cheap to make again, or must not leave the machine. */
   localOnly?: boolean;
+  /** For an entry that may only lead on to another: when false, finding it is not reported as a hit. */
+  applies?(folder: string): boolean;
   /** Fills and verifies `folder`, which then becomes `finalFolder`. */
   build(folder: string, finalFolder: string): Promise<void>;
 }
@@ -50,8 +52,14 @@ export async function provide(recipe: Recipe, caching: Caching): Promise<Entry> 
   const hit = (folder: string, origin: Entry["origin"], receipt: Receipt): Entry => {
     const where = origin === "tool-cache" ? "tool cache" : "Actions cache";
     const saved = Math.max(0, receipt.buildSeconds - elapsed());
-    log.info(`${recipe.label}: found in the ${where}`);
-    recordTiming({ what: recipe.label, seconds: elapsed(), cache: `${where}, saved ${saved.toFixed(1)} s` });
+    if (recipe.applies?.(folder) !== false) {
+      log.info(`${recipe.label}: found in the ${where}`);
+      recordTiming({
+        what: recipe.label,
+        seconds: elapsed(),
+        cache: `${where}, saved ${saved.toFixed(1)} s`,
+      });
+    }
     markUsed(folder);
     return { path: folder, id, origin };
   };

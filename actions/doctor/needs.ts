@@ -1,0 +1,47 @@
+import fs from "node:fs";
+import path from "node:path";
+import { findOnPath } from "../host/process.ts";
+import { canMakeEnvironments } from "../host/python.ts";
+import type { SystemTool } from "../host/system-tools.ts";
+import type { AllSettings } from "../settings/all.ts";
+
+export interface Need {
+  tool: SystemTool;
+  purpose: string;
+  /** Only speed depends on it. */
+  optional: boolean;
+  present: boolean;
+}
+
+export type NeedSettings = Pick<
+  AllSettings,
+  "board" | "toolchain" | "toolchainUrl" | "python" | "project" | "via"
+>;
+
+/** The system programs that a pipeline with these settings calls. With no board, those of any board. */
+export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
+  const needs: Need[] = [];
+  const need = (
+    tool: SystemTool,
+    purpose: string,
+    { optional = false, present = findOnPath(tool) !== undefined } = {},
+  ): void => {
+    needs.push({ tool, purpose, optional, present });
+  };
+
+  need("git", "fetches ExecuTorch and the SDK");
+  need("python3", "installs CMake, Ninja and the exporter", {
+    present: await canMakeEnvironments(settings.python),
+  });
+  if (settings.toolchain?.toLowerCase() !== "system" || settings.toolchainUrl !== undefined) {
+    if (process.platform === "linux") need("xz", "unpacks the toolchain");
+  } else if (!process.env.ARMGCC_DIR || !fs.existsSync(path.join(process.env.ARMGCC_DIR, "bin"))) {
+    need("arm-none-eabi-gcc", 'is what "toolchain: system" asks for');
+  }
+  const via = settings.via ?? settings.board?.via[0];
+  if (via === undefined || via === "qemu") need("qemu-system-arm", "runs the qemu board");
+  if (settings.via === "remoteproc")
+    need("ssh", "reaches a board that is not this machine", { optional: true });
+  if (settings.project !== undefined) need("ccache", "speeds up your own project", { optional: true });
+  return needs;
+}

@@ -1,0 +1,31 @@
+// Builds dist/. With --check, builds elsewhere and fails if dist/ differs.
+import fs from "node:fs";
+import path from "node:path";
+import { buildFolderAtomically, withScratchFolder } from "../../actions/host/files.ts";
+import { sha256OfFolder } from "../../actions/host/hash.ts";
+import { log } from "../../actions/host/log.ts";
+import { run } from "../../actions/host/process.ts";
+import { productPath } from "../../actions/host/product.ts";
+import { stubs } from "./generated/stubs.ts";
+
+async function bundleInto(folder: string): Promise<void> {
+  const ncc = productPath("node_modules/@vercel/ncc/dist/ncc/cli.js");
+  const options = ["--no-cache", "--minify", "--quiet", "--target", "es2022", "--license", "licenses.txt"];
+  await run(process.execPath, [ncc, "build", "actions/index.ts", "--out", folder, ...options], {
+    cwd: productPath(),
+  });
+  for (const [name, content] of stubs()) {
+    fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+if (process.argv.includes("--check")) {
+  await withScratchFolder(async (folder) => {
+    await bundleInto(folder);
+    if (sha256OfFolder(folder) === sha256OfFolder(productPath("dist"))) return;
+    log.error('dist/ is stale. Run "npm run bundle" and commit the result.');
+    process.exitCode = 1;
+  });
+} else {
+  await buildFolderAtomically(productPath("dist"), bundleInto);
+}
