@@ -1,0 +1,15 @@
+"""Install conda-forge packages on a machine with no conda: install_conda.py FOLDER PACKAGE..."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from rattler import VirtualPackage, install, solve
+
+
+async def main(folder: str, *packages: str) -> None:
+    records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
+    await install(records, target_prefix=Path(folder).resolve(), show_progress=False)
+
+
+asyncio.run(main(*sys.argv[1:]))
