@@ -1,0 +1,84 @@
+// The one CMake driver, for our own firmware and for users' projects.
+import fs from "node:fs";
+import path from "node:path";
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import { lastLines } from "../formats/text.ts";
+import type { BuildTools } from "../host/build-tools.ts";
+import { remove, writeFileAtomically } from "../host/files.ts";
+import { sha256 } from "../host/hash.ts";
+import { log } from "../host/log.ts";
+import { type Finished, tryRun } from "../host/process.ts";
+import { withProgress } from "../host/progress.ts";
+import { annotateCompilerOutput } from "./project/diagnostics.ts";
+
+export interface BuildTree {
+  tools: BuildTools;
+  /** Ours alone: it is emptied whenever it cannot be trusted. */
+  buildFolder: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** Present only while the tree is whole, so a killed build starts again from nothing. */
+function stampOf(buildFolder: string): string {
+  return path.join(buildFolder, "et-cm33.stamp");
+}
+
+function failure(what: string, output: string): Error {
+  if (output.includes("No space left on device"))
+    return new UserError(`${what}: the disk is full. Free some space; "et-cm33 prune" empties old caches.`);
+  // Ninja repeats the failed command, which is long and says nothing.
+  const messages = output.replace(/^FAILED: .*\r?\n.*\r?\n|^\[\d+\/\d+\] .*\r?\n/gm, "");
+  return new FirmwareError(`${what}:\n${lastLines(messages, 40)}`);
+}
+
+/** Configures an empty tree, unless it is already configured from the same arguments and `key`. */
+export async function configure({
+  tools,
+  buildFolder,
+  env,
+  source,
+  args,
+  key,
+}: BuildTree & { source: string; args: readonly string[]; key?: unknown }): Promise<void> {
+  const stamp = stampOf(buildFolder);
+  const digest = sha256(JSON.stringify([tools, buildFolder, source, args, key]));
+  if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === digest) return;
+  remove(buildFolder);
+  fs.mkdirSync(buildFolder, { recursive: true });
+  const { exitCode, output } = await withProgress("Configuring the firmware", () =>
+    tryRun(tools.cmake, ["-S", source, "-B", buildFolder, ...args], { cwd: source, env }),
+  );
+  log.debug(output);
+  if (exitCode !== 0) throw failure("CMake could not configure the firmware", output);
+  writeFileAtomically(stamp, digest);
+}
+
+function wasInterrupted({ exitCode, output }: Finished): boolean {
+  return exitCode === -1 || /No space left on device|terminated with signal|interrupted by user/.test(output);
+}
+
+/** Builds what has changed. `args` follow `cmake --build <folder>`. Returns the tools' output. */
+export async function compile({
+  tools,
+  buildFolder,
+  env,
+  args = [],
+}: BuildTree & { args?: readonly string[] }): Promise<string> {
+  const stamp = stampOf(buildFolder);
+  const digest = fs.readFileSync(stamp);
+  remove(stamp);
+  const finished = await withProgress("Compiling the firmware", (setStatus) =>
+    tryRun(tools.cmake, ["--build", buildFolder, ...args], {
+      env: { ...env, NINJA_STATUS: "[%f/%t] " },
+      onLine(line) {
+        log.debug(line);
+        const progress = /^\[(\d+\/\d+)\]/.exec(line)?.[1];
+        if (progress !== undefined) setStatus(progress);
+      },
+    }),
+  );
+  if (!wasInterrupted(finished)) writeFileAtomically(stamp, digest);
+  annotateCompilerOutput(finished.output, buildFolder);
+  if (finished.exitCode !== 0) throw failure("The firmware did not build", finished.output);
+  return finished.output;
+}
