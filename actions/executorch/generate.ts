@@ -1,0 +1,78 @@
+import path from "node:path";
+import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
+import type { Kernel } from "./kernels.ts";
+import type { SourceTree } from "./source-tree.ts";
+
+const PARAMETERS = "et_cm33::Context& context, et_cm33::Stack stack";
+
+function boxedName({ name }: Kernel): string {
+  return name.replace(/\W+/g, "_");
+}
+
+/** The name of the file that stands in for a kernel's source. It keeps the name that maps show. */
+export function wrapperPath({ library, source }: Kernel): string {
+  return `${library}/${path.posix.basename(source)}`;
+}
+
+/** A kernel's source, followed by an entry point for each of its selected operators. */
+export function wrapperSource(source: string, kernels: readonly Kernel[]): string {
+  const entries = kernels
+    .filter((kernel) => kernel.source === source)
+    .map(
+      (kernel) => `void ${boxedName(kernel)}(${PARAMETERS}) { call(::${kernel.symbol}, context, stack); }`,
+    );
+  return [
+    `#include <executorch/${source}>`,
+    "#include <et_cm33/boxing.h>",
+    "namespace et_cm33::kernels {",
+    ...entries,
+    "}\n",
+  ].join("\n");
+}
+
+export function registrationSource(kernels: readonly Kernel[]): string {
+  return [
+    "#include <et_cm33/boxing.h>",
+    "namespace et_cm33::kernels {",
+    ...kernels.map((kernel) => `void ${boxedName(kernel)}(${PARAMETERS});`),
+    "static constexpr executorch::runtime::Kernel table[] = {",
+    ...kernels.map((kernel) => `    executorch::runtime::Kernel("${kernel.name}", ${boxedName(kernel)}),`),
+    "};",
+    `static const auto registered = executorch::runtime::register_kernels({table, ${kernels.length}});`,
+    "}\n",
+  ].join("\n");
+}
+
+function dtypeMask(kernels: readonly Kernel[]): string {
+  if (kernels.some(({ dtypes }) => dtypes === undefined)) return "~0ull";
+  const used = new Set<Dtype>(kernels.flatMap(({ dtypes }) => dtypes ?? []));
+  return `0x${[...used].reduce((mask, dtype) => mask + 2 ** DTYPES[dtype].code, 0).toString(16)}ull`;
+}
+
+/**
+ * The header that ExecuTorch asks whether a dtype switch keeps a case. A switch gives a name of its
+ * own choosing, usually its operator's. That name gets the dtypes of every kernel whose source
+ * holds it; any other name, or one in shared code, gets those of all kernels.
+ */
+export function dtypeSelectionHeader(
+  tree: SourceTree,
+  kernels: readonly Kernel[],
+  shared: readonly string[],
+): string {
+  const cases = kernels.flatMap(({ name }) => {
+    const literal = `"${name.replace(/.*::/, "")}"`;
+    const users = kernels.filter(({ source }) => tree.read(source).includes(literal));
+    if (users.length === 0 || shared.some((file) => tree.read(file).includes(literal))) return [];
+    return [`      ET_CM33_NAMED(${literal}) ? ${dtypeMask(users)} :`];
+  });
+  return [
+    "#pragma once",
+    "#define ET_CM33_NAMED(text) (__builtin_constant_p(__builtin_strcmp(name, text)) && !__builtin_strcmp(name, text))",
+    "[[gnu::always_inline]] constexpr bool should_include_kernel_dtype(const char* name, executorch::aten::ScalarType type) {",
+    "  const unsigned long long mask =",
+    ...new Set(cases),
+    `      ${dtypeMask(kernels)};`,
+    "  return mask >> static_cast<int>(type) & 1;",
+    "}\n",
+  ].join("\n");
+}

@@ -1,0 +1,66 @@
+import { UserError } from "../formats/errors.ts";
+import type { Dtype } from "../formats/pte/dtypes.ts";
+import { delegatesOf, kernelCalls, operatorsOf } from "../formats/pte/program.ts";
+import { displayPath } from "../host/files.ts";
+import type { Model } from "../model/load.ts";
+import { DELEGATE_NAMES, type DelegateId, type ExecutorchSettings } from "../settings/executorch.ts";
+
+export interface SelectedOperator {
+  name: string;
+  /** Absent when the kernel handles every dtype that it can. */
+  dtypes?: Dtype[];
+}
+
+/** All that the libraries depend on in a set of models: weights and shapes are not in it. */
+export interface Selection {
+  operators: SelectedOperator[];
+  customOperators: string[];
+  delegates: DelegateId[];
+  /** Whether a model keeps its constants in the old layout. */
+  constantBuffer: boolean;
+}
+
+function sortedSet<Item extends string>(items: readonly Item[]): Item[] {
+  return [...new Set(items)].sort();
+}
+
+/** A kernel also switches on the dtype that it computes in, which none of its tensors need have. */
+function withPromotions(used: readonly Dtype[]): Dtype[] {
+  const promoted: Dtype[] = ["float32"];
+  if (used.includes("bool")) promoted.push("int64");
+  if (used.includes("int8") && used.includes("uint8")) promoted.push("int16");
+  return sortedSet([...used, ...promoted]);
+}
+
+function delegatesToBuild(model: Model): DelegateId[] {
+  return delegatesOf(model.program).map(({ id }) => {
+    if (Object.hasOwn(DELEGATE_NAMES, id)) return id as DelegateId;
+    throw new UserError(
+      `${displayPath(model.path)} needs the delegate "${id}", which cannot run on a Cortex-M33. These can: ${Object.keys(DELEGATE_NAMES).join(", ")}. Export the model for the board with export-model.`,
+    );
+  });
+}
+
+/** The union of what the models and the settings ask for. */
+export function select(settings: ExecutorchSettings, models: readonly Model[]): Selection {
+  const { operators, customOperators, delegates, dtypes } = settings;
+  if (models.length + operators.length + customOperators.length + delegates.length === 0)
+    throw new UserError('Nothing says which kernels to build. Give a "model", or list "operators".');
+  const calls = models.flatMap(({ program }) => kernelCalls(program));
+  const dtypesOf = (name: string): Dtype[] =>
+    calls
+      .filter(({ operator }) => operator === name)
+      .flatMap(({ tensors }) => tensors.map(({ dtype }) => dtype));
+  return {
+    operators: sortedSet([...operators, ...models.flatMap(({ program }) => operatorsOf(program))])
+      .filter((name) => !customOperators.includes(name))
+      .map((name) =>
+        dtypes === "all" || operators.includes(name)
+          ? { name }
+          : { name, dtypes: withPromotions(dtypesOf(name)) },
+      ),
+    customOperators: sortedSet(customOperators),
+    delegates: sortedSet([...delegates, ...models.flatMap(delegatesToBuild)]),
+    constantBuffer: models.some(({ program }) => program.constantLayout === "buffer"),
+  };
+}

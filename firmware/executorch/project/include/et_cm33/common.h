@@ -1,0 +1,35 @@
+// Comes before every ExecuTorch source, precompiled: parsing these headers is most of a file's time.
+#pragma once
+
+#include <executorch/runtime/platform/log.h>
+
+namespace et_cm33 {
+// Logs an error with its place and no text.
+void log_place(const char* file, unsigned line) noexcept;
+}  // namespace et_cm33
+
+#ifdef ET_CM33_LOG_PLACES
+#undef ET_LOG
+#define ET_LOG(level, ...)                                                            \
+  do {                                                                                \
+    if (::executorch::runtime::LogLevel::level >= ::executorch::runtime::LogLevel::Error) \
+      ::et_cm33::log_place(ET_CM33_FILE_NAME, __LINE__);                              \
+  } while (0)
+#endif
+
+#ifdef __FILE_NAME__
+#define ET_CM33_FILE_NAME __FILE_NAME__
+#else
+#define ET_CM33_FILE_NAME __FILE__
+#endif
+
+#include <executorch/runtime/core/evalue.h>
+#include <executorch/runtime/kernel/operator_registry.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <tuple>
+#include <vector>
