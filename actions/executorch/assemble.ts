@@ -109,8 +109,10 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
       version: source.version,
       commit: source.commit,
       operators: [
-        ...found.kernels.map(({ name, dtypes }) => ({ name, dtypes })),
-        ...found.primOperators.map(({ name }) => ({ name })),
+        ...selection.operators,
+        ...found.primOperators
+          .filter(({ name }) => !selection.operators.some((other) => other.name === name))
+          .map(({ name }) => ({ name })),
       ],
       customOperators: selection.customOperators,
       registrySize: plan.registrySize,

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
 import type { Kernel } from "./kernels.ts";
+import type { SelectedOperator } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
 const PARAMETERS = "et_cm33::Context& context, et_cm33::Stack stack";
@@ -43,21 +44,22 @@ export function registrationSource(kernels: readonly Kernel[]): string {
   ].join("\n");
 }
 
-function dtypeMask(kernels: readonly Kernel[]): string {
-  if (kernels.some(({ dtypes }) => dtypes === undefined)) return "~0ull";
-  const used = new Set<Dtype>(kernels.flatMap(({ dtypes }) => dtypes ?? []));
+function dtypeMask(operators: readonly SelectedOperator[]): string {
+  if (operators.some(({ dtypes }) => dtypes === undefined)) return "~0ull";
+  const used = new Set<Dtype>(operators.flatMap(({ dtypes }) => dtypes ?? []));
   return `0x${[...used].reduce((mask, dtype) => mask + 2 ** DTYPES[dtype].code, 0).toString(16)}ull`;
 }
 
 /**
  * The header that ExecuTorch asks whether a dtype switch keeps a case. A switch gives a name of its
  * own choosing, usually its operator's. That name gets the dtypes of every kernel whose source
- * holds it; any other name, or one in shared code, gets those of all kernels.
+ * holds it; any other name, or one in shared code, gets those of `all` operators.
  */
 export function dtypeSelectionHeader(
   tree: SourceTree,
   kernels: readonly Kernel[],
   shared: readonly string[],
+  all: readonly SelectedOperator[],
 ): string {
   const cases = kernels.flatMap(({ name }) => {
     const literal = `"${name.replace(/.*::/, "")}"`;
@@ -71,7 +73,7 @@ export function dtypeSelectionHeader(
     "[[gnu::always_inline]] constexpr bool should_include_kernel_dtype(const char* name, executorch::aten::ScalarType type) {",
     "  const unsigned long long mask =",
     ...new Set(cases),
-    `      ${dtypeMask(kernels)};`,
+    `      ${dtypeMask(all)};`,
     "  return mask >> static_cast<int>(type) & 1;",
     "}\n",
   ].join("\n");

@@ -92,7 +92,7 @@ export function planBuild(
         kernels.map((kernel) => [wrapperPath(kernel), wrapperSource(kernel.source, kernels)]),
       ),
       "register_kernels.cpp": registrationSource(kernels),
-      "include/selected_op_variants.h": dtypeSelectionHeader(tree, kernels, shared),
+      "include/selected_op_variants.h": dtypeSelectionHeader(tree, kernels, shared, selection.operators),
     },
     definitions: [
       ...LOG_DEFINITIONS[logging],

@@ -23,7 +23,11 @@ void log_place(const char* file, unsigned line) noexcept;
 #define ET_CM33_FILE_NAME __FILE__
 #endif
 
+// First, or the dtype switches of every kernel that does not include it itself keep all their cases.
+#include <executorch/kernels/portable/cpu/selective_build.h>
+// The rest.
 #include <executorch/runtime/core/evalue.h>
+#include <executorch/runtime/kernel/kernel_includes.h>
 #include <executorch/runtime/kernel/operator_registry.h>
 
 #include <algorithm>
