@@ -30,4 +30,9 @@ export const cliSteps: Loaders = {
 /** Actions that only the root action and the reusable workflows call. They live in internal/. */
 export const internalSteps: Loaders = {
   "system-packages": () => import("./system-packages.ts"),
+  plan: () => import("./plan.ts"),
+  upload: () => import("./upload.ts"),
+  "download-firmware": () => import("./download-firmware.ts"),
+  "download-bundles": () => import("./download-bundles.ts"),
+  "publish-release": () => import("./publish-release.ts"),
 };

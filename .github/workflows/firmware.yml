@@ -1,0 +1,162 @@
+# Builds, checks and runs the firmware of each board, and keeps one comment on the pull request.
+# Callers grant: contents: read, actions: read, pull-requests: write. See docs/workflows.md.
+name: Firmware
+
+on:
+  workflow_call:
+    # An input that et-cm33.yml can also set has no default here, where it would beat the file.
+    inputs:
+      board:
+        description: One board or several. By default, those in et-cm33.yml.
+        type: string
+      config:
+        description: The project's settings. By default, et-cm33.yml if there is one.
+        type: string
+      model:
+        description: The models, one a line. One firmware serves them all.
+        type: string
+      script:
+        description: The model to export, as a Python file or a .pt2.
+        type: string
+      project:
+        description: Your own CMake project, in place of the built-in runner.
+        type: string
+      preset:
+        description: The build's preset.
+        type: string
+      patches:
+        description: Patches for the SDK, one a line.
+        type: string
+      budget:
+        description: Memory limits, one a line, such as ITCM=120KiB.
+        type: string
+      toolchain:
+        description: An Arm GNU Toolchain release, or system.
+        type: string
+      sdk-version:
+        description: The MCUXpresso SDK's release.
+        type: string
+      ref:
+        description: ExecuTorch's tag or commit.
+        type: string
+      cache:
+        description: Use the Actions cache. true or false; by default, true.
+        type: string
+      fresh:
+        description: Trust no cache. true or false; by default, false.
+        type: string
+      report-name:
+        description: Tells this call's builds from those of another call for the same board.
+        type: string
+      comment:
+        description: Keep a comment on the pull request.
+        type: boolean
+        default: true
+      runs-on:
+        description: The label of the runners to build on.
+        type: string
+        default: ubuntu-24.04
+      timeout-minutes:
+        description: The time limit of one board's build.
+        type: number
+        default: 60
+      submodules:
+        description: Check out submodules too.
+        type: boolean
+        default: false
+      lfs:
+        description: Check out Git LFS files too.
+        type: boolean
+        default: false
+    secrets:
+      git-token:
+        description: A token for a private mirror or fork of ExecuTorch or the SDK.
+
+permissions: {}
+
+jobs:
+  plan:
+    name: Plan
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    outputs:
+      boards: ${{ steps.plan.outputs.boards }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - id: plan
+        uses: $/internal/plan
+        with:
+          purpose: build
+          board: ${{ inputs.board }}
+          config: ${{ inputs.config }}
+
+  build:
+    name: Build ${{ matrix.board }}
+    needs: plan
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: read
+      actions: read # The baseline is another run's artifact.
+      pull-requests: read # The label that accepts growth.
+    strategy:
+      fail-fast: false
+      matrix:
+        board: ${{ fromJSON(needs.plan.outputs.boards) }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          submodules: ${{ inputs.submodules && 'recursive' }}
+          lfs: ${{ inputs.lfs }}
+      - name: System packages
+        uses: $/internal/system-packages
+        with:
+          board: ${{ matrix.board }}
+          config: ${{ inputs.config }}
+          project: ${{ inputs.project }}
+          toolchain: ${{ inputs.toolchain }}
+      - name: Pipeline
+        id: pipeline
+        uses: $/pipeline
+        with:
+          board: ${{ matrix.board }}
+          config: ${{ inputs.config }}
+          model: ${{ inputs.model }}
+          script: ${{ inputs.script }}
+          project: ${{ inputs.project }}
+          preset: ${{ inputs.preset }}
+          patches: ${{ inputs.patches }}
+          budget: ${{ inputs.budget }}
+          toolchain: ${{ inputs.toolchain }}
+          sdk-version: ${{ inputs.sdk-version }}
+          ref: ${{ inputs.ref }}
+          git-token: ${{ secrets.git-token }}
+          cache: ${{ inputs.cache }}
+          fresh: ${{ inputs.fresh }}
+          report-name: ${{ inputs.report-name }}
+      - name: Upload
+        if: ${{ !cancelled() && steps.pipeline.outputs.output-dir != '' }}
+        uses: $/internal/upload
+        with:
+          path: ${{ steps.pipeline.outputs.output-dir }}
+          board: ${{ matrix.board }}
+          report-name: ${{ inputs.report-name }}
+
+  comment:
+    name: Comment
+    needs: [plan, build]
+    if: ${{ !cancelled() && inputs.comment && github.event.pull_request }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 15
+    permissions:
+      actions: read # The reports of the commit's other workflows.
+      pull-requests: write # The comment.
+    steps:
+      - uses: $/post-report
+        with:
+          status: ${{ needs.build.result == 'success' && 'success' || 'failure' }}

@@ -1,0 +1,112 @@
+# Runs firmware that is already built on real boards, one job for each.
+# Callers grant: contents: read. See docs/workflows.md.
+name: Hardware
+
+on:
+  workflow_call:
+    inputs:
+      board:
+        description: One board or several. By default, the real ones in et-cm33.yml.
+        type: string
+      config:
+        description: The project's settings. By default, et-cm33.yml if there is one.
+        type: string
+      release:
+        description: The tag of a published release to run. By default, what this run has built.
+        type: string
+      report-name:
+        description: The report-name that the build was given.
+        type: string
+      labels:
+        description: The labels of a board's runner, where {board} is its id. By default, "self-hosted, {board}".
+        type: string
+      environment:
+        description: An environment that the boards' jobs run in, for its approvals and secrets.
+        type: string
+      allow-forks:
+        description: Let a fork's pull request run on the boards.
+        type: boolean
+        default: false
+      rig:
+        description: The board's name in the runner's inventory. By default, any free one.
+        type: string
+      runs-on:
+        description: The label of the ordinary runner that plans the jobs.
+        type: string
+        default: ubuntu-24.04
+      timeout-minutes:
+        description: The time limit of one board's job, with the wait for a busy board.
+        type: number
+        default: 30
+    secrets:
+      ssh-key:
+        description: The private key for boards that are reached over SSH. By default, the runner's own.
+
+permissions: {}
+
+jobs:
+  plan:
+    name: Plan
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    outputs:
+      boards: ${{ steps.plan.outputs.boards }}
+      labels: ${{ steps.plan.outputs.labels }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - id: plan
+        uses: $/internal/plan
+        with:
+          purpose: hardware
+          board: ${{ inputs.board }}
+          config: ${{ inputs.config }}
+          labels: ${{ inputs.labels }}
+          allow-forks: ${{ inputs.allow-forks }}
+
+  run:
+    name: Run ${{ matrix.board }}
+    needs: plan
+    runs-on: ${{ fromJSON(needs.plan.outputs.labels)[matrix.board] }}
+    environment: ${{ inputs.environment }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        board: ${{ fromJSON(needs.plan.outputs.boards) }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Download
+        id: firmware
+        uses: $/internal/download-firmware
+        with:
+          path: ${{ runner.temp }}/et-cm33-firmware
+          board: ${{ matrix.board }}
+          release: ${{ inputs.release }}
+          report-name: ${{ inputs.report-name }}
+      - name: Run
+        uses: $/run-firmware
+        with:
+          board: ${{ matrix.board }}
+          config: ${{ inputs.config }}
+          bundle: ${{ steps.firmware.outputs.bundle }}
+          elf: ${{ steps.firmware.outputs.elf }}
+          model: ${{ steps.firmware.outputs.model }}
+          rig: ${{ inputs.rig }}
+          ssh-key: ${{ secrets.ssh-key }}
+          output-dir: ${{ runner.temp }}/et-cm33-run
+      - name: Upload
+        if: ${{ !cancelled() }}
+        uses: $/internal/upload
+        with:
+          kind: run
+          path: ${{ runner.temp }}/et-cm33-run
+          board: ${{ matrix.board }}
+          report-name: ${{ inputs.report-name }}

@@ -1,0 +1,92 @@
+import fs from "node:fs";
+import * as z from "zod";
+import { UserError } from "../../formats/errors.ts";
+
+/** Null once a fork has been deleted. */
+const repository = z.object({ id: z.number(), owner: z.object({ login: z.string() }) }).nullish();
+
+const payloadSchema = z.object({
+  pull_request: z
+    .object({
+      number: z.number(),
+      head: z.object({ sha: z.string(), repo: repository }),
+      base: z.object({ sha: z.string(), repo: repository }),
+      labels: z.array(z.object({ name: z.string() })).default([]),
+    })
+    .optional(),
+  workflow_run: z
+    .object({
+      id: z.number(),
+      event: z.string(),
+      conclusion: z.string().nullable(),
+      head_sha: z.string(),
+      head_branch: z.string().nullable(),
+      head_repository: repository,
+      repository,
+    })
+    .optional(),
+});
+
+type Payload = z.output<typeof payloadSchema>;
+export type PullRequestEvent = NonNullable<Payload["pull_request"]>;
+export type WorkflowRunEvent = NonNullable<Payload["workflow_run"]>;
+
+/** The workflow run that this process is part of. */
+export interface RunContext {
+  repo: { owner: string; repo: string };
+  repositoryUrl: string;
+  runId: number;
+  /** The workflow's file, such as `.github/workflows/firmware.yml`. */
+  workflow?: string;
+  event: string;
+  sha: string;
+  /** Set when a tag started the run. */
+  tag?: string;
+  pullRequest?: PullRequestEvent;
+  workflowRun?: WorkflowRunEvent;
+}
+
+function readPayload(file: string | undefined): Payload {
+  if (!file || !fs.existsSync(file)) return {};
+  // Local runners send partial events, which count as none.
+  return payloadSchema.safeParse(JSON.parse(fs.readFileSync(file, "utf8"))).data ?? {};
+}
+
+/** Undefined outside GitHub Actions. */
+export function runContext(): RunContext | undefined {
+  const { env } = process;
+  const [owner, repo] = env.GITHUB_REPOSITORY?.split("/") ?? [];
+  if (!owner || !repo || !env.GITHUB_RUN_ID || !env.GITHUB_EVENT_NAME) return undefined;
+  const payload = readPayload(env.GITHUB_EVENT_PATH);
+  return {
+    repo: { owner, repo },
+    repositoryUrl: `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${owner}/${repo}`,
+    runId: Number(env.GITHUB_RUN_ID),
+    workflow: /\.github\/workflows\/[^@]+/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[0],
+    event: env.GITHUB_EVENT_NAME,
+    sha: env.GITHUB_SHA ?? "",
+    tag: /^refs\/tags\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
+    pullRequest: payload.pull_request,
+    workflowRun: payload.workflow_run,
+  };
+}
+
+export function requireRunContext(step: string): RunContext {
+  const context = runContext();
+  if (context) return context;
+  throw new UserError(
+    `${step} works only inside a GitHub Actions job: GITHUB_REPOSITORY, GITHUB_RUN_ID or GITHUB_EVENT_NAME is not set.`,
+  );
+}
+
+export function requireTag({ tag }: RunContext): string {
+  if (tag) return tag;
+  throw new UserError(
+    'A release needs a tag, and this run has none. Call release.yml from "on: push: tags".',
+  );
+}
+
+/** The runner gives its artifact token to actions, and not to `run:` steps. */
+export function hasArtifactService(): boolean {
+  return Boolean(process.env.ACTIONS_RUNTIME_TOKEN && process.env.ACTIONS_RESULTS_URL);
+}

@@ -1,0 +1,38 @@
+import { escapeMarkdown, inlineCode } from "../formats/markup.ts";
+import { compareWith } from "../memory/compare.ts";
+import { memoryDetails, memoryTable } from "../memory/markdown.ts";
+import { type MemoryReport, parseMemoryReport } from "../memory/report.ts";
+import { slug } from "../review/names.ts";
+import type { Bundle } from "./bundle.ts";
+import type { Manifest } from "./manifest.ts";
+
+/** The archive's name less ".zip", and that of the folder inside it. */
+export function bundleName({
+  name,
+  version,
+  variant,
+}: Pick<Manifest, "name" | "version" | "variant">): string {
+  return [name, version, variant].map(slug).join("-");
+}
+
+function memoryOf({ manifest, files }: Bundle): MemoryReport | undefined {
+  const content = files.get(manifest.files.memory ?? "");
+  return content && parseMemoryReport(content, `The memory report of ${bundleName(manifest)}`);
+}
+
+/** One bundle's part of the release notes. `rows` limits each folded list. */
+export function bundleNotes(bundle: Bundle, previous: Bundle | undefined, rows = 10): string {
+  const { manifest } = bundle;
+  const [now, before] = [memoryOf(bundle), previous && memoryOf(previous)];
+  const memory =
+    now && previous && before ? compareWith(now, { report: before, name: previous.manifest.version }) : now;
+  return [
+    `### ${escapeMarkdown(manifest.variant)}`,
+    inlineCode(`${bundleName(manifest)}.zip`) +
+      (memory?.baseline ? `, compared with ${escapeMarkdown(memory.baseline.name)}` : ""),
+    memory && memoryTable(memory),
+    memory && memoryDetails(memory, rows),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

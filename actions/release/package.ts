@@ -1,0 +1,137 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Component } from "../firmware/build-record.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import type { JobReport } from "../formats/job-report.ts";
+import { formatRoundedBytes } from "../formats/units.ts";
+import { writeZip } from "../formats/zip.ts";
+import { readElf } from "../host/elf-file.ts";
+import { displayPath, withScratchFolder, writeFileAtomically } from "../host/files.ts";
+import { headCommit } from "../host/github/checkout.ts";
+import { runContext } from "../host/github/context.ts";
+import { sha256 } from "../host/hash.ts";
+import { log } from "../host/log.ts";
+import { productVersion } from "../host/product.ts";
+import { checkMemory } from "../memory/check.ts";
+import { type MemoryReport, REPORT_FILE } from "../memory/report.ts";
+import { buildName, shortCommit } from "../review/names.ts";
+import type { MemorySettings } from "../settings/memory.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import { parseBundle, readBundle } from "./bundle.ts";
+import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
+import { Contents, findFirmware, type Firmware, type FirmwareSource } from "./contents.ts";
+import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
+import { bundleName, bundleNotes } from "./notes.ts";
+import { NOTICES_FILE, noticesOf } from "./notices.ts";
+import { SBOM_FILE, sbomOf } from "./sbom.ts";
+
+export interface PackageSettings
+  extends FirmwareSource, Omit<MemorySettings, keyof FirmwareSource | "baseline"> {
+  name?: string;
+  version?: string;
+  reportName?: string[];
+  executorchDir?: string;
+  include: string[];
+  previous?: string;
+  bundleDir?: string;
+}
+
+export interface Packaged {
+  bundle: string;
+  sha256: string;
+  notes: string;
+  manifest: Manifest;
+}
+
+/** Measured afresh, since a report in the folder may be of another build or hold a pull request's growth. */
+function addMemoryReport(
+  contents: Contents,
+  settings: PackageSettings,
+  { board, elf }: Firmware,
+  map: string,
+): Promise<MemoryReport> {
+  return withScratchFolder(async (outputDir) => {
+    const { document, failure, summary } = await checkMemory(
+      { ...settings, board, outputDir, baseline: undefined },
+      { map, elf },
+    );
+    if (failure) throw new FirmwareError(`${failure.message}\nNo bundle was made.`, { summary });
+    for (const name of fs.readdirSync(outputDir)) contents.addFile(path.join(outputDir, name));
+    return document;
+  });
+}
+
+/** All that is known of a firmware that something else built. */
+function linkedLibraries(memory: MemoryReport | undefined): Component[] {
+  const names = new Set(memory?.items.map(({ library }) => library).filter(Boolean));
+  return [...names].sort().map((name) => ({ name, licenseFiles: [] }));
+}
+
+/** The same firmware gives the same bytes: a bundle holds no time, and no path of its own making. */
+export async function packageFirmware(settings: PackageSettings): Promise<JobReport<Packaged>> {
+  const firmware = findFirmware(settings);
+  const { board, elf, bin, hex, map, built } = firmware;
+  readElf(elf);
+  const previous = settings.previous === undefined ? undefined : readBundle(settings.previous);
+  if (!map && settings.budget.length > 0)
+    throw new UserError(
+      `The budgets cannot be checked, as ${displayPath(elf)} has no linker map beside it. Set "map".`,
+    );
+  if (!map)
+    log.warning(
+      `The bundle has no memory report, as ${displayPath(elf)} has no linker map beside it. Set "map".`,
+    );
+
+  const contents = new Contents();
+  const memory = map === undefined ? undefined : await addMemoryReport(contents, settings, firmware, map);
+  const models: string[] = [];
+  for (const model of firmware.models) models.push(await contents.addModel(model));
+  const context = runContext();
+  const commit = (await headCommit()) ?? context?.sha;
+  const manifest: Manifest = {
+    schemaVersion: MANIFEST_VERSION,
+    name: settings.name ?? path.parse(elf).name,
+    version: settings.version ?? context?.tag ?? (commit ? shortCommit(commit) : "unversioned"),
+    variant: buildName({ ...settings, board }),
+    board: board?.id,
+    source: { repository: context?.repositoryUrl, commit },
+    packagedBy: `et-cm33 ${productVersion()}`,
+    files: {
+      elf: contents.addFile(elf),
+      bin: bin && contents.addFile(bin),
+      hex: hex && contents.addFile(hex),
+      map: map && contents.addFile(map),
+      memory: memory && REPORT_FILE,
+      models,
+    },
+    build: built?.record,
+  };
+  const components = built ? contents.addLicences(built) : linkedLibraries(memory);
+  if (settings.executorchDir) contents.addFolder(settings.executorchDir, "executorch");
+  for (const extra of settings.include) {
+    if (fs.statSync(extra, { throwIfNoEntry: false })?.isDirectory())
+      contents.addFolder(extra, path.basename(extra));
+    else contents.addFile(extra);
+  }
+  contents.add(NOTICES_FILE, noticesOf(components));
+  contents.addJson(SBOM_FILE, sbomOf(manifest, components, contents.files));
+  contents.addJson(MANIFEST_FILE, manifest);
+  contents.add(CHECKSUMS_FILE, checksumsOf(contents.files));
+
+  const name = bundleName(manifest);
+  const zip = writeZip(new Map([...contents.files].map(([file, content]) => [`${name}/${file}`, content])));
+  // Reading it back proves that it can be opened, within the limits, before anyone relies on it.
+  const summary = bundleNotes(parseBundle(zip, `${name}.zip`), previous);
+  const stem = path.join(
+    settings.bundleDir ?? path.join(outputFolder({ ...settings, board }), "bundle"),
+    name,
+  );
+  const document = { bundle: `${stem}.zip`, sha256: sha256(zip), notes: `${stem}.md`, manifest };
+  writeFileAtomically(document.notes, `${summary}\n`);
+  writeFileAtomically(document.bundle, zip);
+  return {
+    document,
+    text: `${displayPath(document.bundle)}: ${contents.files.size} files, ${formatRoundedBytes(zip.length)}\nSHA-256 ${document.sha256}`,
+    summary,
+  };
+}

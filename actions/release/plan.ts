@@ -1,0 +1,60 @@
+import type { Board } from "../boards/boards.ts";
+import type { Config } from "../config/config-file.ts";
+import { UserError } from "../formats/errors.ts";
+import { requireRunContext, requireTag, type RunContext } from "../host/github/context.ts";
+
+export const PURPOSES = ["build", "release", "hardware"] as const;
+
+export interface PlanSettings {
+  purpose: (typeof PURPOSES)[number];
+  board: Board[];
+  labels: string[];
+  allowForks: boolean;
+}
+
+export interface Plan {
+  boards: string[];
+  /** The labels of the runner that each board is wired to. */
+  labels: Record<string, string[]>;
+}
+
+/** An event that does not say where its code comes from counts as a fork's. */
+function mayRunForkCode({ event, pullRequest, workflowRun }: RunContext): boolean {
+  if (!event.startsWith("pull_request") && event !== "workflow_run") return false;
+  const [source, target] = pullRequest
+    ? [pullRequest.head.repo, pullRequest.base.repo]
+    : [workflowRun?.head_repository, workflowRun?.repository];
+  return !source || source.id !== target?.id;
+}
+
+function configuredBoards(config: Config | undefined): Board[] {
+  const chosen = config?.shared.board as Board | undefined;
+  return config?.boards.size ? [...config.boards.keys()] : chosen ? [chosen] : [];
+}
+
+/** Decides a workflow's jobs, and stops a run that must not start before it takes a runner or a board. */
+export function planJobs(
+  { purpose, board, labels, allowForks }: PlanSettings,
+  config: Config | undefined,
+): Plan {
+  const context = requireRunContext("plan");
+  if (purpose === "release") requireTag(context);
+  if (purpose === "hardware" && !allowForks && mayRunForkCode(context)) {
+    throw new UserError(
+      'This pull request comes from a fork, so it does not run on your boards. Push it to a branch of this repository, or set "allow-forks" together with an "environment" that needs approval.',
+    );
+  }
+  const suits = ({ via }: Board): boolean => purpose !== "hardware" || via.some((route) => route !== "qemu");
+  const boards = [
+    ...new Set((board.length > 0 ? board : configuredBoards(config).filter(suits)).map(({ id }) => id)),
+  ];
+  if (boards.length === 0)
+    throw new UserError('No board was chosen. Set "board", or list some under "boards" in et-cm33.yml.');
+  const wanted = labels.length > 0 ? labels : ["self-hosted", "{board}"];
+  return {
+    boards,
+    labels: Object.fromEntries(
+      boards.map((id) => [id, wanted.map((label) => label.replaceAll("{board}", id))]),
+    ),
+  };
+}

@@ -1,0 +1,136 @@
+import { codeBlock, escapeMarkdown, inlineCode } from "../formats/markup.ts";
+import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../memory/markdown.ts";
+import type { BuildReport, Stage } from "./build-report.ts";
+import type { Collected } from "./collect.ts";
+import { shortCommit } from "./names.ts";
+import { MARKER } from "./sticky-comment.ts";
+
+/** GitHub allows 65,536 characters. Counting bytes is safe however it counts them. */
+const MAX_BYTES = 65_000;
+const MAX_NAMES = 6;
+const MAX_LINE = 300;
+const ICONS = { pass: "✅", flashed: "✅", fail: "❌", error: "❌", skipped: "➖" } as const;
+
+export interface CommentFacts extends Collected {
+  commit: string;
+  runUrl: string;
+  fromFork: boolean;
+  /** Set when something in the run failed, with the jobs' names where they are known. */
+  failedJobs?: string[];
+}
+
+function hasFailed({ verdict }: BuildReport | Stage): boolean {
+  return verdict === "fail" || verdict === "error";
+}
+
+function nameList(names: readonly string[]): string {
+  const shown = names.slice(0, MAX_NAMES).map((name) => escapeMarkdown(name.slice(0, MAX_LINE)));
+  return shown.join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "");
+}
+
+/** A pass needs a report, and no sign of a build that ended before it could give one. */
+export function verdictOf({ reports, unreadable, failedJobs }: CommentFacts): "pass" | "fail" | "error" {
+  if (reports.some(hasFailed)) return "fail";
+  return reports.length === 0 || unreadable.length > 0 || failedJobs ? "error" : "pass";
+}
+
+function opening(facts: CommentFacts): string[] {
+  const { reports, unreadable, failedJobs } = facts;
+  const names = (chosen: BuildReport[]): string => nameList(chosen.map(({ name }) => name));
+  const verdict = verdictOf(facts);
+  const headline = {
+    pass: `✅ Firmware passes: ${names(reports)}`,
+    fail: `❌ Firmware fails: ${names(reports.filter(hasFailed))}`,
+    error: `⚠️ Firmware results are ${reports.length > 0 ? "incomplete" : "missing"}`,
+  }[verdict];
+  const who = failedJobs?.length ? nameList(failedJobs) : "A job";
+  return [
+    `### ${headline}`,
+    failedJobs && verdict === "error"
+      ? `${who} failed or was cancelled, and no report says why. See the run's log.`
+      : "",
+    ...unreadable
+      .slice(0, MAX_NAMES)
+      .map(
+        ({ name, cause }) =>
+          `The report of ${nameList([name])} cannot be read. ${escapeMarkdown(cause.slice(0, MAX_LINE))}`,
+      ),
+  ];
+}
+
+function folded(title: string, content: string): string {
+  return `<details><summary>${title}</summary>\n\n${content}\n\n</details>`;
+}
+
+function stageLine({ name, verdict, detail = "" }: Stage): string {
+  const [firstLine = ""] = detail.trim().split("\n");
+  return `- ${ICONS[verdict]} ${escapeMarkdown(name)}${firstLine && `: ${escapeMarkdown(firstLine.slice(0, MAX_LINE))}`}`;
+}
+
+function fullMessages({ stages }: BuildReport): string {
+  const cut = stages.flatMap((stage) => {
+    const detail = stage.detail?.trim() ?? "";
+    return hasFailed(stage) && (detail.includes("\n") || detail.length > MAX_LINE) ? [codeBlock(detail)] : [];
+  });
+  return cut.length > 0 ? folded("The full message", cut.join("\n\n")) : "";
+}
+
+function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
+  if (memory && !memory.baseline)
+    return "No earlier build of the base branch has a stored report, so growth is not checked.";
+  return memory?.checks.some(({ rule, status }) => rule === "max-growth" && status === "error")
+    ? `If this growth is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
+    : "";
+}
+
+function section(report: BuildReport, rows: number, isAlone: boolean): string[] {
+  const { memory, stages } = report;
+  return [
+    isAlone ? "" : `#### ${ICONS[report.verdict]} ${escapeMarkdown(report.name)}`,
+    memory ? memoryProblems(memory) : "",
+    growthHint(report),
+    memory ? memoryTable(memory) : "",
+    stages.map(stageLine).join("\n"),
+    rows > 0 ? fullMessages(report) : "",
+    memory ? memoryDetails(memory, rows) : "",
+  ];
+}
+
+function oneLine(report: BuildReport): string {
+  const failed = report.stages.filter(hasFailed).map(({ name }) => name);
+  const parts = [
+    failed.length > 0 && `${nameList(failed)} failed.`,
+    report.memory && memoryHeadline(report.memory),
+  ];
+  return `- ${ICONS[report.verdict]} **${escapeMarkdown(report.name)}** ${parts.filter(Boolean).join(" ")}`;
+}
+
+/** The fullest comment that fits. Whole parts go, so that no fold or code block is left open. */
+export function renderComment(facts: CommentFacts): string {
+  const reports = facts.reports.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
+  const assemble = (parts: string[], isCut: boolean): string => {
+    const footer = [
+      `Commit ${shortCommit(facts.commit)}.`,
+      `[The run](${facts.runUrl}) has the firmware and the full reports${isCut ? ", which are too long for a comment" : ""}.`,
+      facts.fromFork ? "These results come from the fork's own build." : "",
+    ];
+    return [MARKER, ...opening(facts), ...parts, `<sub>${footer.join(" ").trim()}</sub>`]
+      .filter(Boolean)
+      .join("\n\n");
+  };
+  const fits = (body: string): boolean => Buffer.byteLength(body) <= MAX_BYTES;
+
+  for (const rows of [10, 3, 0]) {
+    const body = assemble(
+      reports.flatMap((report) => section(report, rows, reports.length === 1)),
+      rows < 10,
+    );
+    if (fits(body)) return body;
+  }
+  const lines = reports.map(oneLine);
+  for (let count = lines.length; ; count--) {
+    const rest = count < lines.length ? [`- and ${lines.length - count} more`] : [];
+    const body = assemble([[...lines.slice(0, count), ...rest].join("\n")], true);
+    if (count === 0 || fits(body)) return body;
+  }
+}

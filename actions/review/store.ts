@@ -1,0 +1,70 @@
+import { messageOf } from "../formats/errors.ts";
+import { hasArtifactService, runContext } from "../host/github/context.ts";
+import { log, redact } from "../host/log.ts";
+import { type MemoryReport, REPORT_FILE } from "../memory/report.ts";
+import type { ReviewSettings } from "../settings/review.ts";
+import {
+  BUILD_REPORT_FILE,
+  BUILD_REPORT_VERSION,
+  type BuildReport,
+  MAX_DETAIL,
+  MAX_NAME,
+  type StoredReport,
+} from "./build-report.ts";
+import { artifactName, buildName, type Named } from "./names.ts";
+
+/** The events that build a commit of the repository itself, and never a fork's. */
+export const BASELINE_EVENTS = ["push", "workflow_dispatch", "schedule"];
+const MAX_NAMESAKES = 20;
+
+/** Keeps this commit's figures for the pull requests that will be based on it. It never throws. */
+export async function storeBaseline(build: Named, report: MemoryReport): Promise<void> {
+  if (!BASELINE_EVENTS.includes(runContext()?.event ?? "") || !hasArtifactService()) return;
+  try {
+    const { uploadDocuments } = await import("../host/github/artifacts.ts");
+    await uploadDocuments(artifactName("baseline", build), { [REPORT_FILE]: report });
+  } catch (error) {
+    log.warning(`No baseline was stored for this commit. ${messageOf(error)}`);
+  }
+}
+
+/** Leaves a pull request's result for post-report. It never throws. */
+export async function storeBuildReport(
+  settings: ReviewSettings & Named,
+  { verdict, stages, memory }: Pick<BuildReport, "verdict" | "stages" | "memory">,
+): Promise<void> {
+  const pullRequest = runContext()?.pullRequest?.number;
+  if (pullRequest === undefined || !hasArtifactService()) return;
+  const { NameTakenError, uploadDocuments } = await import("../host/github/artifacts.ts");
+  // A build whose name is taken still belongs in the comment, under a numbered one.
+  for (let namesake = 1; ; namesake++) {
+    const build = {
+      ...settings,
+      reportName: [...(settings.reportName ?? []), namesake > 1 ? `(${namesake})` : ""],
+    };
+    const report: StoredReport = {
+      schemaVersion: BUILD_REPORT_VERSION,
+      name: buildName(build).slice(0, MAX_NAME),
+      pullRequest,
+      verdict,
+      // The runner masks secrets in logs, and not in artifacts.
+      stages: stages.map((stage) => ({
+        ...stage,
+        detail: stage.detail && redact(stage.detail).slice(0, MAX_DETAIL),
+      })),
+      acceptGrowthLabel: settings.acceptGrowthLabel.slice(0, MAX_NAME),
+    };
+    try {
+      await uploadDocuments(artifactName("report", build), {
+        [BUILD_REPORT_FILE]: report,
+        [REPORT_FILE]: memory,
+      });
+      return;
+    } catch (error) {
+      const givesUp = !(error instanceof NameTakenError) || namesake === MAX_NAMESAKES;
+      if (givesUp) log.warning(`The comment will lack this build. ${messageOf(error)}`);
+      else if (namesake === 1) log.warning(error.message);
+      if (givesUp) return;
+    }
+  }
+}

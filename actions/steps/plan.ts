@@ -1,0 +1,40 @@
+import { findBoard } from "../boards/boards.ts";
+import { planJobs, PURPOSES } from "../release/plan.ts";
+import { choice, texts, toggle, withDefault } from "../settings/input.ts";
+import { loadConfig } from "./resolve.ts";
+import { configInput, defineStep } from "./step.ts";
+
+/** A workflow's input is a string, so a list also comes as `a, b` or as `["a", "b"]`. */
+function itemsOf(lines: string[], item: RegExp): string[] {
+  return lines
+    .flatMap((line) => line.match(item) ?? [])
+    .map((text) => text.trim())
+    .filter(Boolean);
+}
+
+export default defineStep({
+  description: "Turn a workflow's inputs into its matrix of jobs.",
+  inputs: {
+    config: configInput,
+    purpose: withDefault(choice("What the jobs will do.", PURPOSES), "build"),
+    board: texts("The boards. Default: those in et-cm33.yml."),
+    labels: texts(
+      "The labels of a board's runner, where `{board}` is its id. Default: `self-hosted, {board}`.",
+    ),
+    allowForks: toggle("Let a fork's pull request run on boards.", false),
+  },
+  outputs: {
+    boards: "The boards' ids, as a JSON list.",
+    labels: "Each board's runner labels, as a JSON object.",
+  },
+  async run(values) {
+    const board = itemsOf(values.board, /[^\s,"'[\]]+/g).map(findBoard);
+    const labels = itemsOf(values.labels, /[^,"'[\]]+/g);
+    const plan = planJobs({ ...values, board, labels }, await loadConfig(values.config));
+    return {
+      document: plan,
+      text: `Boards: ${plan.boards.join(", ")}`,
+      outputs: { boards: JSON.stringify(plan.boards), labels: JSON.stringify(plan.labels) },
+    };
+  },
+});

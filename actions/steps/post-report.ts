@@ -1,0 +1,29 @@
+import { postReport } from "../review/post.ts";
+import { choice } from "../settings/input.ts";
+import { githubToken } from "../settings/review.ts";
+import { defineStep } from "./step.ts";
+
+export default defineStep({
+  description: "Keep one pull-request comment with the results of every board.",
+  inputs: {
+    status: {
+      ...choice(
+        "How the build ended, so that one that died before it could report is not taken for a pass.",
+        ["success", "failure", "cancelled", "skipped"],
+      ),
+      actionDefault: "${{ job.status }}",
+    },
+    githubToken,
+  },
+  outputs: {
+    verdict: "`pass`, `fail`, or `error` when results are missing. Empty when there was nothing to post.",
+    "comment-url": "The comment's address. Empty when none was posted.",
+  },
+  async run(values) {
+    const posted = await postReport(values);
+    return {
+      ...posted,
+      outputs: { verdict: posted.document.verdict, "comment-url": posted.document.commentUrl },
+    };
+  },
+});
