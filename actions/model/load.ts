@@ -10,7 +10,7 @@ import { displayPath, readUserFile, writeFileIfChanged } from "../host/files.ts"
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
 import { loadReference, type Reference } from "./reference.ts";
-import { referenceFiles, type Sidecar, sidecarPath, sidecarSchema } from "./sidecar.ts";
+import { type Sidecar, sidecarPath, sidecarSchema } from "./sidecar.ts";
 
 export interface Model {
   /** The file that was named. It may be a header: use `bytes`, never the file. */
@@ -61,12 +61,28 @@ function readSidecar(file: string): Sidecar | undefined {
   throw unusable(first ?? "");
 }
 
+/** A model_pte.h without a sidecar of its own shares that of the same model's .pte beside it. */
+function findSidecar(file: string, bytes: Buffer): string {
+  const own = sidecarPath(file);
+  if (/\.pte$/i.test(file) || fs.existsSync(own)) return own;
+  const twin = fs
+    .readdirSync(path.dirname(file))
+    .filter((name) => name.endsWith(".pte"))
+    .map((name) => path.join(path.dirname(file), name))
+    .find(
+      (other) =>
+        fs.statSync(other, { throwIfNoEntry: false })?.size === bytes.length &&
+        fs.readFileSync(other).equals(bytes),
+    );
+  return sidecarPath(twin ?? file);
+}
+
 /** Reads a .pte or a model_pte.h, with its `<model>.json` and reference data when they are there. */
 export function loadModel(file: string): Model {
   const bytes = programBytes(file);
   const program = readProgram(bytes, displayPath(file));
   const digest = sha256(bytes);
-  const sidecarFile = sidecarPath(file);
+  const sidecarFile = findSidecar(file, bytes);
   const sidecar = readSidecar(sidecarFile);
   if (sidecar?.sha256 !== undefined && sidecar.sha256.toLowerCase() !== digest) {
     throw new UserError(
@@ -87,7 +103,7 @@ export function loadModel(file: string): Model {
 /** Writes `<name>.pte` into `folder`, with its sidecar and reference data, and returns its path. */
 export function copyModel(model: Model, folder: string, name = model.name): string {
   const target = path.join(folder, `${name}.pte`);
-  if (path.resolve(target) === path.resolve(model.path)) return target;
+  if (path.resolve(target) === path.resolve(model.path) && fs.existsSync(target)) return target;
   const { sidecar, reference } = model;
   // The old sidecar goes first and the new one comes last, so that none ever stands by the wrong model.
   fs.rmSync(sidecarPath(target), { force: true });
@@ -110,10 +126,4 @@ export function copyModel(model: Model, folder: string, name = model.name): stri
     );
   }
   return target;
-}
-
-/** The model's file, its sidecar and its reference data. */
-export function filesOfModel({ path: file, sidecar }: Model): string[] {
-  const data = referenceFiles(sidecar).map((name) => path.join(path.dirname(file), name));
-  return sidecar ? [file, sidecarPath(file), ...data] : [file];
 }

@@ -15,12 +15,13 @@ export const sidecarSchema = z.object({
   schemaVersion: z.literal(1),
   /** Of the .pte. It tells a sidecar that was left over from another export. */
   sha256: z.string().optional(),
-  board: z.string().optional(),
   backend: z.string().optional(),
   /** Python packages by their published names: `executorch`, `ethos-u-vela`, `eiq-neutron-sdk`. */
   versions: z.record(z.string(), z.string()).default({}),
   /** The largest difference between the quantised model's reference outputs and the float model's. */
   quantizationError: z.number().optional(),
+  /** What the exporter warned of. */
+  warnings: z.array(z.string()).optional(),
   reference: z
     .object({
       method: z.string().optional(),
@@ -42,10 +43,4 @@ export type Sidecar = z.output<typeof sidecarSchema>;
 export function sidecarPath(model: string): string {
   const { dir, name } = path.parse(model);
   return path.join(dir, `${name}.json`);
-}
-
-/** The reference files, relative to the sidecar's folder. */
-export function referenceFiles(sidecar: Sidecar | undefined): string[] {
-  const { inputs = [], outputs = [] } = sidecar?.reference ?? {};
-  return [...inputs, ...outputs].map(({ file }) => file);
 }

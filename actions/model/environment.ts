@@ -1,0 +1,141 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type ExecutorchSource, provideExecutorchSource } from "../executorch/source.ts";
+import { UserError } from "../formats/errors.ts";
+import { log } from "../host/log.ts";
+import { productPath } from "../host/product.ts";
+import { providePythonEnvironment } from "../host/python.ts";
+import { DEFAULT_EXECUTORCH_REF } from "../settings/executorch.ts";
+import type { exportSettings } from "../settings/export.ts";
+import type { Values } from "../settings/input.ts";
+import type { NeutronSettings } from "./neutron.ts";
+import { indexArguments, installedPackages, PYTHON_VERSIONS } from "./packages.ts";
+
+export type ExportSettings = Values<typeof exportSettings> &
+  NeutronSettings & { outputDir: string | undefined };
+
+/** The Python that exports. Describing it installs nothing, so a cached export never needs it. */
+export interface Exporter {
+  /** The release of its `executorch` package. */
+  version: string;
+  /** The release of the runtime that `ref` or `source` names. */
+  runtimeVersion: string;
+  /** Everything about it that can change an export. */
+  identity: unknown;
+  python(): Promise<string>;
+}
+
+interface Requirements {
+  torch: string;
+  /** Installed as they are; `resolved` bring their dependencies. */
+  locked: string[];
+  resolved: string[];
+}
+
+const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
+
+/** `1.4.1` of `v1.4.1`, `1.4.1+cpu` or `1.4.1a0`. */
+function releaseOf(version: string): string {
+  return /\d+\.\d+\.\d+/.exec(version)?.[0] ?? version;
+}
+
+function nameOf(requirement: string): string {
+  return (/^[\w.-]+/.exec(requirement)?.[0] ?? "").toLowerCase().replace(/[-_.]+/g, "-");
+}
+
+async function requirementsOf(
+  version: string,
+  source: () => Promise<ExecutorchSource>,
+): Promise<Requirements> {
+  const lock = productPath("python", "locks", `${version}.txt`);
+  if (fs.existsSync(lock)) {
+    const pins = fs.readFileSync(lock, "utf8").match(/^\w.*/gm) ?? [];
+    const torch = pins.filter((pin) => nameOf(pin) === "torch").join();
+    return { torch, locked: pins.filter((pin) => pin !== torch), resolved: [] };
+  }
+  const pinFile = path.join((await source()).path, "torch_pin.py");
+  const pins = fs.existsSync(pinFile) ? fs.readFileSync(pinFile, "utf8") : "";
+  const [, torch] = /^TORCH_VERSION\s*=\s*["']([\d.]+)["']/m.exec(pins) ?? [];
+  if (torch === undefined) {
+    throw new UserError(
+      `ExecuTorch ${version} does not say which torch it needs. Choose another release with "exporter-version", or name a Python that has it with "exporter-python".`,
+    );
+  }
+  log.warning(
+    `et-cm33 has no lock file for the exporter ${version}, so only executorch and torch are pinned. To pin more, list them in "exporter-packages".`,
+  );
+  return { torch: `torch==${torch}`, locked: [], resolved: [`executorch[ethos-u]==${version}`] };
+}
+
+/** The arguments of each `pip install`. torch comes first and alone, so that no other index can supply it. */
+function plannedInstalls({ torch, locked, resolved }: Requirements, settings: ExportSettings): string[][] {
+  // torchvision links against one torch: 0.28 against 2.13.
+  const vision = torch.replace(/torch==2\.(\d+)/, (_, minor) => `torchvision==0.${Number(minor) + 15}`);
+  const extra = settings.exporterPackages.map((item) =>
+    item.toLowerCase() === "torchvision" ? vision : item,
+  );
+  // The user's own pin of a package replaces ours.
+  const ours = (pins: string[]): string[] => pins.filter((pin) => !extra.map(nameOf).includes(nameOf(pin)));
+  const open = [...ours([torch, ...resolved]), ...new Set(extra.sort())];
+  const torches = open.filter((item) => /^torch(vision|audio)?$/.test(nameOf(item)));
+  return [
+    ["--no-deps", ...indexArguments(settings.torchIndex ?? CPU_INDEX, "torch-index"), ...torches],
+    // A lock is complete, and pip could not resolve some: Vela 5.0 and tosa-tools pin different flatbuffers.
+    ...(locked.length > 0 ? [["--no-deps", ...ours(locked)]] : []),
+    open,
+  ];
+}
+
+async function existingExporter(
+  python: string,
+  settings: ExportSettings,
+): Promise<Omit<Exporter, "runtimeVersion">> {
+  const packages = await installedPackages(python);
+  const missing = ["executorch", "torch"].find((name) => !packages[name]);
+  if (missing !== undefined) {
+    throw new UserError(
+      `${python} has no ${missing} package. Install it there, or leave "exporter-python" out to get a pinned environment.`,
+    );
+  }
+  const version = releaseOf(packages.executorch?.version ?? "");
+  if (settings.exporterVersion !== undefined && settings.exporterVersion !== version) {
+    throw new UserError(
+      `"exporter-version" is ${settings.exporterVersion}, but ${python} has executorch ${version}. Set only one of the two.`,
+    );
+  }
+  const identity = Object.entries(packages).map(([name, found]) => [name, found?.version]);
+  return { version, identity: identity.sort(), python: () => Promise.resolve(python) };
+}
+
+/** The exporter follows the runtime's release, unless the user names a version or a Python. */
+export async function chooseExporter(
+  settings: ExportSettings,
+  source: () => Promise<ExecutorchSource>,
+): Promise<Exporter> {
+  const ref = settings.source === undefined ? (settings.ref ?? DEFAULT_EXECUTORCH_REF) : "";
+  const runtimeVersion = releaseOf(/^v?\d+\.\d+\.\d+$/.test(ref) ? ref : (await source()).version);
+  if (settings.exporterPython !== undefined)
+    return { ...(await existingExporter(settings.exporterPython, settings)), runtimeVersion };
+
+  const version = settings.exporterVersion ?? runtimeVersion;
+  const pins = await requirementsOf(version, () =>
+    version === runtimeVersion
+      ? source()
+      : provideExecutorchSource({ ...settings, source: undefined, ref: `v${version}` }),
+  );
+  return {
+    version,
+    runtimeVersion,
+    identity: [pins, settings.exporterPackages.toSorted(), process.platform, process.arch],
+    async python() {
+      const recipe = {
+        kind: "exporter",
+        label: `the ExecuTorch ${version} exporter`,
+        installs: plannedInstalls(pins, settings),
+        versions: PYTHON_VERSIONS,
+        advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
+      };
+      return (await providePythonEnvironment(recipe, settings)).python;
+    },
+  };
+}

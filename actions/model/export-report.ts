@@ -1,0 +1,51 @@
+import type { JobReport } from "../formats/job-report.ts";
+import { codeBlock, escapeMarkdown } from "../formats/markup.ts";
+import { mainMethod, type Program } from "../formats/pte/program.ts";
+import { formatBytes } from "../formats/units.ts";
+import { displayPath } from "../host/files.ts";
+import type { Lowering } from "./exporter.ts";
+import { formatSection, inspectModels, methodRows, sidecarRows } from "./inspect.ts";
+import type { Model } from "./load.ts";
+
+/** Operators that only convert or lay out the tensors at a model's ends. */
+const PLUMBING =
+  /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\./;
+
+/** Says when the backend did less of the work than a user would assume. */
+export function exportWarnings(program: Program, { backend, target }: Lowering): string[] {
+  const { operators, delegates } = mainMethod(program);
+  const left = operators.filter((operator) => !PLUMBING.test(operator) && !operator.startsWith("cortex_m::"));
+  if (backend === "portable" || left.length === 0) return [];
+  const list = left.join(", ");
+  if (target === undefined)
+    return [`CMSIS-NN has no kernel for ${list} as used here, so portable kernels run instead.`];
+  return [
+    delegates.length === 0
+      ? `Nothing was delegated to ${target}: the whole model runs on the CPU (${list}).`
+      : `These operators stay on the CPU, since ${target} cannot run them as used here: ${list}.`,
+  ];
+}
+
+export function reportExport(model: Model, warnings: string[]): JobReport {
+  const method = mainMethod(model.program);
+  const text = formatSection(`${displayPath(model.path)}: ${formatBytes(model.bytes.length)}`, [
+    ...methodRows(method, false),
+    ...sidecarRows(model),
+  ]);
+  const { backend, quantizationError } = model.sidecar ?? {};
+  return {
+    document: {
+      ...inspectModels([model]).document,
+      backend,
+      cpuOperators: method.operators,
+      quantizationError,
+      warnings,
+    },
+    text,
+    summary: [
+      "### Model",
+      codeBlock(text),
+      ...warnings.map((warning) => `**Warning:** ${escapeMarkdown(warning)}`),
+    ].join("\n\n"),
+  };
+}

@@ -1,0 +1,89 @@
+import fs from "node:fs";
+import path from "node:path";
+import * as z from "zod";
+import { UserError } from "../formats/errors.ts";
+import { lastLines } from "../formats/text.ts";
+import { withScratchFolder } from "../host/files.ts";
+import { log } from "../host/log.ts";
+import { pathWith, tryRun } from "../host/process.ts";
+import { productPath } from "../host/product.ts";
+import { withProgress } from "../host/progress.ts";
+import { scriptInputSchema } from "./script-inputs.ts";
+import { sidecarSchema } from "./sidecar.ts";
+
+/** How to lower a model. With the paths below it makes the Request of python/et_cm33_export/request.py. */
+export interface Lowering {
+  backend: string;
+  channelsLast: boolean;
+  quantizedIo: boolean;
+  target?: string;
+  systemConfig?: string;
+  memoryMode?: string;
+  velaFlags?: string[];
+}
+
+export interface ExportRequest extends Lowering {
+  script: string;
+  workingFolder: string;
+  calibration: string | undefined;
+  /** Receives model.pte and the reference data. */
+  output: string;
+  packageFolders: string[];
+}
+
+const resultSchema = sidecarSchema.pick({ reference: true, quantizationError: true }).extend({
+  warnings: z.array(z.string()),
+  inputs: z.array(scriptInputSchema),
+});
+
+export type ExportResult = z.output<typeof resultSchema>;
+
+const STAGE = "et-cm33: ";
+
+/** Runs python/export_model.py. `name` stands for the script in messages. */
+export function runExporter(
+  python: string,
+  request: ExportRequest,
+  name: string,
+  env: NodeJS.ProcessEnv = {},
+): Promise<ExportResult> {
+  return withScratchFolder((scratch) =>
+    withProgress(`Exporting ${name} for ${request.target ?? request.backend}`, async (setStatus) => {
+      const requestFile = path.join(scratch, "request.json");
+      fs.writeFileSync(requestFile, JSON.stringify(request));
+      let stage = "starting";
+      const { exitCode, output } = await tryRun(
+        python,
+        [productPath("python", "export_model.py"), requestFile],
+        {
+          env: {
+            ...env,
+            // ExecuTorch looks for its flatc on PATH.
+            ...(path.isAbsolute(python) && { PATH: pathWith(path.dirname(python)) }),
+            // Sets of names decide the order of some passes.
+            PYTHONHASHSEED: "0",
+            PYTHONUTF8: "1",
+          },
+          onLine(line) {
+            log.debug(line);
+            if (line.startsWith(STAGE)) setStatus((stage = line.slice(STAGE.length)));
+          },
+        },
+      );
+      const resultFile = path.join(scratch, "result.json");
+      const result: unknown = fs.existsSync(resultFile)
+        ? JSON.parse(fs.readFileSync(resultFile, "utf8"))
+        : {};
+      const { data } = resultSchema.safeParse(result);
+      if (data) return data;
+
+      const error = z.object({ error: z.string() }).safeParse(result).data?.error;
+      const ending = exitCode === -1 ? "was killed, perhaps for lack of memory" : `exited with ${exitCode}`;
+      // Vela and the Neutron converter print their reasons, and raise an error without them.
+      const printed = output.split(/\r?\n/).filter((line) => /^(error|vela: error)\b/i.test(line));
+      const cause =
+        error === undefined ? [`Python ${ending}:`, lastLines(output, 15)] : [...printed.slice(0, 5), error];
+      throw new UserError(`Cannot export ${name}, while ${stage}.\n${cause.join("\n")}`);
+    }),
+  );
+}

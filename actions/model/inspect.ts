@@ -1,0 +1,123 @@
+import type { JobReport } from "../formats/job-report.ts";
+import { type Delegate, describeValue, isTensor, type Method, type Value } from "../formats/pte/program.ts";
+import { printable } from "../formats/text.ts";
+import { formatBytes } from "../formats/units.ts";
+import { displayPath } from "../host/files.ts";
+import type { Model } from "./load.ts";
+
+type Row = [label: string, lines: string[]];
+
+const LABEL_WIDTH = 18;
+const MOST_METHODS_SHOWN = 20;
+
+/** How often a method calls each operator, which is to say what it leaves to the CPU. */
+export function operatorCalls(method: Method): Map<string, number> {
+  const calls = new Map(method.operators.map((operator) => [operator, 0]));
+  for (const call of method.instructions)
+    if (call.kind === "kernel") calls.set(call.operator, (calls.get(call.operator) ?? 0) + 1);
+  return calls;
+}
+
+function valueDocument(value: Value): object {
+  if (!isTensor(value)) return { kind: value.kind };
+  const { kind, dtype, shape, dimOrder, bytes, dynamic } = value;
+  return { kind, dtype, shape, dimOrder, bytes, dynamic };
+}
+
+function modelDocument({ path, bytes, sha256, program, sidecar, reference }: Model): object {
+  return {
+    path,
+    bytes: bytes.length,
+    sha256,
+    ...program,
+    methods: program.methods.map((method) => ({
+      name: method.name,
+      inputs: method.inputs.map(valueDocument),
+      outputs: method.outputs.map(valueDocument),
+      operators: method.operators,
+      operatorCalls: Object.fromEntries(operatorCalls(method)),
+      plannedBuffers: method.plannedBuffers,
+      delegates: method.delegates.map(({ data, ...delegate }) => ({ ...delegate, bytes: data.length })),
+    })),
+    versions: sidecar?.versions ?? {},
+    hasReference: reference !== undefined,
+  };
+}
+
+function delegateLines(
+  { id, data, scratchBytes, ethosU, compileSpecs }: Delegate,
+  withSpecs: boolean,
+): string[] {
+  const facts = [
+    ethosU?.target ?? compileSpecs.target,
+    ethosU?.systemConfig,
+    ethosU?.memoryMode,
+    formatBytes(data.length),
+    scratchBytes === undefined ? undefined : `scratch ${formatBytes(scratchBytes)}`,
+  ];
+  const specs = Object.entries(withSpecs ? compileSpecs : {}).filter(([, value]) => value !== "");
+  return [
+    `${id}: ${facts.filter(Boolean).join(", ")}`,
+    ...specs.map(([key, value]) => `  ${key} = ${value.slice(0, 240)}`),
+  ];
+}
+
+export function methodRows(method: Method, withSpecs: boolean): Row[] {
+  return [
+    ["inputs", method.inputs.map(describeValue)],
+    ["outputs", method.outputs.map(describeValue)],
+    ["planned buffers", method.plannedBuffers.map(formatBytes)],
+    ["delegates", method.delegates.flatMap((delegate) => delegateLines(delegate, withSpecs))],
+    ["on the CPU", [...operatorCalls(method)].map(([operator, calls]) => `${operator} x${calls}`)],
+  ];
+}
+
+export function sidecarRows({ sidecar, reference }: Model): Row[] {
+  const versions = Object.entries(sidecar?.versions ?? {}).map((entry) => entry.join(" "));
+  const tolerances = reference?.outputs.map(({ absoluteTolerance, relativeTolerance }, index) => {
+    const relative = relativeTolerance === 0 ? "" : ` + ${relativeTolerance} of its size`;
+    return `output ${index} within ${absoluteTolerance}${relative}`;
+  });
+  const error = sidecar?.quantizationError;
+  return [
+    ["exported with", versions.length > 0 ? [versions.join(", ")] : []],
+    ["reference", tolerances ?? ["none"]],
+    ["int8 error", error === undefined ? [] : [`at most ${error} from the float model, on the example`]],
+  ];
+}
+
+export function formatSection(heading: string, rows: Row[]): string {
+  const lines = rows.flatMap(([label, values]) =>
+    values.map((value, index) => `  ${(index === 0 ? label : "").padEnd(LABEL_WIDTH)}${value}`),
+  );
+  return [heading, ...lines].map((line) => printable(line).replaceAll("\n", " ")).join("\n");
+}
+
+function modelText(model: Model): string {
+  const { methods, constantBytes, constantLayout, externalTensors, namedData } = model.program;
+  const layout =
+    constantLayout === "buffer" && constantBytes > 0 ? ", in the deprecated constant buffer" : "";
+  const hidden = methods.length - MOST_METHODS_SHOWN;
+  return [
+    formatSection(`${displayPath(model.path)}: ${formatBytes(model.bytes.length)}`, [
+      ["sha256", [model.sha256]],
+      ["constants", [formatBytes(constantBytes) + layout]],
+      ["in a .ptd file", externalTensors.map(({ name, bytes }) => `${name}: ${formatBytes(bytes)}`)],
+      ["named data", namedData.map(({ key, bytes }) => `${key}: ${formatBytes(bytes)}`)],
+      ...sidecarRows(model),
+    ]),
+    ...methods
+      .slice(0, MOST_METHODS_SHOWN)
+      .map((method) => formatSection(`method ${method.name}`, methodRows(method, true))),
+    ...(hidden > 0 ? [`and ${hidden} more methods, which --format json lists`] : []),
+  ].join("\n");
+}
+
+/** The document describes the first model. With several, `models` describes each. */
+export function inspectModels(models: Model[]): JobReport {
+  const documents = models.map(modelDocument);
+  return {
+    document: { ...documents[0], ...(documents.length > 1 && { models: documents }) },
+    text: models.map(modelText).join("\n\n"),
+  };
+}

@@ -1,0 +1,51 @@
+import path from "node:path";
+import { requireBoard } from "../boards/boards.ts";
+import { operatorsOf } from "../formats/pte/program.ts";
+import { displayPath } from "../host/files.ts";
+import { convertModel, exportModel } from "../model/export.ts";
+import { writeHeader } from "../model/header.ts";
+import { provideNeutron } from "../model/neutron.ts";
+import { boardSettings, outputSettings, pythonSettings } from "../settings/common.ts";
+import { executorchSourceSettings } from "../settings/executorch.ts";
+import { exportSettings } from "../settings/export.ts";
+import { file } from "../settings/input.ts";
+import { defineStep } from "./step.ts";
+
+export default defineStep({
+  description: "Export a PyTorch model to a .pte for the board, with reference data and a C header.",
+  inputs: {
+    ...boardSettings,
+    ...exportSettings,
+    model: file(
+      "An exported model, in place of `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`.",
+    ),
+    ...outputSettings,
+    ...executorchSourceSettings,
+    ...pythonSettings,
+  },
+  outputs: {
+    model: "The `.pte`. Its `.json` and reference data are beside it.",
+    header: "The `model_pte.h`.",
+    "cpu-operators": "The operators that run on the CPU, one a line.",
+    "cache-hit": "`true` when a cache supplied the export.",
+  },
+  async run(values) {
+    const board = requireBoard(values.board);
+    const { model, origin, ...report } =
+      values.model === undefined ? await exportModel(values) : convertModel(values.model, values);
+    const header = writeHeader(model, board, path.dirname(model.path));
+    const neutron = origin && model.sidecar?.backend === "neutron" ? await provideNeutron(values) : undefined;
+    return {
+      ...report,
+      document: { ...report.document, header, origin },
+      text: `${report.text}\n${displayPath(header)}: the same model as a C array`,
+      outputs: {
+        model: model.path,
+        header,
+        "cpu-operators": operatorsOf(model.program).join("\n"),
+        "cache-hit": origin?.endsWith("-cache") ?? false,
+      },
+      environment: neutron && { NEUTRON_LIB_DIR: neutron.folder },
+    };
+  },
+});

@@ -1,0 +1,32 @@
+"""What the exporter is asked to do, and how it says no."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+class Refusal(Exception):
+    """The input cannot be used. The message names the cause and the fix."""
+
+
+@dataclass(frozen=True)
+class Request:
+    script: str
+    working_folder: str
+    output: str
+    backend: str
+    channels_last: bool
+    quantized_io: bool
+    calibration: str | None = None
+    target: str | None = None
+    system_config: str | None = None
+    memory_mode: str | None = None
+    vela_flags: list[str] = field(default_factory=list)
+    # Folders of packages that are installed apart from the environment.
+    package_folders: list[str] = field(default_factory=list)
+
+
+def read_request(file: Path) -> Request:
+    fields = json.loads(file.read_text(encoding="utf-8"))
+    return Request(**{re.sub("([A-Z])", r"_\1", name).lower(): value for name, value in fields.items()})
