@@ -4,8 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { UserError } from "../formats/errors.ts";
 import { lastLines } from "../formats/text.ts";
-import { remove } from "./files.ts";
+import { remove, withScratchFolder } from "./files.ts";
 import { maskSecret } from "./log.ts";
+import { stallSeconds } from "./network.ts";
 import { type Finished, tryRun } from "./process.ts";
 import { requireTool } from "./system-tools.ts";
 
@@ -16,9 +17,12 @@ export interface Remote {
 }
 
 const ATTEMPTS = 3;
-const STALL_SECONDS = 60;
+const FIRST_ANSWER_SECONDS = 10;
 const PASSING_FAULT =
   /early EOF|RPC failed|unexpected disconnect|Connection reset|error: (5\d\d|429)|too slow/i;
+/** A folder serves what GitHub serves. Compressing for a pipe would only cost time. */
+const LOCAL_SERVER =
+  "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true -c pack.window=0 -c pack.compression=0 upload-pack";
 
 export function isCommit(revision: string): boolean {
   return /^[\da-f]{40}$/i.test(revision);
@@ -32,6 +36,21 @@ export function mirrored(url: string, mirror: string | undefined): string {
   return path.isAbsolute(base) && fs.existsSync(`${address}.git`) ? `${address}.git` : address;
 }
 
+export interface GitSettings {
+  gitMirror?: string;
+  gitToken?: string;
+}
+
+/** Where to ask for the repository that the world knows as `url`. */
+export function remoteFor(url: string, settings: GitSettings): Remote {
+  return { url: mirrored(url, settings.gitMirror), token: settings.gitToken };
+}
+
+/** An address without its user and password, for keys and records. */
+export function publicUrl(url: string): string {
+  return url.replace(/^(https?:\/\/)[^/]*@/, "$1");
+}
+
 /** Git ignores depth and filters for a plain path. */
 function transportUrl({ url }: Remote): string {
   return path.isAbsolute(url) ? pathToFileURL(url).href : url;
@@ -43,14 +62,17 @@ function gitEnvironment(remote: Remote): NodeJS.ProcessEnv {
     ["core.autocrlf", "false"],
     ["core.eol", "lf"],
     ["core.longpaths", "true"],
+    ["core.fsmonitor", "false"],
+    ["core.hooksPath", ".git/no-hooks"],
+    // Version 2 lets a client ask for any commit or file by its id.
+    ["protocol.version", "2"],
     ["gc.auto", "0"],
     ["maintenance.auto", "false"],
     ["http.lowSpeedLimit", "1"],
-    ["http.lowSpeedTime", String(STALL_SECONDS)],
+    ["http.lowSpeedTime", String(stallSeconds())],
   ];
   if (path.isAbsolute(remote.url) || remote.url.startsWith("file:")) {
-    const server = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack";
-    config.push(["remote.origin.uploadpack", server]);
+    config.push(["remote.origin.uploadpack", LOCAL_SERVER]);
   } else if (remote.token && /^https?:/.test(remote.url)) {
     const credentials = Buffer.from(`x-access-token:${remote.token}`).toString("base64");
     maskSecret(credentials);
@@ -75,6 +97,72 @@ function gitEnvironment(remote: Remote): NodeJS.ProcessEnv {
   };
 }
 
+/**
+ * Git has no limit on connecting, and waits minutes for a host that drops packets. Its packet trace
+ * shows when the first answer has come.
+ */
+async function runUntilAnswered(remote: Remote, args: readonly string[], cwd: string): Promise<Finished> {
+  const trace = path.resolve(cwd, ".git", "packets");
+  const seconds = Math.min(FIRST_ANSWER_SECONDS, stallSeconds());
+  const silence = new AbortController();
+  const timer = setTimeout(() => {
+    if (!fs.statSync(trace, { throwIfNoEntry: false })?.size) silence.abort();
+  }, seconds * 1000);
+  const env = { ...gitEnvironment(remote), GIT_TRACE_PACKET: trace };
+  const result = await tryRun(requireTool("git"), args, { cwd, env, signal: silence.signal }).finally(() => {
+    clearTimeout(timer);
+  });
+  return silence.signal.aborted ? { ...result, output: `No answer came in ${seconds} s.` } : result;
+}
+
+/** Runs git with `remote` as "origin", and tries again after a fault that may pass. */
+async function runGit(
+  remote: Remote,
+  args: readonly string[],
+  options: { cwd: string; failure: string; input?: string },
+): Promise<string> {
+  const isFirstContact = /^https?:/.test(remote.url) && (args[0] === "fetch" || args[0] === "ls-remote");
+  let result: Finished;
+  for (let attempt = 1; ; attempt++) {
+    result = await (isFirstContact
+      ? runUntilAnswered(remote, args, options.cwd)
+      : tryRun(requireTool("git"), args, { ...options, env: gitEnvironment(remote) }));
+    if (result.exitCode === 0) return result.stdout;
+    if (attempt === ATTEMPTS || !PASSING_FAULT.test(result.output)) break;
+    await sleep(attempt * 1000);
+  }
+  const fix = /No space left|quota exceeded|write error|unable to write/i.test(result.output)
+    ? 'The disk may be full. Free some space; "et-cm33 prune" empties old caches.'
+    : 'Check the revision and the network. "git-mirror" names another source, and "git-token" opens a private one.';
+  throw new UserError(`${options.failure} ${remote.url}:\n${lastLines(result.output, 6)}\n${fix}`);
+}
+
+/** The commit of each ref that matches one of `patterns`, by the ref's full name. */
+export function listRefs(remote: Remote, patterns: readonly string[]): Promise<Map<string, string>> {
+  // A repository of its own keeps the "origin" of an enclosing checkout out of it.
+  return withScratchFolder(async (cwd) => {
+    const options = { cwd, failure: "Cannot reach" };
+    await runGit(remote, ["init", "--quiet", "--template="], options);
+    const peeled = patterns.map((pattern) => `${pattern}^{}`);
+    // The server then leaves out the refs of its pull requests, which can be tens of thousands.
+    const kinds = patterns.every((pattern) => /^refs\/(tags|heads)\//.test(pattern))
+      ? ["--tags", "--heads"]
+      : [];
+    const listing = await runGit(remote, ["ls-remote", ...kinds, "origin", ...patterns, ...peeled], options);
+    // An annotated tag's commit follows the tag, and replaces it.
+    return new Map(
+      [...listing.matchAll(/^(\w+)\t(.+?)(?:\^\{\})?$/gm)].map(([, commit = "", ref = ""]) => [ref, commit]),
+    );
+  });
+}
+
+/** A file, or the commit of a submodule, in a commit's tree. */
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
 /** A shallow clone that holds one commit's trees, and fetches file contents only when asked. */
 export class ShallowClone {
   readonly folder: string;
@@ -91,34 +179,28 @@ export class ShallowClone {
     const clone = new ShallowClone(remote, folder);
     fs.mkdirSync(folder, { recursive: true });
     await clone.git(["init", "--quiet", "--template="]);
+    const shallow = ["--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--filter=blob:none"];
     await clone.git(
-      [
-        "fetch",
-        "--quiet",
-        "--depth=1",
-        "--no-tags",
-        "--filter=blob:none",
-        "--end-of-options",
-        "origin",
-        revision,
-      ],
+      ["fetch", ...shallow, "--end-of-options", "origin", revision],
       `Cannot fetch ${revision} from`,
     );
     clone.commit = (await clone.git(["rev-parse", "FETCH_HEAD^{commit}"])).trim();
     return clone;
   }
 
-  async git(args: readonly string[], failure = `git ${args[0] ?? ""} failed for`): Promise<string> {
-    let result: Finished;
-    for (let attempt = 1; ; attempt++) {
-      result = await tryRun(requireTool("git"), args, { cwd: this.folder, env: gitEnvironment(this.remote) });
-      if (result.exitCode === 0) return result.stdout;
-      if (attempt === ATTEMPTS || !PASSING_FAULT.test(result.output)) break;
-      await sleep(attempt * 1000);
-    }
-    throw new UserError(
-      `${failure} ${this.remote.url}:\n${lastLines(result.output, 6)}\nCheck the revision and the network. "git-mirror" names another source, and "git-token" opens a private one.`,
-    );
+  git(args: readonly string[], failure = `git ${args[0] ?? ""} failed for`, input?: string): Promise<string> {
+    return runGit(this.remote, args, { cwd: this.folder, failure, input });
+  }
+
+  async listTree(): Promise<TreeEntry[]> {
+    const listing = await this.git(["ls-tree", "-r", "-z", this.commit]);
+    return listing
+      .split("\0")
+      .slice(0, -1)
+      .map((line) => {
+        const tab = line.indexOf("\t");
+        return { path: line.slice(tab + 1), mode: line.slice(0, 6), id: line.slice(tab - 40, tab) };
+      });
   }
 
   /** Writes the files that match `patterns` (gitignore syntax; "!" leaves out). */
@@ -127,6 +209,15 @@ export class ShallowClone {
     fs.writeFileSync(path.join(this.folder, ".git", "info", "sparse-checkout"), `${patterns.join("\n")}\n`);
     const sparse = ["-c", "core.sparseCheckout=true", "-c", "core.sparseCheckoutCone=false"];
     await this.git([...sparse, "read-tree", "-mu", this.commit], "Cannot fetch the files of");
+  }
+
+  /** Writes a selection from `listTree`, fetched in one request. */
+  async checkoutEntries(entries: readonly TreeEntry[]): Promise<void> {
+    const lines = entries.map(({ path: name, mode, id }) => `${mode} ${id}\t${name}\0`);
+    await this.git(["update-index", "-z", "--index-info"], undefined, lines.join(""));
+    const tree = (await this.git(["write-tree", "--missing-ok"])).trim();
+    remove(path.join(this.folder, ".git", "index"));
+    await this.git(["read-tree", "-mu", tree], "Cannot fetch the files of");
   }
 
   /** Leaves the plain files. */
