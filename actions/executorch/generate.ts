@@ -36,7 +36,7 @@ export function registrationSource(kernels: readonly Kernel[]): string {
     "#include <et_cm33/boxing.h>",
     "namespace et_cm33::kernels {",
     ...kernels.map((kernel) => `void ${boxedName(kernel)}(${PARAMETERS});`),
-    "static constexpr executorch::runtime::Kernel table[] = {",
+    "static const executorch::runtime::Kernel table[] = {",
     ...kernels.map((kernel) => `    executorch::runtime::Kernel("${kernel.name}", ${boxedName(kernel)}),`),
     "};",
     `static const auto registered = executorch::runtime::register_kernels({table, ${kernels.length}});`,
