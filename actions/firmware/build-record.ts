@@ -39,6 +39,7 @@ export const buildRecordSchema = z.object({
     archiveSha256: z.string().optional(),
   }),
   flags: z.array(z.string()),
+  executorchFlags: z.array(z.string()).optional(),
   patches: z.array(z.object({ name: z.string(), sha256: z.string(), target: z.enum(["sdk", "executorch"]) })),
   /** The third-party code that the build was given. */
   components: z.array(componentSchema),

@@ -1,3 +1,17 @@
-import { settings } from "./input.ts";
+import { file, settings, texts } from "./input.ts";
+import { layoutInput } from "./layout.ts";
+import { projectSettings } from "./project.ts";
 
-export const firmwareSettings = settings({});
+export const firmwareSettings = {
+  ...settings({
+    app: file(
+      "A folder of C and C++ sources to build on the board's port, in place of our runner. It defines `app_main`.",
+    ),
+    layout: layoutInput,
+    firmwareFlags: texts(
+      "More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`.",
+    ),
+    executorchPackage: file("A package that `build-executorch` made, to link as it is."),
+  }),
+  ...projectSettings,
+};

@@ -18,7 +18,8 @@ void board_init(void);
 // The frequency at which SysTick counts.
 uint32_t board_cpu_hz(void);
 
-// Writes one whole line, which ends in "\n". Fault handlers call it, so it must not need interrupts.
+// Writes one whole line, which ends in "\n". Fault handlers call it, so it must not need
+// interrupts.
 void board_console_write(const char* line, size_t length);
 
 // How many more bytes the console can hold: SIZE_MAX for a UART.

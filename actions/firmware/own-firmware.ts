@@ -1,0 +1,178 @@
+// Builds our runner, or an app, on the board's port.
+import fs from "node:fs";
+import path from "node:path";
+import { CONSOLE_VERSION } from "../formats/console-records.ts";
+import { type Descriptor, DESCRIPTOR_VERSION } from "../formats/descriptor.ts";
+import { UserError } from "../formats/errors.ts";
+import { MAILBOX_VERSION } from "../formats/mailbox.ts";
+import type { BuildTools } from "../host/build-tools.ts";
+import { forwardSlashes, remove, writeFileIfChanged } from "../host/files.ts";
+import { sha256 } from "../host/hash.ts";
+import { productPath, productVersion } from "../host/product.ts";
+import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
+import { compile, configure } from "./cmake.ts";
+import { BUILD_ID_PLACEHOLDER, cmakeVariables, configHeader, imageSource } from "./generated-files.ts";
+import type { Ingredients } from "./ingredients.ts";
+import type { FirmwarePlan } from "./plan.ts";
+import type { LinkedFirmware } from "./publish.ts";
+import { type NamedFolders, prefixMapFlags, withStablePaths } from "./stable-paths.ts";
+
+const OPTIMISATION = { release: ["-Os", "-DNDEBUG"], debug: ["-Og"] };
+const COMPILE_FLAGS = ["-g", "-ffunction-sections", "-fdata-sections", "-fno-common", "-Wall"];
+const CXX_FLAGS = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
+const LINK_FLAGS = ["-nostartfiles", "-Wl,--gc-sections", "-Wl,--cref", "-Wl,-Map=firmware.map"];
+const TARGET_FLAGS = [...CORTEX_M33_FLAGS, "--specs=nano.specs"];
+
+function describe(plan: FirmwarePlan, { toolchain, sdk, executorch, neutron }: Ingredients): Descriptor {
+  const { board, port, layout } = plan;
+  const { target, fastMemoryBytes } = port.npu ?? {};
+  return {
+    descriptorVersion: DESCRIPTOR_VERSION,
+    buildId: BUILD_ID_PLACEHOLDER,
+    board: board.id,
+    program: plan.app ? "app" : "runner",
+    operators: executorch?.manifest.operators ?? [],
+    delegates: executorch?.manifest.delegates ?? [],
+    layout,
+    npu:
+      plan.usesNpu && board.npu !== undefined
+        ? { name: board.npu, target, fastMemoryBytes, driverVersion: neutron?.version }
+        : undefined,
+    versions: {
+      etCm33: productVersion(),
+      mailbox: MAILBOX_VERSION,
+      console: CONSOLE_VERSION,
+      compiler: toolchain.gccVersion,
+      executorch: executorch?.manifest.version,
+      executorchCommit: executorch?.manifest.commit,
+      sdk: sdk?.version,
+    },
+  };
+}
+
+function withBuildId(linked: Buffer): { elf: Buffer; buildId: string } {
+  const buildId = sha256(linked).slice(0, BUILD_ID_PLACEHOLDER.length);
+  const elf = Buffer.from(linked);
+  for (let at; (at = elf.indexOf(BUILD_ID_PLACEHOLDER)) >= 0;) elf.write(buildId, at);
+  return { elf, buildId };
+}
+
+function refuseListSeparators(folders: NamedFolders): void {
+  const folder = Object.values(folders).find((each) => each?.includes(";"));
+  if (folder !== undefined)
+    throw new UserError(`CMake cannot build with a ";" in a path. Rename or move ${folder}.`);
+}
+
+function compilerArguments(toolchain: Toolchain, tools: BuildTools): string[] {
+  const programs = {
+    C_COMPILER: toolPath(toolchain, "gcc"),
+    CXX_COMPILER: toolPath(toolchain, "g++"),
+    ASM_COMPILER: toolPath(toolchain, "gcc"),
+    MAKE_PROGRAM: tools.ninja,
+  };
+  return Object.entries(programs).map(([name, program]) => `-DCMAKE_${name}=${forwardSlashes(program)}`);
+}
+
+/** The machine's own flags are for its own programs, and would make the firmware differ. */
+const WITHOUT_HOST_FLAGS = Object.fromEntries(
+  [
+    "CFLAGS",
+    "CXXFLAGS",
+    "ASMFLAGS",
+    "LDFLAGS",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "CMAKE_BUILD_TYPE",
+    "CMAKE_TOOLCHAIN_FILE",
+  ].map((name) => [name, undefined]),
+);
+
+/** `onLinkFailure` gets the map, which a failed link still leaves, before the error is thrown. */
+export async function buildOwnFirmware(
+  plan: FirmwarePlan,
+  ingredients: Ingredients,
+  { tools, workFolder }: { tools: BuildTools; workFolder: string },
+  onLinkFailure: (map: string) => Promise<void>,
+): Promise<LinkedFirmware> {
+  const { toolchain, sdk, executorch, neutron } = ingredients;
+  const generated = path.join(workFolder, "generated");
+  const tree = { tools, buildFolder: path.join(workFolder, "cmake"), env: WITHOUT_HOST_FLAGS };
+  const folders = {
+    toolchain: toolchain.root,
+    "et-cm33": productPath("firmware"),
+    mcuxsdk: sdk?.root,
+    executorch: executorch?.path,
+    neutron: neutron?.folder,
+    app: plan.app?.folder,
+    build: workFolder,
+  };
+  refuseListSeparators(folders);
+
+  const compileFlags = [...TARGET_FLAGS, ...OPTIMISATION[plan.preset.type], ...COMPILE_FLAGS, ...plan.flags];
+  const linkFlags = [
+    ...TARGET_FLAGS,
+    ...LINK_FLAGS,
+    `-Wl,--defsym=__stack_size__=${plan.layout.stack.size}`,
+    ...plan.flags,
+  ];
+  const cmakePath = (folder: string | undefined): string | undefined => folder && forwardSlashes(folder);
+  const descriptor = describe(plan, ingredients);
+  const files = {
+    "model.pte": plan.layout.model?.kind === "embedded" ? plan.models[0]?.bytes : undefined,
+    "config.h": configHeader(descriptor, plan.heapBytes),
+    "image.S": imageSource(descriptor),
+    "settings.cmake": cmakeVariables({
+      ET_CM33_PORT: cmakePath(plan.board.folder),
+      ET_CM33_SDK: cmakePath(sdk?.root),
+      ET_CM33_NPU: plan.usesNpu ? "1" : "0",
+      ET_CM33_APP: cmakePath(plan.app?.folder),
+      ET_CM33_APP_SOURCES: plan.app?.sources,
+      ET_CM33_COMPILE_FLAGS: compileFlags,
+      ET_CM33_CXX_FLAGS: CXX_FLAGS,
+      ET_CM33_PATH_FLAGS: prefixMapFlags(folders),
+      ET_CM33_LINK_FLAGS: linkFlags,
+      NEUTRON_LIB_DIR: cmakePath(neutron?.folder),
+      executorch_DIR: cmakePath(executorch?.cmakeDir),
+    }),
+  };
+  for (const [name, content] of Object.entries(files)) {
+    if (content !== undefined) writeFileIfChanged(path.join(generated, name), content);
+  }
+
+  await configure({
+    ...tree,
+    source: productPath("firmware", "runner"),
+    args: [
+      "-GNinja",
+      ...compilerArguments(toolchain, tools),
+      `-DET_CM33_GENERATED=${forwardSlashes(generated)}`,
+    ],
+    key: [toolchain.id, productVersion(), plan.board.id],
+  });
+  const elfFile = path.join(tree.buildFolder, "firmware.elf");
+  const mapFile = path.join(tree.buildFolder, "firmware.map");
+  const mapTime = (): bigint | undefined =>
+    fs.statSync(mapFile, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
+  const readMap = (): string => withStablePaths(fs.readFileSync(mapFile, "utf8"), folders);
+  const before = mapTime();
+  // Ninja does not know of the map, and would not link again for its sake.
+  if (before === undefined) remove(elfFile);
+  try {
+    await compile(tree);
+  } catch (error) {
+    if (mapTime() !== before) await onLinkFailure(readMap());
+    throw error;
+  }
+  const flags = [...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags])];
+  const { program, layout } = descriptor;
+  return {
+    name: "firmware",
+    program,
+    preset: plan.preset.name,
+    ...withBuildId(fs.readFileSync(elfFile)),
+    map: readMap(),
+    flags,
+    layout,
+  };
+}

@@ -1,0 +1,94 @@
+// What a method takes from the runner's pools, estimated from above. docs/runner.md compares it with runs.
+import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
+import { messageBytes } from "../formats/mailbox.ts";
+import { isTensor, type KernelCall, type Method, type Value } from "../formats/pte/program.ts";
+
+/** Sizes of ExecuTorch's structures on a 32-bit core, with their padding. */
+const BYTES = {
+  fixed: 768,
+  value: 16,
+  tensor: 44,
+  list: 24,
+  chain: 24,
+  instruction: 12,
+  pointer: 4,
+  delegate: 512,
+  compileSpec: 12,
+  plannedBuffer: 24,
+  resolvedArgument: 32,
+};
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, next) => total + next, 0);
+}
+
+function valueBytes(value: Value): number {
+  if (isTensor(value)) return BYTES.tensor + value.shape.length * (value.dynamic ? 9 : 4);
+  if (value.kind === "string") return BYTES.list;
+  return "length" in value ? BYTES.list + value.length * 12 : 0;
+}
+
+function structureBytes({
+  values,
+  inputs,
+  instructions,
+  delegates,
+  chainCount,
+  plannedBuffers,
+}: Method): number {
+  return (
+    BYTES.fixed +
+    sum(values.map((value) => BYTES.value + valueBytes(value))) +
+    inputs.length * (BYTES.value + 1) +
+    chainCount * BYTES.chain +
+    sum(instructions.map(({ args }) => BYTES.instruction + args.length * BYTES.pointer)) +
+    sum(delegates.map((each) => BYTES.delegate + Object.keys(each.compileSpecs).length * BYTES.compileSpec)) +
+    plannedBuffers.length * BYTES.plannedBuffer
+  );
+}
+
+/** Few kernels take temporary memory, and the .pte does not say how much. */
+function temporaryBytes({ operator, tensors }: KernelCall): number {
+  const elements = ({ shape }: { shape: number[] }): number => shape.reduce((count, size) => count * size, 1);
+  const largest = Math.max(0, ...tensors.map(elements));
+  // It sorts pairs of a value and an index.
+  if (operator.startsWith("aten::topk")) return 16 * largest;
+  if (!/^cortex_m::.*conv/.test(operator)) return 0;
+  // CMSIS-NN unrolls two filter windows to 16 bits; a transposed convolution keeps rows of 32-bit sums.
+  const rows = tensors.map((tensor) => elements(tensor) / (tensor.shape[0] ?? 1));
+  const weights = rows.filter((_, index) => tensors[index]?.storage === "constant");
+  return operator.includes("transpose") ? 8 * largest : 4 * Math.max(0, ...weights);
+}
+
+function scratchBytes({ instructions, delegates }: Method): number {
+  const calls = instructions.filter((call) => call.kind === "kernel");
+  const needs = [
+    ...calls.map((call) => call.args.length * BYTES.resolvedArgument),
+    ...calls.map(temporaryBytes),
+    ...delegates.map((delegate) => delegate.scratchBytes ?? 0),
+  ];
+  return needs.reduce((most, next) => Math.max(most, next), 0);
+}
+
+function tensorBytes(values: readonly Value[]): number[] {
+  return values.map((value) => (isTensor(value) ? value.bytes : 8));
+}
+
+export type Needs = Record<"method" | "planned" | "scratch" | "mailbox", number>;
+
+/** Only the presence and the threshold of the layout's planned pool matter here. */
+export function poolNeeds(method: Method, layout: Layout): Needs {
+  const needs: Needs = {
+    method: structureBytes(method),
+    planned: 0,
+    scratch: scratchBytes(method),
+    mailbox: Math.max(...[method.inputs, method.outputs].map((values) => messageBytes(tensorBytes(values)))),
+  };
+  const planned = plannedBytes(method.plannedBuffers);
+  needs[poolForPlanned(layout, planned)] += planned;
+  const unplanned = [...method.inputs, ...method.outputs].filter(
+    (value) => isTensor(value) && value.storage === "unplanned",
+  );
+  needs[layout.planned ? "planned" : "method"] += plannedBytes(tensorBytes(unplanned));
+  return needs;
+}

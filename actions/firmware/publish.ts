@@ -1,0 +1,108 @@
+// Puts a linked firmware into the output folder. build.json comes last, and vouches for the rest.
+import fs from "node:fs";
+import path from "node:path";
+import { fixedAreas, type Layout } from "../formats/descriptor.ts";
+import { Elf } from "../formats/elf.ts";
+import { remove, writeFileAtomically } from "../host/files.ts";
+import { run } from "../host/process.ts";
+import { productVersion } from "../host/product.ts";
+import { copyModel, type Model } from "../model/load.ts";
+import { type Toolchain, toolPath } from "../toolchain/toolchain.ts";
+import { binImage } from "./bin-image.ts";
+import { BUILD_RECORD, type BuildRecord, readBuildRecord } from "./build-record.ts";
+import { publishComponents } from "./components.ts";
+import type { Ingredients } from "./ingredients.ts";
+
+export interface LinkedFirmware extends Pick<BuildRecord, "program" | "preset" | "buildId" | "flags"> {
+  /** Of its files, without an extension. */
+  name: string;
+  elf: Buffer;
+  map?: string | Buffer;
+  layout?: Layout;
+}
+
+/** So that nobody flashes or checks the previous firmware after this build has failed. */
+export function withdrawPrevious(output: string): void {
+  let files: (string | undefined)[];
+  try {
+    const record = readBuildRecord(output);
+    files = [
+      ...Object.values(record.files),
+      ...record.components.flatMap(({ licenseFiles }) => licenseFiles),
+    ];
+  } catch {
+    return;
+  }
+  for (const name of [...files, BUILD_RECORD]) if (name) fs.rmSync(path.join(output, name), { force: true });
+}
+
+/** Two folders may each hold a model.pte. */
+function publishModels(models: readonly Model[], output: string): BuildRecord["models"] {
+  const taken = new Set<string>();
+  return models.map((model) => {
+    let name = model.name;
+    for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${model.name}-${count}`;
+    taken.add(name.toLowerCase());
+    const file = copyModel(model, path.join(output, "models"), name);
+    return { file: `models/${path.basename(file)}`, sha256: model.sha256, size: model.bytes.length };
+  });
+}
+
+async function intelHex(elf: Buffer, toolchain: Toolchain, workFolder: string): Promise<Buffer> {
+  const [input, output] = ["published.elf", "published.hex"];
+  writeFileAtomically(path.join(workFolder, input), elf);
+  await run(toolPath(toolchain, "objcopy"), ["-O", "ihex", input, output], {
+    cwd: workFolder,
+    failure: "The .hex could not be written.",
+  });
+  const hex = fs.readFileSync(path.join(workFolder, output));
+  for (const name of [input, output]) remove(path.join(workFolder, name));
+  return hex;
+}
+
+export async function publish(
+  { name, elf, map, layout, ...firmware }: LinkedFirmware,
+  context: {
+    board: string;
+    models: readonly Model[];
+    ingredients: Ingredients;
+    output: string;
+    workFolder: string;
+  },
+): Promise<BuildRecord> {
+  const { board, models, ingredients, output, workFolder } = context;
+  const { toolchain, sdk, executorch } = ingredients;
+  const bin = binImage(new Elf(elf, `${name}.elf`));
+  const hex = await intelHex(elf, toolchain, workFolder);
+  for (const [extension, content] of Object.entries({ elf, bin: bin.bytes, hex, map })) {
+    if (content !== undefined) writeFileAtomically(path.join(output, `${name}.${extension}`), content);
+  }
+
+  const { release, gccVersion, banner, archiveSha256 } = toolchain;
+  const record: BuildRecord = {
+    schemaVersion: 1,
+    etCm33: productVersion(),
+    board,
+    ...firmware,
+    files: {
+      elf: `${name}.elf`,
+      bin: `${name}.bin`,
+      hex: `${name}.hex`,
+      map: map === undefined ? undefined : `${name}.map`,
+    },
+    models: publishModels(models, output),
+    loadAddresses: {
+      bin: bin.address,
+      ...Object.fromEntries((layout ? fixedAreas(layout) : []).map((area) => [area.name, area.address])),
+    },
+    toolchain: { release, gccVersion, banner, archiveSha256 },
+    executorchFlags: executorch?.manifest.flags,
+    patches: [
+      ...(sdk?.patches ?? []).map(({ name, sha256 }) => ({ name, sha256, target: "sdk" as const })),
+      ...(executorch?.manifest.patches ?? []).map((patch) => ({ ...patch, target: "executorch" as const })),
+    ],
+    components: publishComponents(ingredients, output),
+  };
+  writeFileAtomically(path.join(output, BUILD_RECORD), `${JSON.stringify(record, null, 2)}\n`);
+  return record;
+}

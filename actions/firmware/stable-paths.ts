@@ -1,0 +1,34 @@
+// Keeps this machine's paths out of the ELF and the map, so that a build gives the same bytes in any folder.
+import fs from "node:fs";
+import { forwardSlashes } from "../host/files.ts";
+
+/** Folders, by the name that takes their place. */
+export type NamedFolders = Record<string, string | undefined>;
+
+/** Shortest first. A folder inside another must win, and for GCC the later option does. */
+function spellings(folders: NamedFolders): { folder: string; name: string }[] {
+  return Object.entries(folders)
+    .flatMap(([name, folder]) =>
+      folder === undefined
+        ? []
+        : [...new Set([folder, fs.realpathSync(folder)].map(forwardSlashes))].map((each) => ({
+            folder: each,
+            name,
+          })),
+    )
+    .sort((a, b) => a.folder.length - b.folder.length);
+}
+
+export function prefixMapFlags(folders: NamedFolders): string[] {
+  return spellings(folders).map(({ folder, name }) => `-ffile-prefix-map=${folder}=${name}`);
+}
+
+export function withStablePaths(map: string, folders: NamedFolders): string {
+  let text = map;
+  for (const { folder, name } of spellings(folders).reverse()) {
+    // CMake names an object after the whole path of a source that lies outside its project.
+    const mangled = folder.replace(/^\//, "").replace(/[: ]/g, "_");
+    text = text.replaceAll(`.dir/${mangled}/`, `.dir/${name}/`).replaceAll(`${folder}/`, `${name}/`);
+  }
+  return text;
+}

@@ -1,0 +1,56 @@
+# Builds the model runner, or an app, on a board's port. build-firmware drives it, and writes
+# config.h, image.S and settings.cmake into ET_CM33_GENERATED.
+cmake_minimum_required(VERSION 3.24)
+
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_SYSTEM_PROCESSOR arm)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+# The toolchain is known to work, and CMake's test builds would take longer than the firmware.
+set(CMAKE_C_COMPILER_FORCED TRUE)
+set(CMAKE_CXX_COMPILER_FORCED TRUE)
+project(et_cm33_firmware LANGUAGES C CXX ASM)
+include("${ET_CM33_GENERATED}/settings.cmake")
+
+add_executable(firmware
+  core/console.cpp
+  core/cortex_m.cpp
+  core/crc32.cpp
+  core/faults.cpp
+  core/libc.cpp
+  core/mailbox.cpp
+  core/session.cpp
+  "${ET_CM33_GENERATED}/image.S")
+set_target_properties(firmware PROPERTIES SUFFIX .elf C_STANDARD 11 CXX_STANDARD 17)
+set_source_files_properties("${ET_CM33_GENERATED}/image.S" PROPERTIES
+  COMPILE_OPTIONS "-I${ET_CM33_GENERATED}")
+target_include_directories(firmware PRIVATE include . "${ET_CM33_GENERATED}")
+target_compile_definitions(firmware PRIVATE ET_CM33_NPU=${ET_CM33_NPU})
+target_compile_options(firmware PRIVATE ${ET_CM33_COMPILE_FLAGS} ${ET_CM33_PATH_FLAGS}
+  "$<$<COMPILE_LANGUAGE:CXX>:${ET_CM33_CXX_FLAGS}>")
+
+if(ET_CM33_APP)
+  target_sources(firmware PRIVATE ${ET_CM33_APP_SOURCES})
+  target_include_directories(firmware PRIVATE "${ET_CM33_APP}")
+else()
+  target_sources(firmware PRIVATE model/pool.cpp model/pte.cpp model/runner.cpp model/tensor.cpp)
+endif()
+
+if(executorch_DIR)
+  find_package(executorch CONFIG REQUIRED)
+  target_link_libraries(firmware PRIVATE executorch::executorch)
+  if(NOT executorch_LOG STREQUAL "full")
+    target_compile_definitions(firmware PRIVATE ET_LOG_ENABLED=0)
+  endif()
+  # A package that implements model/engine.h itself, as the tests' does, says so.
+  if(NOT ET_CM33_APP AND NOT executorch_PROVIDES_ENGINE)
+    target_sources(firmware PRIVATE model/executorch_engine.cpp model/executorch_platform.cpp)
+  endif()
+endif()
+
+include("${ET_CM33_PORT}/port.cmake")
+
+cmake_path(GET ET_CM33_LINKER_SCRIPT PARENT_PATH script_folder)
+target_link_options(firmware PRIVATE ${ET_CM33_LINK_FLAGS}
+  "-L${CMAKE_CURRENT_SOURCE_DIR}/linker" "-L${script_folder}" "-T${ET_CM33_LINKER_SCRIPT}")
+file(GLOB scripts linker/*.ld)
+set_property(TARGET firmware APPEND PROPERTY LINK_DEPENDS "${ET_CM33_LINKER_SCRIPT}" ${scripts})

@@ -1,0 +1,73 @@
+// What newlib and libstdc++ expect of a system. The linker keeps only what is used, and an app
+// may replace the weak ones.
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstddef>
+
+#include "config.h"
+#include "core/session.h"
+
+using et_cm33::error;
+using et_cm33::fail;
+using et_cm33::Line;
+
+extern "C" {
+
+// The library's own versions of these four would link printf, signals or exceptions.
+void abort() { fail("abort", "abort() was called"); }
+
+void __assert_func(const char* file, int line, const char*, const char*) {
+  fail(error("abort").text("an assertion failed at ").text(file).text(":").number(line));
+}
+
+void __cxa_pure_virtual() { abort(); }
+
+// Firmware never exits, so destructors need no record.
+int __aeabi_atexit(void*, void (*)(void*), void*) { return 0; }
+[[gnu::weak]] void* __dso_handle;
+
+[[gnu::weak]] void _init() {}
+[[gnu::weak]] void _fini() {}
+
+[[gnu::weak]] void _exit(int) {
+  fail("abort", "exit() was called: return from app_main() instead");
+}
+
+[[gnu::weak]] void* _sbrk(ptrdiff_t bytes) {
+  alignas(8) static char heap_pool[ET_CM33_HEAP_BYTES];
+  static size_t used;
+  if (used + bytes > sizeof heap_pool) {
+    errno = ENOMEM;
+    return reinterpret_cast<void*>(-1);
+  }
+  used += bytes;
+  return heap_pool + used - bytes;
+}
+
+// Sends printf's output to the console, a line at a time.
+[[gnu::weak]] int _write(int, const char* data, int bytes) {
+  static char pending[128];
+  static size_t length;
+  for (int index = 0; index < bytes; ++index) {
+    if (data[index] != '\n' && data[index] != '\r') pending[length++] = data[index];
+    if (data[index] != '\n' && length < sizeof pending) continue;
+    Line().text(pending, length).send();
+    length = 0;
+  }
+  return bytes;
+}
+
+[[gnu::weak]] int _fstat(int, struct stat* status) {
+  status->st_mode = S_IFCHR;
+  return 0;
+}
+
+[[gnu::weak]] int _isatty(int) { return 1; }
+[[gnu::weak]] int _read(int, char*, int) { return 0; }
+[[gnu::weak]] int _lseek(int, int, int) { return -1; }
+[[gnu::weak]] int _close(int) { return -1; }
+[[gnu::weak]] int _getpid() { return 1; }
+[[gnu::weak]] int _kill(int, int) { return -1; }
+
+}  // extern "C"

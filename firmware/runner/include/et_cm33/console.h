@@ -1,0 +1,45 @@
+// Console lines without printf. docs/runner.md lists the records.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace et_cm33 {
+
+// The room that a line must leave in a console that can fill up, for the lines that matter more.
+enum class Priority : uint16_t { kLog = 1280, kDetail = 896, kVital = 160, kVerdict = 0 };
+
+class Line {
+ public:
+  // A log line.
+  Line() = default;
+  // A record.
+  explicit Line(const char* kind, Priority priority = Priority::kVital);
+
+  Line& text(const char* text, size_t limit = SIZE_MAX);
+  Line& number(uint64_t value);
+  Line& hex(uint32_t value, int digits = 8);
+  Line& hex_bytes(const uint8_t* bytes, size_t count);
+
+  Line& key(const char* name);
+  Line& field(const char* name, const char* value) { return key(name).text(value); }
+  Line& count(const char* name, uint64_t value) { return key(name).number(value); }
+  Line& word(const char* name, uint32_t value) { return key(name).text("0x").hex(value); }
+  // Adds the checksum of every record so far, this one included.
+  Line& sum();
+
+  void send();
+
+ private:
+  void put(char character);
+
+  static constexpr size_t kCapacity = 159;
+  char buffer_[kCapacity + 1];
+  uint8_t length_ = 0;
+  Priority priority_ = Priority::kLog;
+};
+
+// How many lines did not fit in the console.
+uint32_t dropped_lines();
+
+}  // namespace et_cm33

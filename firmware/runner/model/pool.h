@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace et_cm33 {
+
+// A bump allocator that knows its high-water mark.
+class Pool {
+ public:
+  Pool(const char* name, uint8_t* start, size_t size) : name_(name), start_(start), size_(size) {}
+
+  // Ends the run when the pool is too small: no caller could go on, and few would say why.
+  void* allocate(size_t bytes, size_t alignment);
+  void reset() { used_ = 0; }
+  void report() const;
+
+  uint8_t* start() const { return start_; }
+  size_t size() const { return size_; }
+
+ private:
+  const char* name_;
+  uint8_t* start_;
+  size_t size_;
+  size_t used_ = 0;
+  size_t peak_ = 0;
+};
+
+extern Pool method_pool;
+extern Pool planned_pool;
+extern Pool scratch_pool;
+
+}  // namespace et_cm33
