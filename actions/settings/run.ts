@@ -1,3 +1,193 @@
-import { settings } from "./input.ts";
+import * as z from "zod";
+import { messageOf, UserError } from "../formats/errors.ts";
+import { parseSeconds, parseSize } from "../formats/units.ts";
+import {
+  choice,
+  count,
+  decimal,
+  file,
+  type Input,
+  listOf,
+  parsePath,
+  program,
+  reporting,
+  seconds,
+  secret,
+  settings,
+  single,
+  text,
+  toggle,
+  type Values,
+} from "./input.ts";
 
-export const runSettings = settings({});
+export const ROUTES = ["qemu", "remoteproc", "jlink", "linkserver"] as const;
+
+export interface SshAddress {
+  user?: string;
+  host: string;
+  port?: number;
+}
+
+/** The strict alphabet keeps an address from becoming an ssh option or a shell word. */
+function parseAddress(address: string): SshAddress {
+  const [, user, name, ipv6, port] =
+    /^(?:ssh:\/\/)?(?:(\w[\w.-]*)@)?(?:(\w[\w.-]*)|\[([\da-f:]+)\])(?::(\d{1,5}))?\/?$/i.exec(address) ?? [];
+  const host = name ?? ipv6;
+  if (host === undefined || Number(port) > 65_535) {
+    throw new UserError(
+      `"${address}" is not an SSH address. Write host, user@host or user@host:port, with an IPv6 address in brackets.`,
+    );
+  }
+  return { user, host, port: port === undefined ? undefined : Number(port) };
+}
+
+function parseProbe(serial: string): string {
+  if (!/^\w[\w.-]*$/.test(serial))
+    throw new UserError(`"${serial}" is not a probe's serial number, which has only letters and digits.`);
+  return serial;
+}
+
+export interface Pattern {
+  /** As the user wrote it. */
+  source: string;
+  expression: RegExp;
+}
+
+/** Plain text, or a regular expression between slashes. */
+export function parsePattern(source: string): Pattern {
+  const [, body, flags] = /^\/(.+)\/(i?)$/.exec(source) ?? [];
+  let expression: RegExp;
+  try {
+    expression = new RegExp(body ?? source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
+  } catch (error) {
+    throw new UserError(`${messageOf(error)}. Leave out the slashes to match plain text.`);
+  }
+  if (expression.test("")) throw new UserError(`${source} matches an empty line, so it proves nothing.`);
+  return { source, expression };
+}
+
+/** Unlike other lists it keeps bullets, commas and "#": firmware prints those too. */
+function patterns(description: string): Input<Pattern[]> {
+  const parse = (raw: string | string[]): Pattern[] =>
+    [raw]
+      .flat()
+      .flatMap((item) => item.split(/[\r\n]/))
+      .map((line) => line.trim())
+      .filter(Boolean)
+      .map(parsePattern);
+  const error = 'Give a list of plain values, with quotes around one that contains ": ".';
+  return {
+    ...listOf(`${description} Plain text, or a \`/regular expression/\`.`, parsePattern),
+    schema: () => z.union([z.string(), z.array(z.string())], { error }).transform(reporting(parse)),
+  };
+}
+
+export type TensorSource = { numbers: string } | { file: string };
+
+function parseTensorSource(item: string, base: string): TensorSource {
+  return /^[-+\d\s.,[\]e]+$/i.test(item) && /\d/.test(item)
+    ? { numbers: item }
+    : { file: parsePath(item, base) };
+}
+
+export type UseLimit = { bytes: number } | { percent: number };
+
+function parseUseLimit(limit: string): UseLimit {
+  const percent = /^(\d+(?:\.\d+)?)\s*%$/.exec(limit)?.[1];
+  return percent === undefined ? { bytes: parseSize(limit) } : { percent: Number(percent) };
+}
+
+function parseTimeout(duration: string): number {
+  const value = parseSeconds(duration);
+  if (value === 0 || value > 86_400) throw new UserError(`"${duration}" is not between 1ms and 24h.`);
+  return value;
+}
+
+/** Stays unset when it is not given, so that the inventory can supply it. */
+function optionalToggle(description: string): Input<boolean | undefined> {
+  return { ...toggle(description, false), fallback: undefined };
+}
+
+/** How one board is connected. These are also the keys of an entry in the inventory. */
+export const wiringSettings = settings({
+  via: choice("How the firmware is loaded. Default: the board's first way.", ROUTES),
+  boardHost: single(
+    "The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.",
+    (address) => (address.toLowerCase() === "local" ? ("local" as const) : parseAddress(address)),
+  ),
+  sshJump: single("A jump host on the way to the board, as `user@host:port`.", parseAddress),
+  sshKnownHosts: listOf(
+    "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default: the runner's own.",
+    (item, base): { line: string } | { file: string } =>
+      /\s(ssh|ecdsa|sk)-\S+\s+AAAA/.test(` ${item}`) ? { line: item } : { file: parsePath(item, base) },
+  ),
+  boardSudo: optionalToggle("Use `sudo` on the board, for a user who is not root."),
+  modelPreloaded: optionalToggle("U-Boot has put the model in DDR: verify it, and do not write it."),
+  probe: single("The debug probe's serial number. Needed when several are plugged in.", parseProbe),
+  probeTool: program("The path of `JLinkExe` or `LinkServer`, when it is not on PATH."),
+  serialPort: file(
+    "The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.",
+  ),
+  baud: count("The UART's speed. Default: 115200."),
+  flashTimeout: single("How long the probe may take to flash. Default: 5 minutes.", parseTimeout),
+  powerCycle: text("A shell command that power-cycles the board before a retry."),
+});
+
+export const rigSettings = {
+  ...wiringSettings,
+  ...settings({
+    rig: {
+      ...text("The board to use, by its name in the inventory. Default: any free one of the right kind."),
+      variable: "ET_CM33_RIG",
+    },
+    inventory: {
+      ...file(
+        "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or `/etc/et-cm33/inventory.yml`.",
+      ),
+      variable: "ET_CM33_INVENTORY",
+    },
+    sshKey: secret(
+      "The private key for the board and the jump host. Default: the runner's own.",
+      "ET_CM33_SSH_KEY",
+    ),
+    lockTimeout: seconds("How long to wait for a board that another job holds. Default: 10 minutes."),
+  }),
+};
+
+export const verdictSettings = settings({
+  timeout: single("How long the firmware has to reach a verdict. Default: 60 seconds.", parseTimeout),
+  input: listOf(
+    "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default: the exported reference inputs, or ones.",
+    parseTensorSource,
+  ),
+  expectedOutput: listOf(
+    "The outputs to expect in order, given like `input`. Default: the exported reference outputs.",
+    parseTensorSource,
+  ),
+  tolerance: decimal(
+    "How far an output may be from the expected value. Default: the exported reference's, or 0.00001 for float32 and 0 for integers.",
+  ),
+  relativeTolerance: decimal(
+    "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is given; else the exported reference's, or 0.0001 for float32.",
+  ),
+  expect: patterns("What the console must show."),
+  reject: patterns("What the console must not show."),
+  expectProfile: choice("Ready `expect` and `reject` patterns for published firmware.", [
+    "tutorial",
+    "cifarnet",
+  ]),
+  maxInferenceTime: seconds("Fail when the inference takes longer, such as `20ms`."),
+  maxStackUse: single("Fail when more of the stack is used: a size, or a percentage.", parseUseLimit),
+  maxPoolUse: single("Fail when more of any pool is used: a size, or a percentage.", parseUseLimit),
+  retries: count("How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."),
+});
+
+export const runSettings = {
+  ...settings({ run: toggle("Run the firmware, on QEMU or on a board that is attached.", true) }),
+  ...rigSettings,
+  ...verdictSettings,
+};
+
+export type Wiring = Values<typeof wiringSettings>;
+export type RigSettings = Values<typeof rigSettings>;
+export type VerdictSettings = Values<typeof verdictSettings>;

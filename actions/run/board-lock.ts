@@ -1,0 +1,102 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../formats/errors.ts";
+import { tryLockFile } from "../host/exclusive-file.ts";
+import { remove, writeFileAtomically } from "../host/files.ts";
+import { sha256 } from "../host/hash.ts";
+import { log } from "../host/log.ts";
+import { stopwatch } from "../host/progress.ts";
+import { resourcesOf, type Rig } from "./rig.ts";
+
+const DEFAULT_WAIT_SECONDS = 600;
+const POLL_MS = 250;
+const REMINDER_SECONDS = 30;
+
+/** One folder for every runner and user of the machine, so neither TMPDIR nor RUNNER_TEMP will do. */
+function lockFolder(): string {
+  const shared = process.platform === "win32" ? (process.env.ProgramData ?? os.tmpdir()) : "/tmp";
+  const folder = process.env.ET_CM33_LOCK_DIR || path.join(shared, "et-cm33-locks");
+  if (fs.mkdirSync(folder, { recursive: true }) !== undefined) fs.chmodSync(folder, 0o777);
+  return folder;
+}
+
+/** This job, for those who wait for it. */
+export function describeHolder(): string {
+  const { GITHUB_REPOSITORY, GITHUB_RUN_ID, GITHUB_JOB, RUNNER_NAME, USER } = process.env;
+  const who = GITHUB_RUN_ID
+    ? `${GITHUB_REPOSITORY ?? ""} run ${GITHUB_RUN_ID}, job ${GITHUB_JOB ?? ""} on ${RUNNER_NAME ?? os.hostname()}`
+    : `${USER ?? "someone"} on ${os.hostname()}`;
+  return `${who} (process ${process.pid}, since ${new Date().toISOString().replace(/\.\d+/, "")})`;
+}
+
+function holderOf(file: string): string {
+  try {
+    return fs.readFileSync(`${file}.holder`, "utf8").slice(0, 300);
+  } catch {
+    return "another job";
+  }
+}
+
+/** Takes all of a rig's resources or none, so that two jobs cannot each hold a half. */
+function tryHold(rig: Rig): { release: () => void } | { holder: string } {
+  const releases: (() => void)[] = [];
+  const release = (): void => {
+    for (const next of releases) next();
+  };
+  for (const resource of resourcesOf(rig)) {
+    const file = path.join(lockFolder(), sha256(resource).slice(0, 16));
+    const unlock = tryLockFile(file);
+    if (!unlock) {
+      release();
+      return { holder: `${rig.name} is held by ${holderOf(file)}` };
+    }
+    releases.push(() => {
+      remove(`${file}.holder`);
+      unlock();
+    });
+    writeFileAtomically(`${file}.holder`, describeHolder());
+  }
+  return { release };
+}
+
+/** Repeats `take` until it gets something, and names who is in the way. */
+export async function waitForBoard<Taken extends object>(
+  take: () => Promise<Taken | string> | Taken | string,
+  waitSeconds = DEFAULT_WAIT_SECONDS,
+): Promise<Taken> {
+  const elapsed = stopwatch();
+  for (let reminders = 0; ; await sleep(POLL_MS)) {
+    const taken = await take();
+    if (typeof taken !== "string") return taken;
+    if (elapsed() >= waitSeconds)
+      throw new UserError(
+        `The board was not free within ${waitSeconds} s: ${taken}. Raise "lock-timeout", or cancel that job.`,
+      );
+    if (elapsed() < reminders * REMINDER_SECONDS) continue;
+    log.info(`Waiting for a board: ${taken}.`);
+    reminders++;
+  }
+}
+
+/** Runs `work` on the first of the rigs that is free, while no other job on this machine can have it. */
+export async function withFreeRig<Result>(
+  rigs: readonly Rig[],
+  work: (rig: Rig) => Promise<Result>,
+): Promise<Result> {
+  const { rig, release } = await waitForBoard(() => {
+    const holders: string[] = [];
+    for (const candidate of rigs) {
+      const hold = tryHold(candidate);
+      if ("release" in hold) return { rig: candidate, ...hold };
+      holders.push(hold.holder);
+    }
+    return holders.join("; ");
+  }, rigs[0]?.lockTimeout);
+  try {
+    return await work(rig);
+  } finally {
+    release();
+  }
+}

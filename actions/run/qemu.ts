@@ -1,0 +1,77 @@
+import fs from "node:fs";
+import path from "node:path";
+import type { Board } from "../boards/boards.ts";
+import { FirmwareError } from "../formats/errors.ts";
+import { lastLines } from "../formats/text.ts";
+import { withScratchFolder } from "../host/files.ts";
+import { requireTool } from "../host/system-tools.ts";
+import { collect, startTethered } from "../host/tethered.ts";
+import { routeData } from "./board-data.ts";
+import { FirmwareEnded, RigError, type Route } from "./route.ts";
+import type { Trial } from "./trial.ts";
+
+/** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
+function qemuArguments(machine: string, trial: Trial): string[] {
+  return [
+    ...["-machine", machine, "-kernel", "firmware.elf", "-nodefaults", "-display", "none", "-no-reboot"],
+    // Time follows the instruction count, so that cycle counts repeat.
+    ...["-icount", "shift=0"],
+    ...["-chardev", "stdio,id=console,mux=off,signal=off", "-serial", "chardev:console"],
+    // Semihosting reaches the host's files, so firmware that has no use for it does not get it.
+    ...(trial.descriptor ? [] : ["-semihosting-config", "enable=on,target=native"]),
+    ...trial.writes.flatMap(({ name, address }) => [
+      "-device",
+      `loader,file=${name}.bin,addr=${address},force-raw=on`,
+    ]),
+  ];
+}
+
+function endingOf(exitCode: number, messages: string): Error {
+  const lockup = /Lockup[^\n]*/.exec(messages)?.[0];
+  if (lockup !== undefined) {
+    const pc = /R15=([\da-f]{8})/.exec(messages)?.[1] ?? "unknown";
+    return new FirmwareError(
+      `The core locked up at PC=0x${pc}: it faulted with no usable fault handler. Check the vector table, and that the firmware is linked for this board.`,
+    );
+  }
+  if (exitCode < 0 || exitCode > 125 || /^qemu-system-arm:(?! warning)/m.test(messages))
+    return new RigError(`QEMU stopped:\n${lastLines(messages, 10)}`);
+  return new FirmwareEnded(exitCode);
+}
+
+export function qemuRoute(board: Board): Route {
+  const { machine } = routeData(board, "qemu");
+  return {
+    mailbox: "write",
+    examine: () => Promise.resolve([{ name: "QEMU", ok: true, detail: requireTool("qemu-system-arm") }]),
+    run: (trial, journal, watch) =>
+      withScratchFolder(async (folder) => {
+        const program = requireTool("qemu-system-arm");
+        fs.writeFileSync(path.join(folder, "firmware.elf"), trial.elf.bytes);
+        for (const { name, data } of trial.writes) fs.writeFileSync(path.join(folder, `${name}.bin`), data);
+        const qemu = startTethered(program, qemuArguments(machine, trial), { cwd: folder });
+        let output = "";
+        qemu.stdout.setEncoding("utf8").on("data", (chunk: string) => (output += chunk));
+        // Semihosting prints on stderr, among QEMU's own messages.
+        const messages = collect(qemu.stderr);
+        const printed = (): string => output + messages().replace(/^qemu(-system-arm)?: .*\n/gm, "");
+        let exitCode: number | undefined;
+        let isAllRead = false;
+        void qemu.exited.then((code) => (exitCode = code));
+        try {
+          return await watch({
+            silenceHint: "The console is the first UART. Check that the firmware is linked for this board.",
+            send: (bytes) => void qemu.stdin.write(bytes),
+            read() {
+              if (exitCode !== undefined && isAllRead) throw endingOf(exitCode, messages());
+              isAllRead = exitCode !== undefined;
+              return trial.descriptor ? output : printed();
+            },
+          });
+        } finally {
+          await qemu.kill();
+          journal("QEMU", messages().replace(/^.*has no peer\n/gm, ""));
+        }
+      }),
+  };
+}

@@ -1,0 +1,74 @@
+import type { Elf } from "../../formats/elf.ts";
+import type { Range } from "../route.ts";
+
+const PT_LOAD = 1;
+const PROGRAM_HEADER_BYTES = 32;
+const AT = { programHeaders: 28, programHeaderSize: 42, programHeaderCount: 44 };
+const VECTORS = 16;
+/** `wfi`, then a branch back to it. */
+const SLEEP_FOR_EVER = 0xe7fdbf30;
+
+function words(values: readonly number[]): Buffer {
+  const bytes = Buffer.alloc(4 * values.length);
+  values.forEach((value, index) => bytes.writeUInt32LE(value, 4 * index));
+  return bytes;
+}
+
+/**
+ * A firmware that only empties the trace buffer. A stop leaves the core's memory as it is, so without
+ * this, firmware that dies early would seem to have printed what the last run did.
+ *
+ * It keeps the sections of `elf`, where the kernel finds the boot address and the resource table. Its
+ * two segments are a vector table with a sleep loop, and the buffer, which the loader fills with zeros.
+ */
+export function traceEraser(elf: Elf, trace: Range): Buffer {
+  const start =
+    elf.section(".interrupts")?.address ??
+    Math.min(...elf.segments.filter(({ loadable }) => loadable).map(({ loadAddress }) => loadAddress));
+  const loop = start + 4 * VECTORS + 1;
+  const code = words([elf.wordAt(start) ?? 0, ...new Array<number>(VECTORS - 1).fill(loop), SLEEP_FOR_EVER]);
+  const offset = Math.ceil(elf.bytes.length / 4) * 4;
+  const eraser = Buffer.concat([
+    Buffer.concat([elf.bytes], offset),
+    code,
+    words([PT_LOAD, offset, start, start, code.length, code.length, 5, 4]),
+    words([PT_LOAD, 0, trace.address, trace.address, 0, trace.size, 6, 1]),
+  ]);
+  eraser.writeUInt32LE(offset + code.length, AT.programHeaders);
+  eraser.writeUInt16LE(PROGRAM_HEADER_BYTES, AT.programHeaderSize);
+  eraser.writeUInt16LE(2, AT.programHeaderCount);
+  return eraser;
+}
+
+/** Room for one more line of ordinary length. */
+const LINE_BYTES = 128;
+
+/** Joins reads of a trace buffer, which firmware may rewind, into one text that only grows. */
+export class TraceHistory {
+  #earlier = "";
+  #latest: Buffer = Buffer.alloc(0);
+
+  add(snapshot: Buffer): string {
+    const hasGrown = snapshot.subarray(0, this.#latest.length).equals(this.#latest);
+    if (!hasGrown) this.#earlier += `${this.#latest.toString().trimEnd()}\n`;
+    this.#latest = snapshot;
+    return this.#earlier + snapshot.toString();
+  }
+
+  loss(size: number): string | undefined {
+    if (this.#latest.length < size - Math.min(LINE_BYTES, size / 4)) return undefined;
+    return `The trace buffer is full (${this.#latest.length} of ${size} bytes), and drops what does not fit. Print less, or enlarge it.`;
+  }
+}
+
+export function traceBufferOf(elf: Elf): Range | undefined {
+  const section = elf.section(".resource_table");
+  const table = section && elf.sectionBytes(section);
+  if (!table || table.length < 16) return undefined;
+  for (let index = 0; index < table.readUInt32LE(4) && 20 + 4 * index <= table.length; index++) {
+    const offset = table.readUInt32LE(16 + 4 * index);
+    if (offset + 48 <= table.length && table.readUInt32LE(offset) === 2)
+      return { address: table.readUInt32LE(offset + 4), size: table.readUInt32LE(offset + 8) };
+  }
+  return undefined;
+}

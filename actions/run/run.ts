@@ -1,0 +1,157 @@
+import path from "node:path";
+import type { Board } from "../boards/boards.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import type { JobReport } from "../formats/job-report.ts";
+import { remove } from "../host/files.ts";
+import { log } from "../host/log.ts";
+import { stopwatch, withProgress } from "../host/progress.ts";
+import { loadModel, type Model } from "../model/load.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import type { RigSettings, VerdictSettings } from "../settings/run.ts";
+import type { Toolchain } from "../toolchain/toolchain.ts";
+import { runWithRetries } from "./attempts.ts";
+import { runData } from "./board-data.ts";
+import { withFreeRig } from "./board-lock.ts";
+import {
+  type JournalEntry,
+  publishRun,
+  RESULT_FILES,
+  type RunCase,
+  type RunContext,
+  type RunDocument,
+} from "./report.ts";
+import { candidateRigs, type Rig, routeOf } from "./rig.ts";
+import { openSubject, type Source } from "./subject.ts";
+import { type Firmware, planTrial } from "./trial.ts";
+import { errored, failed, type Outcome } from "./verdict/outcome.ts";
+import { patternsOf } from "./verdict/patterns.ts";
+import { describePlace, symbolise } from "./verdict/symbols.ts";
+
+export type RunSettings = RigSettings & VerdictSettings & { board?: Board; outputDir?: string };
+
+export interface RunRequest extends Source {
+  /** For its addr2line. */
+  toolchain?: Toolchain;
+  /** check-firmware has passed on this firmware already. */
+  checked?: boolean;
+}
+
+/** All that is known so far, so that a run which stops early still has a report. */
+interface Findings {
+  board?: Board;
+  context: RunContext;
+  runs: RunCase[];
+  journal: JournalEntry[];
+}
+
+const NO_MODEL = "firmware";
+
+function warningsFor({ board, elf, descriptor }: Firmware, rig: Rig, settings: RunSettings): string[] {
+  const section = runData(board).flashConfigSection;
+  const hasPatterns = patternsOf(settings).expect.length > 0;
+  const isProbe = rig.via === "jlink" || rig.via === "linkserver";
+  return [
+    section !== undefined &&
+      !elf.section(section)?.size &&
+      `The ELF has no flash configuration block (${section}). The chip boots it only if one is in the flash already.`,
+    !descriptor &&
+      !hasPatterns &&
+      'This is not et-cm33\'s firmware, and nothing is expected of it, so it cannot pass. Give "expect" or "expect-profile".',
+    isProbe &&
+      rig.serialPort === undefined &&
+      'There is no "serial-port", so the firmware is flashed and not judged.',
+  ].filter((warning) => typeof warning === "string");
+}
+
+async function withFaultPlaces(outcome: Outcome, { elf }: Firmware, toolchain?: Toolchain): Promise<Outcome> {
+  if (!outcome.fault) return outcome;
+  const fault = await symbolise(elf, outcome.fault, toolchain);
+  return { ...outcome, fault, message: [outcome.message, ...fault.map(describePlace)].join("\n") };
+}
+
+async function runOnRig(
+  rig: Rig,
+  firmware: Firmware,
+  models: Model[],
+  settings: RunSettings,
+  request: RunRequest,
+  findings: Findings,
+): Promise<void> {
+  const { context, runs, journal } = findings;
+  Object.assign(context, { via: rig.via, rig: rig.name, warnings: warningsFor(firmware, rig, settings) });
+  for (const warning of context.warnings) log.warning(warning);
+  const route = await routeOf(rig);
+  for (const model of models.length > 0 ? models : [undefined]) {
+    const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
+    const name = model ? `${model.name}${isAmbiguous ? ` (${runs.length + 1})` : ""}` : NO_MODEL;
+    if (runs.some(({ verdict }) => verdict === "error")) {
+      runs.push({ name, seconds: 0, ...errored("Not run, after the error before it.") });
+      continue;
+    }
+    const elapsed = stopwatch();
+    const { outcome, ...attempts } = await withProgress(`Running ${name} on ${rig.name}`, () =>
+      runWithRetries(
+        rig,
+        route,
+        () => planTrial(firmware, model, settings, route.mailbox),
+        settings,
+        (title, text) => {
+          if (text.trim() !== "") journal.push({ run: name, title, text });
+        },
+      ),
+    );
+    const seconds = Number(elapsed().toFixed(3));
+    runs.push({
+      name,
+      ...(await withFaultPlaces(outcome, firmware, request.toolchain)),
+      seconds,
+      ...attempts,
+    });
+  }
+}
+
+async function runAll(settings: RunSettings, request: RunRequest, findings: Findings): Promise<void> {
+  const subject = await openSubject(request, settings);
+  const { firmware } = subject;
+  const { board } = firmware;
+  findings.board = board;
+  Object.assign(findings.context, { board: board.id, buildId: firmware.descriptor?.buildId });
+  removeResults(outputFolder({ ...settings, board }));
+  const models = subject.models.map((file) => loadModel(file));
+  if (models.length > 1 && settings.input.length + settings.expectedOutput.length > 0)
+    throw new UserError(
+      '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
+    );
+  const rigs = candidateRigs(board, settings);
+  await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
+}
+
+/** A run that is cancelled must not leave an earlier one's pass behind. */
+function removeResults(folder: string): void {
+  for (const name of Object.values(RESULT_FILES)) remove(path.join(folder, name));
+}
+
+/** Runs the firmware with each model in turn, and writes the reports whatever happens. */
+export async function runFirmware(
+  settings: RunSettings,
+  request: RunRequest,
+): Promise<JobReport<RunDocument> & { folder: string }> {
+  const findings: Findings = {
+    board: settings.board,
+    context: { board: settings.board?.id, warnings: [] },
+    runs: [],
+    journal: [],
+  };
+  try {
+    await runAll(settings, request, findings);
+  } catch (error) {
+    if (!(error instanceof UserError || error instanceof FirmwareError)) throw error;
+    findings.runs.push({
+      name: NO_MODEL,
+      seconds: 0,
+      ...(error instanceof UserError ? errored : failed)(error.message),
+    });
+  }
+  const folder = outputFolder({ ...settings, board: findings.board });
+  return { ...publishRun(findings.context, findings.runs, findings.journal, folder), folder };
+}

@@ -1,0 +1,70 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Board, findBoard, requireBoard } from "../boards/boards.ts";
+import { BUILD_RECORD, readBuildRecord } from "../firmware/build-record.ts";
+import { DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
+import { UserError } from "../formats/errors.ts";
+import { readElf } from "../host/elf-file.ts";
+import { displayPath } from "../host/files.ts";
+import { log } from "../host/log.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import type { Firmware } from "./trial.ts";
+
+/** With neither an ELF nor a bundle, it is what build-firmware left in the output folder. */
+export interface Source {
+  elf?: string;
+  bundle?: string;
+  /** These replace a bundle's, so that a new model can be tried on released firmware. */
+  models: readonly string[];
+}
+
+interface Located {
+  elf: string;
+  models: readonly string[];
+  board?: Board;
+}
+
+interface Place {
+  board?: Board;
+  outputDir?: string;
+}
+
+async function locate({ elf, bundle, models }: Source, settings: Place): Promise<Located> {
+  if (elf !== undefined && bundle !== undefined) throw new UserError('Give "elf" or "bundle", not both.');
+  if (elf !== undefined) return { elf, models };
+  if (bundle !== undefined) {
+    const opened = await (await import("../release/bundle.ts")).openBundle(bundle);
+    if (models.length > 0)
+      log.info(`Running ${models.map(displayPath).join(", ")} in place of the bundle's models.`);
+    return { ...opened, models: models.length > 0 ? models : opened.models };
+  }
+  const folder = outputFolder(settings);
+  if (!fs.existsSync(path.join(folder, BUILD_RECORD)))
+    throw new UserError(
+      `There is no firmware in ${displayPath(folder)}. Give "elf" or "bundle", or run build-firmware first.`,
+    );
+  const record = readBuildRecord(folder);
+  return {
+    elf: path.join(folder, record.files.elf),
+    models: models.length > 0 ? models : record.models.map(({ file }) => path.join(folder, file)),
+    board: findBoard(record.board),
+  };
+}
+
+/** Finds what is to run, and the board that it is for. */
+export async function openSubject(
+  source: Source,
+  settings: Place,
+): Promise<Located & { firmware: Firmware }> {
+  const located = await locate(source, settings);
+  const elf = readElf(located.elf);
+  const section = elf.section(DESCRIPTOR_SECTION);
+  const descriptor = section && parseDescriptor(elf.sectionBytes(section));
+  const builtFor = descriptor ? findBoard(descriptor.board) : located.board;
+  const board = requireBoard(settings.board ?? builtFor);
+  if (builtFor && builtFor !== board)
+    throw new UserError(
+      `The firmware is built for ${builtFor.id}, and "board" is ${board.id}. Build it for that board.`,
+    );
+  return { ...located, firmware: { board, elf, descriptor } };
+}

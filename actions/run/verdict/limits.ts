@@ -1,0 +1,49 @@
+import { formatBytes } from "../../formats/units.ts";
+import type { UseLimit, VerdictSettings } from "../../settings/run.ts";
+import type { MemoryUse, Outcome } from "./outcome.ts";
+
+export function formatMilliseconds(seconds: number): string {
+  return `${Number((seconds * 1000).toPrecision(6))} ms`;
+}
+
+function overuse(name: string, uses: MemoryUse[], limit: UseLimit | undefined): string[] {
+  if (!limit) return [];
+  if (uses.length === 0) return [`"${name}" is set, and the firmware did not report that use.`];
+  return uses.flatMap(({ name: pool, used, size }) => {
+    const allowed = "bytes" in limit ? limit.bytes : Math.floor((size * limit.percent) / 100);
+    const what = pool === "stack" ? "stack" : `${pool} pool`;
+    return used <= allowed
+      ? []
+      : `The ${what} reached ${formatBytes(used)} of ${formatBytes(size)}, and "${name}" allows ${formatBytes(allowed)}.`;
+  });
+}
+
+function overtime(seconds: number | undefined, limit: number | undefined): string[] {
+  if (limit === undefined) return [];
+  if (seconds === undefined) return ['"max-inference-time" is set, and the firmware reported no time.'];
+  if (seconds <= limit) return [];
+  return [
+    `The inference took ${formatMilliseconds(seconds)}, and "max-inference-time" allows ${formatMilliseconds(limit)}.`,
+  ];
+}
+
+/** Turns a pass into a failure when it is over a limit, or does not show that it is within one. */
+export function applyLimits(outcome: Outcome, settings: VerdictSettings): Outcome {
+  if (outcome.verdict !== "pass") return outcome;
+  const memory = outcome.memory ?? [];
+  const problems = [
+    ...overtime(outcome.inferenceSeconds, settings.maxInferenceTime),
+    ...overuse(
+      "max-stack-use",
+      memory.filter(({ name }) => name === "stack"),
+      settings.maxStackUse,
+    ),
+    // The planned pool's use is fixed at export, and the pool is made to fit it exactly.
+    ...overuse(
+      "max-pool-use",
+      memory.filter(({ name }) => name !== "stack" && name !== "planned"),
+      settings.maxPoolUse,
+    ),
+  ];
+  return problems.length === 0 ? outcome : { ...outcome, verdict: "fail", message: problems.join("\n") };
+}

@@ -1,0 +1,143 @@
+// Judges our own firmware by its console records. docs/runner.md lists them.
+import { type Boot, type ConsoleRecord, parseBoots } from "../../formats/console-records.ts";
+import { checksum } from "../../formats/mailbox.ts";
+import type { Exchange } from "../trial.ts";
+import { type CodePlace, errored, failed, type Outcome, type Reading } from "./outcome.ts";
+import { explainStatus } from "./status.ts";
+
+/** A trace can be read while the core writes it, so damage counts only when it lasts. */
+const DAMAGE_SECONDS = 1;
+
+function all({ records }: Boot, kind: string): ConsoleRecord[] {
+  return records.filter((record) => record.kind === kind);
+}
+
+function runIdOf(boot: Boot): string | undefined {
+  return boot.verdict?.fields.run ?? all(boot, "run")[0]?.fields.id;
+}
+
+function measuresOf(boot: Boot): Partial<Outcome> {
+  const time = all(boot, "time")[0]?.fields;
+  return {
+    cycles: time && Number(time.cycles),
+    inferenceSeconds: Number(time?.hz) > 0 ? Number(time?.cycles) / Number(time?.hz) : undefined,
+    memory: all(boot, "pool").map(({ fields }) => ({
+      name: fields.name ?? "",
+      used: Number(fields.used),
+      size: Number(fields.size),
+    })),
+  };
+}
+
+function describeFault({ kind = "fault", cfsr, hfsr, address }: ConsoleRecord["fields"]): string {
+  const registers = Object.entries({ CFSR: cfsr, HFSR: hfsr, address })
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${value}`))
+    .join(", ");
+  return `The core faulted: ${kind} (${registers}).`;
+}
+
+function failureOf(boot: Boot): Outcome {
+  const fault = all(boot, "fault")[0]?.fields;
+  const reasons = [
+    ...all(boot, "error").map(({ fields: { stage = "", status }, text }) => {
+      const code = Number(status) ? explainStatus(`, status ${status ?? ""}`) : "";
+      return `The firmware failed at the stage "${stage}"${code}: ${text}`;
+    }),
+    ...(fault ? [describeFault(fault)] : []),
+    ...all(boot, "check")
+      .filter(({ fields }) => fields.result !== "pass")
+      .map(({ fields, text }) => `The check "${fields.name ?? ""}" failed${text ? `: ${text}` : "."}`),
+  ];
+  const places = (["PC", "LR"] as const).flatMap((register): CodePlace[] => {
+    const address = fault?.[register.toLowerCase()];
+    return address === undefined ? [] : [{ register, address: Number(address) }];
+  });
+  return {
+    ...failed(reasons.join("\n") || "The firmware reported a failure."),
+    ...measuresOf(boot),
+    fault: places.length > 0 ? places : undefined,
+  };
+}
+
+function judgeOwnBoot(boot: Boot, { buildId, model, serialRequest }: Exchange): Outcome {
+  const { build = "none", result, model: seen = "none" } = boot.verdict?.fields ?? {};
+  if (build !== buildId)
+    return errored(
+      `The board runs build ${build}, and the ELF is build ${buildId}: the firmware was not replaced.`,
+    );
+  const wanted = model && checksum(model);
+  if (wanted !== undefined && seen !== wanted && (seen !== "none" || result === "pass")) {
+    const where = serialRequest ? "flash" : "memory";
+    return errored(
+      `The core read a model with the checksum ${seen}, and this one has ${wanted}: its ${where} does not hold what was written.`,
+    );
+  }
+  if (result !== "pass") return failureOf(boot);
+  return {
+    verdict: "pass",
+    message: model ? "The model ran." : "The firmware's checks passed.",
+    ...measuresOf(boot),
+  };
+}
+
+/** A start that did not echo the run id. It can explain a failure, and is never a pass. */
+function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeStale: boolean): Reading {
+  const wait = (outcome: Outcome): Reading => ({ outcome, holdSeconds: Infinity });
+  const build = boot && all(boot, "boot")[0]?.fields.build;
+  const runId = boot && runIdOf(boot);
+  if (!boot || (runId !== undefined && runId !== "none")) {
+    const stale = boot ? " What the console shows is left from an earlier run." : "";
+    return wait(failed(`The firmware did not reach main: it never echoed this run's id.${stale}`));
+  }
+  if (!mayBeStale && build !== undefined && build !== exchange.buildId && boot.intact)
+    return wait(
+      errored(
+        `The board runs build ${build}, and the ELF is build ${exchange.buildId}: the firmware was not replaced.`,
+      ),
+    );
+  if (all(boot, "error").some(({ fields }) => fields.stage === "request"))
+    return {
+      outcome: errored("The request reached the firmware damaged."),
+      holdSeconds: mayBeStale ? Infinity : DAMAGE_SECONDS,
+    };
+  if (runId === "none" && all(boot, "run").length > 0 && !mayBeStale) {
+    const hint = exchange.serialRequest ? "the serial port's transmit line" : "the mailbox's address";
+    return wait(errored(`The firmware ran without this run's request. Check ${hint}.`));
+  }
+  if (boot.verdict?.fields.result !== "fail")
+    return wait(failed("The firmware never echoed this run's id, so what the console shows does not count."));
+  const failure = failureOf(boot);
+  if (!mayBeStale) return { outcome: failure, holdSeconds: 0 };
+  return wait({
+    ...failure,
+    message: `The firmware never echoed this run's id. This may be from an earlier run: ${failure.message}`,
+  });
+}
+
+/** Also returns the start that passed, which holds the reply when that is printed. */
+export function readRecords(
+  output: string,
+  exchange: Exchange,
+  mayBeStale: boolean,
+): Reading & { passed?: Boot } {
+  const boots = parseBoots(output);
+  const own = boots.filter((boot) => runIdOf(boot) === exchange.runId);
+  const whole = own.find(({ intact }) => intact);
+  if (whole) {
+    const outcome = judgeOwnBoot(whole, exchange);
+    return { outcome, holdSeconds: 0, passed: outcome.verdict === "pass" ? whole : undefined };
+  }
+  const latest = own.at(-1);
+  if (!latest) return judgeAnonymousBoot(boots.at(-1), exchange, mayBeStale);
+  if (latest.verdict) {
+    const message =
+      "The console's output arrived damaged: its checksum is wrong. Check the cable, and that nothing else reads the port.";
+    return { outcome: errored(message), holdSeconds: DAMAGE_SECONDS };
+  }
+  const restarted = all(boots.at(-1) ?? latest, "boot").length > 0 && boots.at(-1) !== latest;
+  const last = latest.records.at(-1)?.kind ?? "";
+  const message = restarted
+    ? `The core restarted after its "${last}" record, and gave no verdict.`
+    : `The firmware hung after its "${last}" record, and gave no verdict.`;
+  return { outcome: failed(message), holdSeconds: Infinity };
+}

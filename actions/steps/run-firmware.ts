@@ -1,0 +1,49 @@
+import path from "node:path";
+import { RESULT_FILES } from "../run/report.ts";
+import { runFirmware } from "../run/run.ts";
+import { checksSettings } from "../settings/checks.ts";
+import { boardSettings, outputSettings } from "../settings/common.ts";
+import { file } from "../settings/input.ts";
+import { modelSettings } from "../settings/model.ts";
+import { rigSettings, verdictSettings } from "../settings/run.ts";
+import { defineStep } from "./step.ts";
+
+export default defineStep({
+  description: "Load firmware on QEMU or a board, capture its output and give a verdict.",
+  inputs: {
+    elf: file("The firmware. Default: what `build-firmware` left in the output folder."),
+    bundle: file("A release bundle to verify and run, in place of `elf`."),
+    ...boardSettings,
+    ...modelSettings,
+    ...verdictSettings,
+    ...rigSettings,
+    ...checksSettings,
+    ...outputSettings,
+  },
+  outputs: {
+    verdict:
+      "`pass`, `flashed` (loaded, with nothing to judge by), `fail` (the firmware's fault) or `error` (the rig's).",
+    "outputs-checked": "`true` when every model's outputs were compared with expected ones.",
+    log: "The path of the log: the console, and what the tools and the kernel said.",
+    junit: "The path of the JUnit XML file.",
+    report: "The path of the JSON report.",
+  },
+  hasVerdict: true,
+  async run(values) {
+    const { folder, ...report } = await runFirmware(values, {
+      elf: values.elf,
+      bundle: values.bundle,
+      models: values.model,
+    });
+    return {
+      ...report,
+      outputs: {
+        verdict: report.document.verdict,
+        "outputs-checked": report.document.outputsChecked,
+        log: path.join(folder, RESULT_FILES.log),
+        junit: path.join(folder, RESULT_FILES.junit),
+        report: path.join(folder, RESULT_FILES.report),
+      },
+    };
+  },
+});

@@ -1,0 +1,295 @@
+"""Runs on a board's Linux, and works its remoteproc core for run-firmware.
+
+Each line of stdin is a JSON request, and each gets one line in reply. When the
+host goes away or falls silent, the agent stops the core that it started, removes
+its upload and exits, which frees the board. Only the standard library is used.
+"""
+
+from __future__ import annotations
+
+import binascii
+import contextlib
+import errno
+import fcntl
+import hashlib
+import json
+import mmap
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+# Login scripts may print on stdout too.
+REPLY_PREFIX = "@et-cm33 "
+CORES = "/sys/class/remoteproc"
+TRACES = "/sys/kernel/debug/remoteproc"
+RESERVED_MEMORY = "/proc/device-tree/reserved-memory"
+FIRMWARE_PATH_PARAMETER = "/sys/module/firmware_class/parameters/path"
+LOCK = "/run/et-cm33.lock"
+UPLOAD_PREFIX = "et-cm33-"
+IDLE_SECONDS = 30
+# A start can sit in the kernel's firmware fallback for a minute.
+WORK_SECONDS = 90
+# Each earlier "start" raised the core's use count, and each "stop" lowers it by one.
+MAX_STOPS = 100
+
+
+def read_bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def read_text(path: str) -> str:
+    return (read_bytes(path) or b"").decode(errors="replace").strip("\0\n")
+
+
+def list_folder(path: str) -> list[str]:
+    return sorted(os.listdir(path)) if os.path.isdir(path) else []
+
+
+def encode(data: bytes) -> str:
+    return binascii.b2a_base64(data, newline=False).decode()
+
+
+def cells(path: str, default: int) -> int:
+    value = read_bytes(path)
+    return default if value is None else int.from_bytes(value, "big")
+
+
+def reserved_memory() -> Iterator[dict[str, Any]]:
+    address_bytes = 4 * cells(f"{RESERVED_MEMORY}/#address-cells", 2)
+    step = address_bytes + 4 * cells(f"{RESERVED_MEMORY}/#size-cells", 1)
+    for name in list_folder(RESERVED_MEMORY):
+        node = f"{RESERVED_MEMORY}/{name}"
+        if not os.path.isdir(node) or read_text(f"{node}/status") not in ("", "ok", "okay"):
+            continue
+        reg = read_bytes(f"{node}/reg") or b""
+        for start in range(0, len(reg), step):
+            yield {
+                "name": name,
+                "address": int.from_bytes(reg[start : start + address_bytes], "big"),
+                "size": int.from_bytes(reg[start + address_bytes : start + step], "big"),
+                "noMap": os.path.exists(f"{node}/no-map"),
+            }
+
+
+def refusal_to_open(path: str, flags: int) -> str | None:
+    try:
+        os.close(os.open(path, flags))
+    except OSError as error:
+        return errno.errorcode.get(error.errno or 0)
+    return None
+
+
+@contextlib.contextmanager
+def mapped_words(address: int, size: int) -> Iterator[memoryview]:
+    """Reserved memory is Device memory: read() and write() fail on it, and memcpy may raise SIGBUS."""
+    skipped = address % mmap.PAGESIZE
+    length = -(-(skipped + size) // mmap.PAGESIZE) * mmap.PAGESIZE
+    descriptor = os.open("/dev/mem", os.O_RDWR | os.O_SYNC)
+    try:
+        memory = mmap.mmap(descriptor, length, offset=address - skipped)
+    finally:
+        os.close(descriptor)
+    with memory, memoryview(memory) as view, view[skipped:].cast("I") as words:
+        yield words
+
+
+def copy_words(target: memoryview, source: memoryview, size: int) -> None:
+    for index in range(-(-size // 4)):
+        target[index] = source[index]
+
+
+def read_memory(address: int, size: int) -> bytes:
+    copy = bytearray(size + -size % 4)
+    with mapped_words(address, size) as words:
+        copy_words(memoryview(copy).cast("I"), words, size)
+    return bytes(copy[:size])
+
+
+class Agent:
+    """Each public method is a request."""
+
+    def __init__(self) -> None:
+        self._core = ""
+        self._lock: int | None = None
+        self._kernel_log: int | None = None
+        self._uploads: set[str] = set()
+        self._earlier_firmware: str | None = None
+
+    def _read(self, attribute: str) -> str:
+        return read_text(f"{CORES}/{self._core}/{attribute}")
+
+    def _write(self, attribute: str, value: str) -> None:
+        descriptor = os.open(f"{CORES}/{self._core}/{attribute}", os.O_WRONLY)
+        try:
+            os.write(descriptor, value.encode())
+        finally:
+            os.close(descriptor)
+
+    def _firmware_folder(self) -> str:
+        custom = read_text(FIRMWARE_PATH_PARAMETER)
+        return custom if custom and os.access(custom, os.W_OK) else "/lib/firmware"
+
+    def survey(self, core: str, npu_device: str) -> dict[str, Any]:
+        names = {folder: read_text(f"{CORES}/{folder}/name") for folder in list_folder(CORES)}
+        self._core = next((folder for folder, name in names.items() if name == core), "")
+        state = f"{CORES}/{self._core}/state"
+        return {
+            "cores": list(names.values()),
+            "state": read_text(state) if self._core else None,
+            "stateRefusal": refusal_to_open(state, os.O_WRONLY) if self._core else None,
+            "memoryRefusal": refusal_to_open("/dev/mem", os.O_RDWR),
+            "hasDebugfs": os.path.isdir(TRACES),
+            # Opening this device would boot NXP's firmware on the core.
+            "hasNpuDevice": os.path.exists(npu_device),
+            "commandLine": read_text("/proc/cmdline"),
+            "iomem": read_text("/proc/iomem"),
+            "reserved": list(reserved_memory()),
+        }
+
+    def claim(self, holder: str) -> str | None:
+        """Takes the board, or says who has it."""
+        os.makedirs(os.path.dirname(LOCK), exist_ok=True)
+        lock = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o644)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(lock)
+            return read_text(LOCK) or "another job"
+        os.ftruncate(lock, 0)
+        os.write(lock, holder.encode())
+        self._lock = lock
+        with contextlib.suppress(OSError):
+            self._kernel_log = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+            os.lseek(self._kernel_log, 0, os.SEEK_END)
+        folder = self._firmware_folder()
+        self._uploads = {
+            f"{folder}/{name}"
+            for name in list_folder(folder)
+            if name.startswith(UPLOAD_PREFIX) and name.endswith(".upload")
+        }
+        return None
+
+    def stop(self) -> str:
+        """A write of "stop" succeeds whether or not the core stops, so only `state` counts."""
+        for _ in range(MAX_STOPS):
+            state = self._read("state")
+            if state == "offline":
+                break
+            try:
+                self._write("state", "start" if state == "detached" else "stop")
+            except OSError:
+                if state == "crashed":
+                    # Older kernels stop a crashed core only after its recovery.
+                    with contextlib.suppress(OSError):
+                        self._write("recovery", "recover")
+                time.sleep(0.02)
+        return self._read("state")
+
+    def upload(self, name: str, offset: int, data: str) -> None:
+        os.makedirs(self._firmware_folder(), exist_ok=True)
+        path = f"{self._firmware_folder()}/{name}"
+        self._uploads.add(path)
+        with open(path, "ab" if offset else "wb") as file:
+            file.write(binascii.a2b_base64(data))
+
+    def file_digest(self, name: str) -> str:
+        return hashlib.sha256(read_bytes(f"{self._firmware_folder()}/{name}") or b"").hexdigest()
+
+    def write_memory(self, address: int, data: str) -> None:
+        content = binascii.a2b_base64(data)
+        with mapped_words(address, len(content)) as words:
+            copy_words(words, memoryview(content + bytes(-len(content) % 4)).cast("I"), len(content))
+
+    def read_memory(self, address: int, size: int) -> str:
+        return encode(read_memory(address, size))
+
+    def memory_digest(self, address: int, size: int) -> str:
+        return hashlib.sha256(read_memory(address, size)).hexdigest()
+
+    def select(self, name: str) -> str:
+        if self._earlier_firmware is None:
+            self._earlier_firmware = self._read("firmware")
+        self._write("firmware", name)
+        return self._read("firmware")
+
+    def start(self) -> None:
+        self._write("state", "start")
+
+    def poll(self) -> dict[str, Any]:
+        trace = read_bytes(f"{TRACES}/{self._core}/trace0")
+        return {
+            "trace": None if trace is None else encode(trace),
+            "state": self._read("state"),
+            "firmware": self._read("firmware"),
+        }
+
+    def kernel_messages(self) -> str:
+        """What the kernel has logged since the claim, or since the last call."""
+        records = b""
+        while self._kernel_log is not None and len(records) < 1 << 18:
+            try:
+                record = os.read(self._kernel_log, 8192)
+            except BrokenPipeError:
+                continue  # The ring buffer overtook this reader.
+            except OSError:
+                break
+            if not record:
+                break
+            records += record
+        lines = records.decode(errors="replace").splitlines()
+        return "\n".join(line.partition(";")[2] for line in lines if not line.startswith(" "))
+
+    def finish(self, leave_running: bool = False) -> str | None:
+        """Returns the core's state, if this agent had started it."""
+        earlier, self._earlier_firmware = self._earlier_firmware, None
+        uploads, self._uploads = self._uploads, set()
+        try:
+            if earlier is None or leave_running:
+                return None
+            state = self.stop()
+            if state == "offline" and earlier:
+                self._write("firmware", earlier)
+            return state
+        finally:
+            for path in uploads:
+                with contextlib.suppress(OSError):
+                    os.remove(path)
+
+
+def answer(agent: Agent, request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"result": getattr(agent, request.pop("do"))(**request)}
+    except OSError as error:
+        return {"code": errno.errorcode.get(error.errno or 0, ""), "error": str(error)}
+
+
+def main() -> None:
+    for number in (signal.SIGALRM, signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit("The host fell silent or went away."))
+    agent = Agent()
+    try:
+        while True:
+            signal.alarm(IDLE_SECONDS)
+            line = sys.stdin.buffer.readline()
+            if not line.endswith(b"\n"):
+                break
+            signal.alarm(WORK_SECONDS)
+            reply = answer(agent, json.loads(line))
+            signal.alarm(IDLE_SECONDS)
+            print(f"\n{REPLY_PREFIX}{json.dumps(reply)}", flush=True)
+    finally:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(IDLE_SECONDS)
+        agent.finish()
+
+
+if __name__ == "__main__":
+    main()
