@@ -23,9 +23,10 @@ function stampOf(buildFolder: string): string {
   return path.join(buildFolder, "et-cm33.stamp");
 }
 
-function failure(what: string, output: string): Error {
+function failure(what: string, output: string, buildFolder: string): Error {
   if (output.includes("No space left on device"))
     return new UserError(`${what}: the disk is full. Free some space; "et-cm33 prune" empties old caches.`);
+  annotateCompilerOutput(output, buildFolder);
   // Ninja repeats the failed command, which is long and says nothing.
   const messages = output.replace(/^FAILED: .*\r?\n.*\r?\n|^\[\d+\/\d+\] .*\r?\n/gm, "");
   return new FirmwareError(`${what}:\n${lastLines(messages, 40)}`);
@@ -49,7 +50,7 @@ export async function configure({
     tryRun(tools.cmake, ["-S", source, "-B", buildFolder, ...args], { cwd: source, env }),
   );
   log.debug(output);
-  if (exitCode !== 0) throw failure("CMake could not configure the firmware", output);
+  if (exitCode !== 0) throw failure("CMake could not configure the firmware", output, buildFolder);
   writeFileAtomically(stamp, digest);
 }
 
@@ -57,13 +58,13 @@ function wasInterrupted({ exitCode, output }: Finished): boolean {
   return exitCode === -1 || /No space left on device|terminated with signal|interrupted by user/.test(output);
 }
 
-/** Builds what has changed. `args` follow `cmake --build <folder>`. Returns the tools' output. */
+/** Builds what has changed. `args` follow `cmake --build <folder>`. */
 export async function compile({
   tools,
   buildFolder,
   env,
   args = [],
-}: BuildTree & { args?: readonly string[] }): Promise<string> {
+}: BuildTree & { args?: readonly string[] }): Promise<void> {
   const stamp = stampOf(buildFolder);
   const digest = fs.readFileSync(stamp);
   remove(stamp);
@@ -78,7 +79,5 @@ export async function compile({
     }),
   );
   if (!wasInterrupted(finished)) writeFileAtomically(stamp, digest);
-  annotateCompilerOutput(finished.output, buildFolder);
-  if (finished.exitCode !== 0) throw failure("The firmware did not build", finished.output);
-  return finished.output;
+  if (finished.exitCode !== 0) throw failure("The firmware did not build", finished.output, buildFolder);
 }
