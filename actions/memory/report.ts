@@ -7,8 +7,13 @@ import { decodeText } from "../formats/text.ts";
 export const REPORT_VERSION = 1;
 export const REPORT_FILE = "memory.json";
 export const MAX_REPORT_BYTES = 128 * 1024 ** 2;
-export const MAX_TEXT = 2000;
+const MAX_TEXT = 2000;
 export const MAX_REGIONS = 1000;
+
+/** Cuts a text to what a report may hold. */
+export function clip(full: string, length = MAX_TEXT): string {
+  return full.length > length ? `${full.slice(0, length - 1)}…` : full;
+}
 
 const text = z.string().max(MAX_TEXT);
 const bytes = z.int().nonnegative();
@@ -17,8 +22,8 @@ const usage = {
   name: text,
   length: bytes,
   used: bytes,
-  /** The part of `used` that is a load image which ld's own table leaves out. */
-  uncountedLoadImage: bytes,
+  /** The top of `used` that only a load image needs. ld's table omits it when AT(address) placed it. */
+  loadImage: bytes,
   baselineUsed: bytes.optional(),
 };
 
@@ -73,6 +78,8 @@ const reportSchema = z.object({
   schemaVersion: z.literal(REPORT_VERSION),
   /** The map's file name. */
   map: text,
+  /** The file name of the ELF, if one settled the figures. */
+  elf: text.optional(),
   board: text.optional(),
   verdict: z.enum(["pass", "fail"]),
   regions: z.array(regionSchema).max(MAX_REGIONS),

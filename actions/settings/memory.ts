@@ -1,3 +1,38 @@
-import { settings } from "./input.ts";
+import { UserError } from "../formats/errors.ts";
+import type { MemoryRegion } from "../formats/map/linker-map.ts";
+import { parseSize } from "../formats/units.ts";
+import { budgetInput } from "./budgets.ts";
+import { boardSettings, outputSettings } from "./common.ts";
+import { file, listOf, settings, type Values } from "./input.ts";
 
-export const memorySettings = settings({});
+function parseRegion(text: string): MemoryRegion {
+  const [, name, origin, length] = /^([\w$.-]+)\s*[=:]([^+]+)\+([^+]+)$/.exec(text) ?? [];
+  if (!name || !origin || !length)
+    throw new UserError(`"${text}" is not a region. Write it as FLASH=0x08000000+64K.`);
+  return { name, origin: parseSize(origin.trim()), length: parseSize(length.trim()) };
+}
+
+function parseBank(text: string): { name: string; regions: string[] } {
+  const [, name, members = ""] = /^([\w$.-]+)\s*[=:](.+)$/.exec(text) ?? [];
+  const regions = members.split(/[\s+,]+/).filter(Boolean);
+  if (!name || regions.length === 0)
+    throw new UserError(`"${text}" is not a bank. Write it as RAM=SRAM1+SRAM2.`);
+  return { name, regions };
+}
+
+export const memorySettings = {
+  ...settings({
+    budget: budgetInput,
+    region: listOf(
+      "Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a listed region replaces it.",
+      parseRegion,
+    ),
+    bank: listOf("Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`.", parseBank),
+    linkerScript: file("A linker script to take the regions from, for a map that lists none, as lld's."),
+    baseline: file("An earlier memory.json or linker map to compare with."),
+  }),
+  ...boardSettings,
+  ...outputSettings,
+};
+
+export type MemorySettings = Values<typeof memorySettings>;

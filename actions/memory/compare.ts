@@ -1,0 +1,93 @@
+import { usedBy } from "./banks.ts";
+import { baseName, itemKey, totalsBy } from "./items.ts";
+import { type Baseline, type Change, clip, type Item, type MemoryReport } from "./report.ts";
+
+/** Ever looser ideas of "the same thing": in place, in a file that moved, or moved to another file. */
+const IDENTITIES: ((item: Item) => string)[] = [
+  itemKey,
+  (item) =>
+    itemKey({
+      ...item,
+      library: "",
+      object: baseName(item.object).replace(/(\.(c|cc|cpp|S))?\.o(bj)?$/, ""),
+    }),
+  (item) => itemKey(item.symbol.startsWith("(") ? item : { ...item, library: "", object: "" }),
+];
+
+function changeOf(
+  { region, group, library, object, symbol, loadImage }: Item,
+  before: number,
+  after: number,
+): Change {
+  return { region, group, library, object, symbol, ...(loadImage && { loadImage }), before, after };
+}
+
+function diffItems(baseline: Item[], current: Item[]): Change[] {
+  const changes: Change[] = [];
+  let [gone, come] = [baseline, current];
+  for (const identify of IDENTITIES) {
+    const waiting = new Map<string, Item[]>();
+    // Both lists are largest first, so namesakes pair up by size.
+    for (const item of gone.toReversed()) {
+      const key = identify(item);
+      if (!waiting.get(key)?.push(item)) waiting.set(key, [item]);
+    }
+    const paired = new Set<Item>();
+    come = come.filter((item) => {
+      const earlier = waiting.get(identify(item))?.pop();
+      if (earlier && earlier.size !== item.size) changes.push(changeOf(item, earlier.size, item.size));
+      if (earlier) paired.add(earlier);
+      return !earlier;
+    });
+    gone = gone.filter((item) => !paired.has(item));
+  }
+  return [
+    ...changes,
+    ...gone.map((item) => changeOf(item, item.size, 0)),
+    ...come.map((item) => changeOf(item, 0, item.size)),
+  ];
+}
+
+/** An ELF names statics that a map does not, so with only one ELF, only an object's total can be trusted. */
+function inChangedObjects(changes: Change[]): Change[] {
+  const objectOf = (change: Change): string => itemKey({ ...change, symbol: "" });
+  const growth = new Map(totalsBy(changes, objectOf, ({ before, after }) => after - before));
+  return changes.filter((change) => growth.get(objectOf(change)) !== 0);
+}
+
+/** The report with its growth and its changes against a baseline. Its checks stay as they are. */
+export function compareWith(report: MemoryReport, { report: earlier, name, note }: Baseline): MemoryReport {
+  const before = new Map(earlier.regions.map((region) => [region.name, region]));
+  if (!report.regions.some((region) => before.has(region.name))) {
+    const warning = `Not compared with ${clip(name, 200)}: it has none of this map's regions.`;
+    const forget = <Area>(area: Area): Area => ({ ...area, baselineUsed: undefined });
+    const [regions, banks] = [report.regions.map(forget), report.banks.map(forget)];
+    return {
+      ...report,
+      regions,
+      banks,
+      baseline: undefined,
+      changes: [],
+      warnings: [...report.warnings, warning],
+    };
+  }
+  const changes = diffItems(earlier.items, report.items);
+  const isAlike = (report.elf === undefined) === (earlier.elf === undefined);
+  return {
+    ...report,
+    baseline: { name: clip(name), ...(note && { note: clip(note) }) },
+    regions: report.regions.map((region) => ({
+      ...region,
+      baselineUsed: before.get(region.name)?.used ?? 0,
+    })),
+    banks: report.banks.map((bank) => ({
+      ...bank,
+      baselineUsed:
+        earlier.banks.find((each) => each.name === bank.name)?.used ??
+        usedBy(bank.regions.flatMap((region) => before.get(region) ?? [])),
+    })),
+    changes: (isAlike ? changes : inChangedObjects(changes)).sort(
+      (a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before),
+    ),
+  };
+}

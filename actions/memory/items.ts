@@ -1,0 +1,25 @@
+import type { Item } from "./report.ts";
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** `libc.a(memcpy.o)`, or `main.o`. */
+export function originLabel({ library, object }: { library: string; object: string }): string {
+  return library ? `${library}(${object})` : object;
+}
+
+export function itemKey({ region, library, object, symbol, loadImage }: Omit<Item, "size">): string {
+  return `${region}\0${library}\0${object}\0${symbol}${loadImage ? "\0" : ""}`;
+}
+
+/** Sums by a key, largest first. */
+export function totalsBy<Entry>(
+  entries: readonly Entry[],
+  keyOf: (entry: Entry) => string,
+  sizeOf: (entry: Entry) => number,
+): [string, number][] {
+  const totals = new Map<string, number>();
+  for (const entry of entries) totals.set(keyOf(entry), (totals.get(keyOf(entry)) ?? 0) + sizeOf(entry));
+  return [...totals].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+}

@@ -1,0 +1,177 @@
+import type { MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
+import { formatAddress, formatBytes } from "../formats/units.ts";
+import type { Traits } from "./traits.ts";
+
+/** A section where it runs, or where it is stored. */
+export interface Placement {
+  section: OutputSection;
+  address: number;
+  isLoadImage: boolean;
+}
+
+export interface RegionLayout extends MemoryRegion {
+  used: number;
+  /** The top of `used` that only load images need. */
+  loadImage: number;
+  /** By address. */
+  placements: Placement[];
+}
+
+const LARGEST_ALIGNMENT = 4096;
+
+/** A region as it fills up, in the linker's own order. */
+class Filling {
+  readonly region: MemoryRegion;
+  readonly placements: Placement[] = [];
+  /** Guesses that could move the region's top, and why. */
+  readonly doubts: { end: number; reason: string }[] = [];
+  top: number;
+  sureTop: number;
+
+  constructor(region: MemoryRegion) {
+    this.region = region;
+    this.top = this.sureTop = region.origin;
+  }
+
+  get end(): number {
+    return this.region.origin + this.region.length;
+  }
+
+  /** Whether the linker would put its next section at `address`, given some alignment. */
+  continuesAt(address: number): boolean {
+    const alignment = Math.min((address & -address) >>> 0 || Infinity, LARGEST_ALIGNMENT);
+    return this.placements.length > 0 && address >= this.top && address - this.top < alignment;
+  }
+
+  allows(access: Traits["access"]): boolean {
+    const [granted = ""] = (this.region.attributes ?? "").split("!");
+    if (!access || granted.trim() === "") return true;
+    return access.writable ? granted.includes("w") : !access.executable || granted.includes("x");
+  }
+}
+
+/** Keeps those that pass, unless none does. */
+function prefer(candidates: Filling[], test: (filling: Filling) => boolean): Filling[] {
+  const passing = candidates.filter(test);
+  return passing.length > 0 ? passing : candidates;
+}
+
+/** The regions that may own a placement, likeliest first, and whether the first is settled. */
+function findOwners(
+  fillings: Filling[],
+  { section, address, isLoadImage }: Placement,
+  access: Traits["access"],
+): { owners: Filling[]; isSettled: boolean } {
+  const around = fillings.filter(({ region, end }) => address >= region.origin && address < end);
+  // After an overflow the linker carries on past the region's end, into whatever lies there.
+  const spilling = fillings.find((each) =>
+    around.length === 0
+      ? each.continuesAt(address) || (address >= each.region.origin && address < each.top)
+      : each.top > each.end &&
+        each.continuesAt(address) &&
+        !around.some(({ region }) => region.origin === address),
+  );
+  if (spilling) return { owners: [spilling], isSettled: true };
+  if (around.length === 0) {
+    const empty = fillings.filter(
+      ({ region }) => region.length === 0 && region.origin === address && address > 0,
+    );
+    return { owners: empty.slice(0, 1), isSettled: true };
+  }
+
+  const fitting = prefer(around, ({ end }) => address + section.size <= end);
+  const allowed = prefer(fitting, (each) => each.allows(isLoadImage ? undefined : access));
+  const next = prefer(allowed, (each) => each.continuesAt(address) || each.top === address);
+  const [owner] = prefer(next, (each) => each.placements.length > 0).sort(
+    (a, b) => a.region.length - b.region.length,
+  );
+  if (!owner) return { owners: [], isSettled: true };
+  return {
+    owners: [owner, ...fitting.filter((each) => each !== owner)],
+    isSettled: fitting.length === 1 || (access !== undefined && next.length === 1),
+  };
+}
+
+function finish({ region, placements, top }: Filling): RegionLayout {
+  const runTimeTop = placements.reduce(
+    (highest, { address, section, isLoadImage }) =>
+      isLoadImage ? highest : Math.max(highest, address + section.size),
+    region.origin,
+  );
+  placements.sort((a, b) => a.address - b.address);
+  return { ...region, used: top - region.origin, loadImage: top - runTimeTop, placements };
+}
+
+function listSome(names: Iterable<string>): string {
+  const all = [...new Set(names)];
+  return all.length > 5 ? `${all.slice(0, 5).join(", ")} and ${all.length - 5} more` : all.join(", ");
+}
+
+/** Gives each section, and each load image, to a region. */
+export function layOut(
+  regions: MemoryRegion[],
+  sections: Map<OutputSection, Traits>,
+): { regions: RegionLayout[]; warnings: string[] } {
+  const fillings = regions.map((region) => new Filling(region));
+  const contested = new Map<string, string[]>();
+  const outside: string[] = [];
+  let lastImage: { distance: number; owner: Filling } | undefined;
+
+  for (const [section, { allocated, stored, access }] of sections) {
+    const distance = section.loadAddress - section.address;
+    for (const isLoadImage of distance === 0 ? [false] : [false, true]) {
+      const answers = isLoadImage ? [allocated, stored] : [allocated];
+      if (answers.some(({ value, isSure }) => isSure && !value)) continue;
+      const isCounted = answers.every(({ value }) => value);
+      const placement = {
+        section,
+        address: isLoadImage ? section.loadAddress : section.address,
+        isLoadImage,
+      };
+      const { owners, isSettled } = findOwners(fillings, placement, access);
+      // Past a gap for .bss, an image still belongs with the one that it keeps its distance from.
+      const owner =
+        owners[0] ?? (isLoadImage && lastImage?.distance === distance ? lastImage.owner : undefined);
+      if (!owner) {
+        const what = `${isLoadImage ? "the load image of " : ""}${section.name}`;
+        if (isCounted && (placement.address > 1 || allocated.isSure))
+          outside.push(`${what} (${formatBytes(section.size)} at ${formatAddress(placement.address)})`);
+        continue;
+      }
+      const end = placement.address + section.size;
+      if (answers.every(({ isSure }) => isSure)) {
+        owner.sureTop = Math.max(owner.sureTop, end);
+      } else {
+        const question = isLoadImage && !stored.isSure ? "has a load image" : "is allocated";
+        owner.doubts.push({
+          end,
+          reason: `${section.name} ${question} (${isCounted ? "counted" : "not counted"})`,
+        });
+      }
+      if (!isCounted) continue;
+      if (isLoadImage) lastImage = { distance, owner };
+      owner.placements.push(placement);
+      owner.top = Math.max(owner.top, end);
+      if (isSettled) continue;
+      const [name = "", ...rivals] = owners.map(({ region }) => region.name);
+      const key = `${name} overlaps ${rivals.slice(0, 20).join(" and ")}`;
+      const names = contested.get(key) ?? [];
+      contested.set(key, names);
+      names.push(section.name);
+    }
+  }
+
+  const warnings = fillings.flatMap(({ region, doubts, sureTop }) => {
+    const reasons = doubts.filter(({ end }) => end > sureTop).map(({ reason }) => reason);
+    return reasons.length === 0
+      ? []
+      : `The figure for ${region.name} is uncertain: the map does not say whether ${listSome(reasons)}. Give "elf" to settle it.`;
+  });
+  for (const [overlap, names] of contested)
+    warnings.push(`${overlap}, so their figures are uncertain. Counted in the first: ${listSome(names)}.`);
+  if (outside.length > 0)
+    warnings.push(
+      `In no region, and so not counted: ${listSome(outside)}. Declare that memory with "region".`,
+    );
+  return { regions: fillings.map(finish), warnings };
+}

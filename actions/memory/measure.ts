@@ -1,0 +1,111 @@
+import path from "node:path";
+import type { Elf } from "../formats/elf.ts";
+import { UserError } from "../formats/errors.ts";
+import type { LinkerMap, MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
+import { MAX_SCRIPT_BYTES, readScriptRegions } from "../formats/map/linker-script.ts";
+import { decodeText } from "../formats/text.ts";
+import { displayPath, readUserFile } from "../host/files.ts";
+import type { MemorySettings } from "../settings/memory.ts";
+import { findAdvice } from "./advice.ts";
+import { attribute } from "./attribution.ts";
+import { findBanks } from "./banks.ts";
+import { layOut } from "./layout.ts";
+import { findOrigins } from "./origins.ts";
+import { findReasons } from "./reasons.ts";
+import { clip, MAX_REGIONS, type MemoryReport, REPORT_VERSION } from "./report.ts";
+import type { Traits } from "./traits.ts";
+
+export type RegionSettings = Partial<Pick<MemorySettings, "board" | "region" | "bank" | "linkerScript">>;
+
+export interface Build {
+  mapFile: string;
+  map: LinkerMap;
+  traits: Map<OutputSection, Traits>;
+  elfFile?: string;
+  elf?: Elf;
+}
+
+/** The map's own regions, or else the script's, or else the board's. Declared ones replace or add to them. */
+function chooseRegions(
+  { region: declared = [], linkerScript, board }: RegionSettings,
+  { map, mapFile }: Build,
+  warnings: string[],
+): MemoryRegion[] {
+  let listed = map.regions;
+  if (listed.length === 0 && linkerScript) {
+    const source = decodeText(readUserFile(linkerScript, "linker script", MAX_SCRIPT_BYTES));
+    const { regions, assumedUnset } = readScriptRegions(source, displayPath(linkerScript));
+    listed = regions;
+    if (assumedUnset.length > 0)
+      warnings.push(
+        `The linker script's regions were worked out as if --defsym set none of ${assumedUnset.join(", ")}.`,
+      );
+  }
+  if (listed.length === 0 && board) listed = board.regions;
+  const spelling = (name: string): string =>
+    listed.find((each) => each.name.toLowerCase() === name.toLowerCase())?.name ?? name;
+  const all = [...listed, ...declared.map((region) => ({ ...region, name: spelling(region.name) }))];
+  const regions = [
+    ...new Map(all.map((region) => [clip(region.name), { ...region, name: clip(region.name) }])).values(),
+  ];
+  if (regions.length === 0) {
+    const why = map.linker === "lld" ? "lld's maps never do" : "its linker script has no MEMORY command";
+    throw new UserError(
+      `${displayPath(mapFile)} lists no memory regions: ${why}. Give "region" (as in FLASH=0x08000000+64K), "linker-script" or "board".`,
+    );
+  }
+  if (regions.length > MAX_REGIONS)
+    throw new UserError(`There are more than ${MAX_REGIONS} regions. Check that it is the right map.`);
+  return regions;
+}
+
+/** The report of one build, before any baseline or budget. */
+export function measure(settings: RegionSettings, build: Build): MemoryReport {
+  const { map, mapFile, elf, elfFile, traits } = build;
+  const warnings: string[] = [];
+  const layout = layOut(chooseRegions(settings, build, warnings), traits);
+  if (layout.regions.every(({ used }) => used === 0)) {
+    throw new UserError(
+      `Nothing in ${displayPath(mapFile)} lies in its regions (${clip(layout.regions.map(({ name }) => name).join(", "), 200)}). ${layout.warnings.at(-1) ?? "The link put no section on the target."}`,
+    );
+  }
+  const regions = layout.regions.map(({ name, origin, length, used, loadImage }) => ({
+    name,
+    origin,
+    length,
+    used,
+    loadImage,
+  }));
+  const banks = findBanks(settings, regions, elf);
+  if (settings.board && banks.length === 0)
+    warnings.push(
+      `No region of this map lies in the memory of ${settings.board.id}. Check the board and the map.`,
+    );
+  const originOf = findOrigins(map);
+  const attribution = attribute(layout.regions, originOf, elf);
+  const references = findReasons(map.references, originOf, attribution.items);
+  return {
+    schemaVersion: REPORT_VERSION,
+    map: path.basename(mapFile),
+    elf: elfFile && path.basename(elfFile),
+    board: settings.board?.id,
+    verdict: "pass",
+    regions,
+    banks,
+    checks: [],
+    warnings: [...warnings, ...layout.warnings].slice(0, MAX_REGIONS).map((warning) => clip(warning)),
+    advice: findAdvice(attribution, references, elf !== undefined),
+    references,
+    changes: [],
+    sections: layout.regions.flatMap(({ name: region, placements }) =>
+      placements.map(({ section, address, isLoadImage }) => ({
+        name: clip(section.name),
+        region,
+        address,
+        size: section.size,
+        ...(isLoadImage && { loadImage: true as const }),
+      })),
+    ),
+    items: attribution.items,
+  };
+}

@@ -1,0 +1,33 @@
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import { log } from "../host/log.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import { readMapAlone } from "./check.ts";
+import { applyBudgets } from "./gate.ts";
+import { measure, type RegionSettings } from "./measure.ts";
+import { publishReport } from "./publish.ts";
+import type { MemoryReport } from "./report.ts";
+
+/**
+ * For a link that failed: if its map shows an overflow, logs what fills the memory, writes the report
+ * and returns the error to throw. Otherwise the linker's own message is the better one.
+ */
+export async function explainOverflow(
+  settings: RegionSettings & { outputDir?: string },
+  map: string,
+): Promise<FirmwareError | undefined> {
+  let report: MemoryReport;
+  try {
+    report = applyBudgets(measure(settings, readMapAlone(map)), [], false);
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+  if (report.verdict === "pass") return undefined;
+  const { text, summary, failure } = await publishReport(report, outputFolder(settings));
+  log.info(text);
+  const { regions, banks, checks } = report;
+  return new FirmwareError(`The firmware does not fit. ${failure?.message ?? ""}`, {
+    summary,
+    document: { regions, banks, checks },
+  });
+}

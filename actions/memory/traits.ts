@@ -1,0 +1,184 @@
+import type { Elf } from "../formats/elf.ts";
+import { UserError } from "../formats/errors.ts";
+import { isToolSection, type LinkerMap, type OutputSection } from "../formats/map/linker-map.ts";
+import { formatAddress, formatBytes } from "../formats/units.ts";
+
+/** A yes or a no, and whether it is more than the likelier of the two. */
+export interface Answer {
+  value: boolean;
+  isSure: boolean;
+}
+
+/** What a map does not print about a section. */
+export interface Traits {
+  /** Takes memory at run time. */
+  allocated: Answer;
+  /** Has bytes to store at its load address. */
+  stored: Answer;
+  /** Known only from an ELF. */
+  access?: { writable: boolean; executable: boolean };
+}
+
+const sure = (value: boolean): Answer => ({ value, isSure: true });
+const likely = (value: boolean): Answer => ({ value, isSure: false });
+
+const ZERO_INPUT = /^(\.[st]?bss|COMMON$|\.scommon|\.gnu\.linkonce\.s?b\.|\.dynbss)/;
+const CONTENT_INPUT =
+  /^(\.(text|[st]?data|s?rodata|ramfunc|RamFunc|(pre)?init|fini|ARM\.ex|got|isr_vector|vectors?|interrupts|time_critical)(?![a-z])|\.ARM\.ex|CodeQuickAccess)/;
+const EMPTY_BY_NAME =
+  /bss|no_?n?_?init|un_?init|no_?load|no_?clear|heap|stack|zero|(^|[._])zi($|[._])|retain|^(NonCacheable|\.ncache)$/i;
+/** The vendors' scripts that mark these (COPY) are about as common as those that do not. */
+const OFTEN_UNALLOCATED = /^\.(heap|stack|stack_?dummy|stackseal)$/;
+
+function occupied({ inputs }: OutputSection): OutputSection["inputs"] {
+  return inputs.filter(({ kind, size }) => kind !== "fill" && size > 0);
+}
+
+function startsWithin(address: number, start: number, size: number): boolean {
+  return address >= start && address < start + size;
+}
+
+/** How many later sections are searched for evidence, which keeps the work linear. */
+const HORIZON = 64;
+
+function guessStored(section: OutputSection, later: OutputSection[], map: LinkerMap): Answer {
+  const inputs = occupied(section);
+  const soundsEmpty = EMPTY_BY_NAME.test(section.name);
+  if (inputs.length > 0 && inputs.every(({ name }) => ZERO_INPUT.test(name))) return sure(false);
+  // lld stores a section that only moves the location counter, unless it is NOLOAD.
+  if (inputs.length === 0 && map.linker === "ld") return sure(false);
+  const hasContent = inputs.some(({ kind, name }) => kind === "data" || CONTENT_INPUT.test(name));
+  // The linker gave its load space to something else.
+  const isReused = later.some(
+    (next) =>
+      (next.size > 0 || !hasContent) &&
+      startsWithin(next.loadAddress, section.loadAddress, section.size) &&
+      next.loadAddress !== 0,
+  );
+  if (isReused && (!hasContent || soundsEmpty)) return sure(false);
+  // People notice a large one in their .bin, and add the NOLOAD.
+  if (inputs.length === 0) return likely(section.size <= 16 * 1024);
+  if (soundsEmpty) return likely(false);
+  if (hasContent || map.copiedSections.has(section.name)) return sure(true);
+  return likely(!inputs.every(({ name }) => EMPTY_BY_NAME.test(name) || ZERO_INPUT.test(name)));
+}
+
+function isLoadedInPlace({ address, loadAddress }: OutputSection): boolean {
+  return address === loadAddress;
+}
+
+/** Sections that are not allocated all start at 0, or at 1 as Rust's .defmt does, as may a real ITCM. */
+function guessAllocatedAtZero(section: OutputSection, map: LinkerMap): Answer {
+  const looksReal = (each: OutputSection): boolean =>
+    !isLoadedInPlace(each) ||
+    /vector|interrupt|text|boot/i.test(each.name) ||
+    occupied(each).some(({ name }) => CONTENT_INPUT.test(name) || ZERO_INPUT.test(name));
+  if (looksReal(section)) return sure(true);
+  if (occupied(section).every(({ name }) => isToolSection(name)) && occupied(section).length > 0)
+    return sure(false);
+  const first = map.sections.find((each) => each.size > 0);
+  const rival = map.sections
+    .slice(0, 1000)
+    .find((each) => each.address === 0 && each.size > 0 && (each === first || looksReal(each)));
+  if (rival) return sure(rival === section);
+  return likely(!/defmt|token|log|trace|info|meta|note|version|fmt/i.test(section.name));
+}
+
+function guessAllocated(index: number, section: OutputSection, map: LinkerMap): Answer {
+  // Each thread gets its own copy elsewhere; the section itself takes no addresses.
+  if (section.name.startsWith(".tbss") && occupied(section).length > 0) return sure(false);
+  if (section.address <= 1) return guessAllocatedAtZero(section, map);
+  if (!OFTEN_UNALLOCATED.test(section.name)) return sure(true);
+  const nearby = map.sections
+    .slice(Math.max(0, index - HORIZON), index + HORIZON)
+    .filter(({ size }) => size > 0);
+  const place = nearby.indexOf(section);
+  const [previous, next] = [nearby[place - 1], nearby[place + 1]];
+  // The linker does not move on after a section that it does not allocate.
+  if (next && startsWithin(next.address, section.address, section.size)) return sure(false);
+  if (
+    previous &&
+    OFTEN_UNALLOCATED.test(previous.name) &&
+    startsWithin(section.address, previous.address, previous.size)
+  )
+    return likely(false);
+  if (next && startsWithin(next.address, section.address + section.size, 64)) return sure(true);
+  // Only an allocated section inherits the distance between its neighbour's two addresses.
+  const distance = (each: OutputSection): number => each.loadAddress - each.address;
+  if (
+    map.linker === "ld" &&
+    previous &&
+    !isLoadedInPlace(previous) &&
+    section.address - previous.address - previous.size < 64
+  ) {
+    if (distance(section) === distance(previous)) return sure(true);
+    if (isLoadedInPlace(section)) return likely(false);
+  }
+  return likely(true);
+}
+
+/** What the map alone suggests about each section that is not empty. */
+export function guessTraits(map: LinkerMap): Map<OutputSection, Traits> {
+  const traits = new Map<OutputSection, Traits>();
+  map.sections.forEach((section, index) => {
+    if (section.size === 0) return;
+    const stored = isLoadedInPlace(section)
+      ? sure(false)
+      : guessStored(section, map.sections.slice(index + 1, index + HORIZON), map);
+    traits.set(section, { allocated: guessAllocated(index, section, map), stored });
+  });
+  return traits;
+}
+
+function findMovedSymbol(map: LinkerMap, elf: Elf): string | undefined {
+  if (map.linker === "lld") return undefined;
+  for (const { inputs, size } of map.sections) {
+    for (const { symbols, originalSize } of size > 0 ? inputs : []) {
+      for (const { name, address } of originalSize === undefined ? symbols : []) {
+        const symbol = elf.symbol(name);
+        if (
+          symbol?.binding === "global" &&
+          symbol.size > 0 &&
+          symbol.section?.allocated &&
+          Math.abs(symbol.address - address) > 1
+        )
+          return `${name} is at ${formatAddress(address)} in the map and at ${formatAddress(symbol.address)} in the ELF`;
+      }
+    }
+  }
+  return undefined;
+}
+
+/** What the ELF says about each section. Refuses an ELF that is not of the same link. */
+export function traitsFromElf(map: LinkerMap, elf: Elf): Map<OutputSection, Traits> {
+  const refuse = (evidence: string): UserError =>
+    new UserError(
+      `The ELF and the map are from different builds: ${evidence}. Give the two files of one link.`,
+    );
+  const describe = (section: { address: number; size: number } | undefined): string =>
+    section ? `${formatBytes(section.size)} at ${formatAddress(section.address)}` : "missing";
+  const key = ({ name, address, size }: { name: string; address: number; size: number }): string =>
+    `${address} ${size} ${name}`;
+
+  const unmatched = new Map(elf.sections.map((section) => [key(section), section]));
+  const traits = guessTraits(map);
+  for (const [section, guess] of traits) {
+    const twin = unmatched.get(key(section));
+    const namesake = twin ?? elf.section(section.name);
+    unmatched.delete(key(section));
+    // Stripping removes sections that are not allocated.
+    const isHarmless = namesake ? !namesake.allocated : !(guess.allocated.value && guess.allocated.isSure);
+    if (!twin && !isHarmless)
+      throw refuse(`${section.name} is ${describe(section)} in the map and ${describe(namesake)} in the ELF`);
+    traits.set(section, {
+      allocated: sure(twin !== undefined && twin.allocated && (twin.hasContents || !twin.threadLocal)),
+      stored: sure(twin?.hasContents === true),
+      access: twin,
+    });
+  }
+  const extra = [...unmatched.values()].find(({ allocated, size }) => allocated && size > 0);
+  if (extra) throw refuse(`${extra.name} is missing in the map and ${describe(extra)} in the ELF`);
+  const moved = findMovedSymbol(map, elf);
+  if (moved) throw refuse(moved);
+  return traits;
+}

@@ -1,0 +1,180 @@
+// What the terminal, Markdown and HTML forms all say. Everything here is plain text from a report alone.
+import { formatBytes, groupDigits } from "../formats/units.ts";
+import { originLabel, totalsBy } from "./items.ts";
+import {
+  type Bank,
+  type Change,
+  type Check,
+  clip,
+  type MemoryReport,
+  type Reference,
+  type Region,
+} from "./report.ts";
+
+export type Area = Bank | Region;
+
+export function regionsOf(area: Area): string[] {
+  return "regions" in area ? area.regions : [area.name];
+}
+
+/** The banks, and the regions that are in none. */
+export function areasOf({ banks, regions }: MemoryReport): Area[] {
+  const banked = new Set(banks.flatMap(regionsOf));
+  return [...banks, ...regions.filter(({ name }) => !banked.has(name))];
+}
+
+/** Those that hold something, or did. */
+export function areasInUse(report: MemoryReport): Area[] {
+  return areasOf(report).filter(({ used, baselineUsed }) => used > 0 || baselineUsed);
+}
+
+/** Finds the bank that a region is shown under. */
+export function areaNamer(report: MemoryReport): (region: string) => string {
+  const names = new Map(report.banks.flatMap((bank) => bank.regions.map((region) => [region, bank.name])));
+  return (region) => names.get(region) ?? region;
+}
+
+/** Never 100.0% for something that has room left, nor for something that is over. */
+export function formatPercent(used: number, length: number): string {
+  if (length === 0) return "-";
+  const tenths = Math.round((1000 * used) / length);
+  return `${((tenths === 1000 ? tenths + Math.sign(used - length) : tenths) / 10).toFixed(1)}%`;
+}
+
+export function formatGrowth(bytes: number): string {
+  return `${bytes > 0 ? "+" : bytes < 0 ? "-" : ""}${formatBytes(Math.abs(bytes))}`;
+}
+
+export function formatFree({ length, used }: Area): string {
+  return used > length ? formatGrowth(length - used) : formatBytes(length - used);
+}
+
+export function growthOf({ used, baselineUsed }: Area): number | undefined {
+  return baselineUsed === undefined ? undefined : used - baselineUsed;
+}
+
+export function verdictOf({ verdict, checks }: MemoryReport): { status: Check["status"]; words: string } {
+  if (verdict === "fail")
+    return {
+      status: "error",
+      words: checks.some(({ rule }) => rule === "length") ? "Does not fit" : "Over budget",
+    };
+  const warns = checks.some(({ status }) => status === "warning");
+  return warns ? { status: "warning", words: "Fits, with warnings" } : { status: "ok", words: "Fits" };
+}
+
+export function describeCheck({ name, rule, limit, actual, status }: Check, report: MemoryReport): string {
+  if (actual === undefined) return `${name}: the growth limit was not checked, as there is no baseline.`;
+  const isMet = status === "ok";
+  const [figure, bound, margin] = [
+    formatBytes(actual),
+    formatBytes(limit),
+    formatBytes(Math.abs(actual - limit)),
+  ];
+  const outcome = `${margin} ${isMet ? "under" : "over"}`;
+  if (rule === "length") {
+    const bank = areaNamer(report)(name);
+    const image = report.regions.find((region) => region.name === name)?.loadImage ?? 0;
+    const hidden =
+      image >= actual - limit
+        ? " Load images cause this, and ld does not check those placed with AT(address)."
+        : "";
+    return `${bank === name ? name : `${name} (${bank})`} overflows by ${margin}: it needs ${figure} and has ${bound}.${hidden}`;
+  }
+  if (rule === "max") return `${name} is ${outcome} its budget: it uses ${figure} of ${bound}.`;
+  if (rule === "min-free") {
+    const free = formatBytes(Math.max(0, actual));
+    return `${name} has ${free} free, ${margin} ${isMet ? "more" : "less"} than the ${bound} to keep.`;
+  }
+  const change = actual > 0 ? `grew by ${figure}` : "did not grow";
+  return `${name} ${change}, ${outcome} its growth limit of ${bound}.${status === "accepted" ? " The growth was accepted." : ""}`;
+}
+
+export function describeOwner(item: {
+  symbol: string;
+  library: string;
+  object: string;
+  loadImage?: true;
+}): string {
+  const where = [originLabel(item), item.loadImage && "load image"].filter(Boolean).join(", ");
+  return where ? `${clip(item.symbol, 100)} in ${clip(where, 100)}` : clip(item.symbol, 100);
+}
+
+export function changeKind({ before, after }: Change): string {
+  return before === 0 ? "added" : after === 0 ? "removed" : after > before ? "grew" : "shrank";
+}
+
+/** Why a check failed: what grew most there, or without any growth, what is largest. */
+export function describeCause(check: Check, report: MemoryReport): string {
+  const area = [...report.banks, ...report.regions].find(({ name }) => name === check.name);
+  const regions = new Set(area ? regionsOf(area) : []);
+  const grown = report.changes
+    .filter(({ region, before, after }) => regions.has(region) && after > before)
+    .slice(0, 3);
+  if (grown.length > 0)
+    return `Grew most: ${grown.map((change) => `${describeOwner(change)} (${formatGrowth(change.after - change.before)})`).join("; ")}.`;
+  const largest = report.items.filter(({ region }) => regions.has(region)).slice(0, 3);
+  return largest.length > 0
+    ? `Largest: ${largest.map((item) => `${describeOwner(item)} (${formatBytes(item.size)})`).join("; ")}.`
+    : "";
+}
+
+/** What lets a reader reconcile the figures with ld's table and with the loader. */
+export function describeLoading(report: MemoryReport): string[] {
+  const images = report.regions
+    .filter(({ loadImage }) => loadImage > 0)
+    .map(
+      ({ name, used, loadImage }) =>
+        `${name} is ${formatBytes(used - loadImage)} at run time plus a load image of ${formatBytes(loadImage)}, which ld's table omits if AT(address) placed it.`,
+    );
+  const reaches = report.banks
+    .filter(
+      ({ loaderReach, loadImage, used }) =>
+        loaderReach !== undefined && (loadImage > 0 || loaderReach > used),
+    )
+    .map(
+      ({ name, loaderReach = 0, length }) =>
+        `The loader's segments (p_paddr + p_memsz) reach ${formatBytes(loaderReach)} into ${name}, ${formatPercent(loaderReach, length)} of it.`,
+    );
+  return [...images, ...reaches];
+}
+
+export interface GroupTotal {
+  group: string;
+  size: number;
+  growth: number;
+}
+
+/** An area's groups, largest first. Those past `count` are summed in a last row. */
+export function groupsOf(area: Area, report: MemoryReport, count: number): GroupTotal[] {
+  const regions = new Set(regionsOf(area));
+  const isHere = ({ region }: { region: string }): boolean => regions.has(region);
+  const growth = new Map(
+    totalsBy(
+      report.changes.filter(isHere),
+      ({ group }) => group,
+      ({ before, after }) => after - before,
+    ),
+  );
+  const groups = totalsBy(
+    report.items.filter(isHere),
+    ({ group }) => group,
+    ({ size }) => size,
+  ).map(([group, size]) => ({ group, size, growth: growth.get(group) ?? 0 }));
+  if (groups.length <= count + 1) return groups;
+  const rest = groups.splice(count);
+  const sum = (key: "size" | "growth"): number => rest.reduce((total, each) => total + each[key], 0);
+  return [...groups, { group: `${groupDigits(rest.length)} more`, size: sum("size"), growth: sum("growth") }];
+}
+
+/** The references that enter a library from outside it: those that the user can do something about. */
+export function mainReferences({ references }: MemoryReport, count: number): Reference[] {
+  return references
+    .filter(({ library, neededBy }) => neededBy !== "" && !neededBy.startsWith(`${library}(`))
+    .slice(0, count);
+}
+
+export function describeReference(reference: Reference): string {
+  const { neededBy, symbol, size } = reference;
+  return `${clip(neededBy, 100)} needs ${clip(symbol, 100)}, which brings in ${formatBytes(size)} through ${clip(originLabel(reference), 100)}.`;
+}
