@@ -21,7 +21,7 @@ on:
         description: The labels of a board's runner, where {board} is its id. By default, "self-hosted, {board}".
         type: string
       environment:
-        description: An environment that the boards' jobs run in, for its approvals and secrets.
+        description: An environment that the boards' jobs run in, for its approvals.
         type: string
       allow-forks:
         description: Let a fork's pull request run on the boards.

@@ -3,13 +3,22 @@ import { messageOf, UserError } from "./errors.ts";
 import { formatRoundedBytes } from "./units.ts";
 
 const MAX_ENTRIES = 20_000;
+const MAX_NAME = 400;
 
 /** File contents by relative name, with "/". */
 export type Files = Map<string, Uint8Array>;
 
 /** Whether a name stays inside its folder on every system. */
 export function isPlainRelativeName(name: string): boolean {
-  return !/[\\:\p{Cc}]/u.test(name) && name.split("/").every((part) => !/^[. ]*$/.test(part));
+  return (
+    name.length <= MAX_NAME &&
+    !/[\\:\p{Cc}]/u.test(name) &&
+    name.split("/").every((part) => !/^[. ]*$/.test(part))
+  );
+}
+
+function foldersOf(name: string): string[] {
+  return [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
 }
 
 /** The same files give the same bytes, whatever the clock, the time zone or their order. */
@@ -33,7 +42,9 @@ export function readZip(bytes: Uint8Array, label: string, maxBytes: number): Fil
     originalSize: number;
   }): boolean => {
     if (!isPlainRelativeName(name.replace(/\/$/, "")))
-      throw new UserError(`${label} holds "${name}", which points outside its folder.`);
+      throw new UserError(
+        `${label} holds "${name.slice(0, MAX_NAME)}", which could land outside its folder.`,
+      );
     if (names.has(name)) throw new UserError(`${label} holds "${name}" twice.`);
     names.add(name);
     total += Math.max(size, originalSize);
@@ -45,7 +56,10 @@ export function readZip(bytes: Uint8Array, label: string, maxBytes: number): Fil
     return !name.endsWith("/");
   };
   try {
-    return new Map(Object.entries(unzipSync(bytes, { filter: admit })));
+    const files = new Map(Object.entries(unzipSync(bytes, { filter: admit })));
+    const clash = [...files.keys()].flatMap(foldersOf).find((folder) => files.has(folder));
+    if (clash) throw new UserError(`${label} holds "${clash}" as both a file and a folder.`);
+    return files;
   } catch (error) {
     if (error instanceof UserError) throw error;
     throw new UserError(`${label} is not a whole zip archive (${messageOf(error)}). Download it again.`);

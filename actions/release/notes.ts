@@ -28,8 +28,7 @@ export function bundleNotes(bundle: Bundle, previous: Bundle | undefined, rows =
     now && previous && before ? compareWith(now, { report: before, name: previous.manifest.version }) : now;
   return [
     `### ${escapeMarkdown(manifest.variant)}`,
-    inlineCode(`${bundleName(manifest)}.zip`) +
-      (memory?.baseline ? `, compared with ${escapeMarkdown(memory.baseline.name)}` : ""),
+    inlineCode(`${bundleName(manifest)}.zip`),
     memory && memoryTable(memory),
     memory && memoryDetails(memory, rows),
   ]

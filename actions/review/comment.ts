@@ -63,11 +63,13 @@ function folded(title: string, content: string): string {
 }
 
 function stageLine({ name, verdict, detail = "" }: Stage): string {
-  const [firstLine = ""] = detail.trim().split("\n");
-  return `- ${ICONS[verdict]} ${escapeMarkdown(name)}${firstLine && `: ${escapeMarkdown(firstLine.slice(0, MAX_LINE))}`}`;
+  const lines = detail.trim().split("\n");
+  // A failed build's first line only announces the compiler's output.
+  const gist = lines.find((line) => /\berror: |undefined reference/.test(line)) ?? lines[0] ?? "";
+  return `- ${ICONS[verdict]} ${escapeMarkdown(name)}${gist && `: ${escapeMarkdown(gist.slice(0, MAX_LINE))}`}`;
 }
 
-function fullMessages({ stages }: BuildReport): string {
+function fullMessages(stages: readonly Stage[]): string {
   const cut = stages.flatMap((stage) => {
     const detail = stage.detail?.trim() ?? "";
     return hasFailed(stage) && (detail.includes("\n") || detail.length > MAX_LINE) ? [codeBlock(detail)] : [];
@@ -76,22 +78,22 @@ function fullMessages({ stages }: BuildReport): string {
 }
 
 function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
-  if (memory && !memory.baseline)
-    return "No earlier build of the base branch has a stored report, so growth is not checked.";
   return memory?.checks.some(({ rule, status }) => rule === "max-growth" && status === "error")
     ? `If this growth is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
     : "";
 }
 
 function section(report: BuildReport, rows: number, isAlone: boolean): string[] {
-  const { memory, stages } = report;
+  const { memory } = report;
+  // The table and its problems say all that this stage would.
+  const stages = report.stages.filter(({ name }) => !(memory && name === "Memory"));
   return [
     isAlone ? "" : `#### ${ICONS[report.verdict]} ${escapeMarkdown(report.name)}`,
     memory ? memoryProblems(memory) : "",
     growthHint(report),
     memory ? memoryTable(memory) : "",
     stages.map(stageLine).join("\n"),
-    rows > 0 ? fullMessages(report) : "",
+    rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",
   ];
 }
@@ -111,7 +113,7 @@ export function renderComment(facts: CommentFacts): string {
   const assemble = (parts: string[], isCut: boolean): string => {
     const footer = [
       `Commit ${shortCommit(facts.commit)}.`,
-      `[The run](${facts.runUrl}) has the firmware and the full reports${isCut ? ", which are too long for a comment" : ""}.`,
+      `[The run](${facts.runUrl}) has the logs and the full reports${isCut ? ", which are too long for a comment" : ""}.`,
       facts.fromFork ? "These results come from the fork's own build." : "",
     ];
     return [MARKER, ...opening(facts), ...parts, `<sub>${footer.join(" ").trim()}</sub>`]

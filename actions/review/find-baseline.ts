@@ -58,11 +58,12 @@ async function ancestorsOf(api: Api, { repo }: RunContext, commit: string): Prom
   return [...new Set([...line, ...firstParents.keys()])].filter((sha) => sha !== commit);
 }
 
+/** Newest first. The listing ends with the page that has the commit `stopAt`. */
 async function storedBaselines(
   api: Api,
   { repo }: RunContext,
   name: string,
-  wanted: string,
+  stopAt?: string,
 ): Promise<Listed[]> {
   const stored: Listed[] = [];
   let seen = 0;
@@ -78,7 +79,7 @@ async function storedBaselines(
       ),
     );
     seen += page.data.length;
-    if (seen >= MAX_ARTIFACTS || stored.some(({ workflow_run: run }) => run?.head_sha === wanted)) break;
+    if (seen >= MAX_ARTIFACTS || stored.some(({ workflow_run: run }) => run?.head_sha === stopAt)) break;
   }
   return stored.sort((a, b) => b.id - a.id);
 }
@@ -117,7 +118,7 @@ export async function findBaseline(
   artifactName: string,
 ): Promise<Baseline | undefined> {
   const base = await baseCommit(api, context, pullRequest);
-  const stored = await storedBaselines(api, context, artifactName, base);
+  let stored = await storedBaselines(api, context, artifactName, base);
   const reportOf = (commit: string): Promise<MemoryReport | undefined> =>
     readBest(
       api,
@@ -127,6 +128,8 @@ export async function findBaseline(
 
   const exact = await reportOf(base);
   if (exact) return { report: exact, name: `commit ${shortCommit(base)}` };
+  if (stored.some(({ workflow_run: run }) => run?.head_sha === base))
+    stored = await storedBaselines(api, context, artifactName);
   for (const ancestor of stored.length > 0 ? await ancestorsOf(api, context, base) : []) {
     const report = await reportOf(ancestor);
     const note = `The base, ${shortCommit(base)}, has no stored report. This is its nearest ancestor that has one, so the growth may include other changes.`;

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { messageOf } from "../formats/errors.ts";
 import { hasArtifactService, runContext } from "../host/github/context.ts";
 import { log, redact } from "../host/log.ts";
@@ -28,6 +29,15 @@ export async function storeBaseline(build: Named, report: MemoryReport): Promise
   }
 }
 
+/** The runner masks secrets only in logs. Of a long message, the opening and the last words matter most. */
+function forComment(message: string): string {
+  const text = redact(message).replaceAll(process.cwd() + path.sep, "");
+  const [head, gap] = [MAX_DETAIL / 4, "\n[...]\n"];
+  return text.length > MAX_DETAIL
+    ? text.slice(0, head) + gap + text.slice(head + gap.length - MAX_DETAIL)
+    : text;
+}
+
 /** Leaves a pull request's result for post-report. It never throws. */
 export async function storeBuildReport(
   settings: ReviewSettings & Named,
@@ -47,10 +57,9 @@ export async function storeBuildReport(
       name: buildName(build).slice(0, MAX_NAME),
       pullRequest,
       verdict,
-      // The runner masks secrets in logs, and not in artifacts.
       stages: stages.map((stage) => ({
         ...stage,
-        detail: stage.detail && redact(stage.detail).slice(0, MAX_DETAIL),
+        detail: stage.detail && forComment(stage.detail),
       })),
       acceptGrowthLabel: settings.acceptGrowthLabel.slice(0, MAX_NAME),
     };

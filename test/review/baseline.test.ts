@@ -1,0 +1,184 @@
+import { execFileSync } from "node:child_process";
+import { beforeAll, beforeEach, expect, test } from "vitest";
+import { FAULTS, type GitHub, type RunOptions, type StartedRun, startGitHub } from "../support/github.ts";
+import { runStep } from "../support/github/action.ts";
+import { linkFirmware, memoryReportOf } from "../support/github/firmware.ts";
+
+const BASELINE = "et-cm33-baseline-app";
+let github: GitHub;
+let small: string, large: string, smallReport: string, largeReport: string;
+
+beforeAll(async () => {
+  [small, large] = [linkFirmware(1000), linkFirmware(5000)];
+  [smallReport, largeReport] = await Promise.all([memoryReportOf(small), memoryReportOf(large)]);
+});
+
+beforeEach(async () => {
+  github = await startGitHub();
+  return github.close;
+});
+
+/** Checks the large firmware, and returns what it left for the comment. */
+async function check(job: StartedRun, inputs: Record<string, string> = {}, folder = large) {
+  const result = await runStep(
+    "check-memory",
+    job,
+    { map: "app.map", budget: "FLASH.max-growth=2KiB", ...inputs },
+    folder,
+  );
+  const stored = github.artifactsOf(job.run)["et-cm33-report-app"]?.["memory.json"];
+  return { ...result, memory: stored && JSON.parse(Buffer.from(stored).toString()) };
+}
+
+function stored(report: string, options: RunOptions) {
+  return github.addArtifact(github.startRun(options).run, BASELINE, { "memory.json": report });
+}
+
+function pullOn(base: string, fork = false) {
+  return github.openPull({ base, head: github.commit(base), fork });
+}
+
+const named = (commit: string) => `commit ${commit.slice(0, 7)}`;
+
+test("a push stores a baseline, and a pull request that outgrows it fails", async () => {
+  const push = github.startRun();
+  expect(await check(push, {}, small)).toMatchObject({ code: 0, warnings: "" });
+  expect(Object.keys(github.artifactsOf(push.run))).toEqual([BASELINE]);
+
+  const job = github.startRun({ pull: pullOn(push.sha) });
+  const result = await check(job);
+  expect(result.code).toBe(1);
+  expect(result.memory.baseline).toEqual({ name: named(push.sha) });
+  expect(result.memory.checks).toContainEqual(
+    expect.objectContaining({ rule: "max-growth", actual: 4000, status: "error" }),
+  );
+  expect(Object.keys(github.artifactsOf(job.run))).toEqual(["et-cm33-report-app"]);
+});
+
+test("the base is the merge's first parent, not the event's base or the branch's tip", async () => {
+  const old = github.commit();
+  const merged = github.commit(old);
+  const tip = github.commit(merged);
+  stored(largeReport, { sha: old });
+  stored(smallReport, { sha: merged });
+  stored(largeReport, { sha: tip });
+  github.state.maxPageSize = 1;
+  const pull = pullOn(old);
+  const result = await check(github.startRun({ pull, sha: github.commit(merged, pull.head.sha) }));
+  expect(result.memory.baseline).toEqual({ name: named(merged) });
+});
+
+test("a job that checks out the head is compared with the merge base", async () => {
+  const folder = linkFirmware(5000);
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: folder });
+  git("init", "-q");
+  git("commit", "-q", "--allow-empty", "-m", "Head");
+  const [head, forkPoint] = [git("rev-parse", "HEAD").toString().trim(), github.commit()];
+  github.state.commits.set(head, [forkPoint]);
+  const tip = github.commit(forkPoint);
+  stored(smallReport, { sha: forkPoint });
+  stored(largeReport, { sha: tip });
+  const result = await check(github.startRun({ pull: github.openPull({ base: tip, head }) }), {}, folder);
+  expect(result.memory.baseline).toEqual({ name: named(forkPoint) });
+});
+
+test("past expired, corrupt and forks' reports, the nearest ancestor on the branch's own line is used", async () => {
+  const oldest = github.commit();
+  const nearest = github.commit(oldest);
+  const side = github.commit(oldest);
+  const line = [github.commit(nearest, side)];
+  while (line.length < 4) line.push(github.commit(line.at(-1)!));
+  const base = line[3]!;
+  stored(largeReport, { sha: oldest });
+  stored(smallReport, { sha: nearest });
+  stored(largeReport, { sha: side });
+  stored(largeReport, { sha: line[0] }).expired = true;
+  stored(largeReport.slice(0, 100), { sha: line[1] });
+  stored(largeReport, { sha: line[2] }).digest = `sha256:${"0".repeat(64)}`;
+  // Runs that have the base as their head, and are not pushes to this repository.
+  stored(largeReport, { pull: github.openPull({ base: oldest, head: base, branch: "main", fork: true }) });
+  stored(largeReport, { pull: github.openPull({ base: oldest, head: base }) });
+  stored(largeReport, { sha: base }).run.head_repository = github.state.fork;
+  github.state.maxPageSize = 2;
+
+  const result = await check(github.startRun({ pull: pullOn(base) }));
+  expect(result.memory.baseline.name).toBe(named(nearest));
+  expect(result.summary).toContain("nearest ancestor");
+  expect(result.warnings).toMatch(/does not match the digest[^]*truncated/);
+});
+
+test("of two workflows' baselines, a workflow takes its own", async () => {
+  const base = github.commit();
+  stored(smallReport, { sha: base });
+  stored(largeReport, { sha: base, workflow: "debug.yml" });
+  expect((await check(github.startRun({ pull: pullOn(base, true) }))).code).toBe(1);
+});
+
+test("with no baseline, budgets still apply", async () => {
+  const result = await check(github.startRun({ pull: pullOn(github.commit()) }), {
+    budget: "FLASH=4KiB\nFLASH.max-growth=2KiB",
+  });
+  expect(result.code).toBe(1);
+  expect(result.notices).toContain("Growth is not checked");
+  expect(result.memory.checks).toContainEqual(
+    expect.objectContaining({ rule: "max-growth", status: "unchecked" }),
+  );
+});
+
+test("a label added before a re-run accepts growth, and lifts no hard limit", async () => {
+  const pull = pullOn(github.commit());
+  stored(smallReport, { sha: pull.base.sha });
+  const job = github.startRun({ pull });
+  pull.labels.push({ name: "Accept-Growth" });
+  const accepted = await check(job);
+  expect(accepted.code).toBe(0);
+  expect(accepted.memory.checks).toContainEqual(
+    expect.objectContaining({ rule: "max-growth", status: "accepted" }),
+  );
+  expect((await check(github.startRun({ pull }), { budget: "FLASH=4KiB\nFLASH.max-growth=2KiB" })).code).toBe(
+    1,
+  );
+});
+
+test("rate limits, gateway errors and dropped connections are ridden out", async () => {
+  const pull = pullOn(github.commit());
+  stored(smallReport, { sha: pull.base.sha });
+  github.intercept(/git\/commits/, FAULTS.badGateway);
+  github.intercept(/GET ~\/pulls/, FAULTS.secondaryLimit);
+  github.intercept(/actions\/artifacts$/, () => FAULTS.primaryLimit());
+  github.intercept(/GET \/blobs/, () => undefined);
+  const result = await check(github.startRun({ pull }));
+  expect(result).toMatchObject({ code: 1, warnings: "" });
+  expect(result.log.match(/Trying again/g)).toHaveLength(4);
+});
+
+test("a token that cannot read artifacts costs the comparison, and says what to grant", async () => {
+  const pull = pullOn(github.commit());
+  stored(smallReport, { sha: pull.base.sha });
+  const result = await check(github.startRun({ pull, permissions: { contents: "read" } }));
+  expect(result.code).toBe(0);
+  expect(result.warnings).toContain('"actions: read"');
+});
+
+test("matrix jobs get names of their own, and a clash loses no report", async () => {
+  const job = github.startRun({ pull: pullOn(github.commit()) });
+  await check(job, { "report-name": '{\n  "target": { "preset": "debug", "lto": true }\n}' });
+  await check(job, { "report-name": "null" });
+  expect((await check(job, { "report-name": "{}" })).warnings).toContain('"report-name"');
+  expect(Object.keys(github.artifactsOf(job.run))).toEqual([
+    "et-cm33-report-app-debug-true",
+    "et-cm33-report-app",
+    "et-cm33-report-app-2",
+  ]);
+});
+
+test("a map that cannot be read still reaches the comment", async () => {
+  const job = github.startRun({ pull: pullOn(github.commit()) });
+  expect((await check(job, { map: "missing/app.map" })).code).toBe(2);
+  const report = github.artifactsOf(job.run)["et-cm33-report-app"]!["report.json"]!;
+  expect(JSON.parse(Buffer.from(report).toString())).toMatchObject({
+    verdict: "error",
+    stages: [{ detail: expect.stringContaining("does not exist") }],
+  });
+});

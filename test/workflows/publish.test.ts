@@ -1,0 +1,35 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { repoRoot, scratch } from "../support/files.ts";
+
+/** Runs our own release script on version 1.10.0, with a `gh` that only records and knows no release. */
+function publish(tag: string, otherTags: string[]) {
+  const cwd = scratch({
+    "package.json": '{ "version": "1.10.0" }',
+    calls: "",
+    "bin/gh": '#!/bin/sh\n[ "$2" != view ] && echo "$*" >>calls\n',
+  });
+  fs.chmodSync(path.join(cwd, "bin/gh"), 0o755);
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd }).toString();
+  git("init", "-q");
+  git("commit", "-q", "--allow-empty", "-m", "Release");
+  for (const name of [tag, ...otherTags]) git("tag", "-m", name, name);
+  const env = { PATH: `${cwd}/bin:${process.env.PATH}` };
+  const { status } = spawnSync(path.join(repoRoot, ".github/publish.sh"), [tag], { cwd, env });
+  return [
+    status,
+    fs.readFileSync(path.join(cwd, "calls"), "utf8").replace(git("rev-parse", "HEAD").trim(), "HEAD"),
+  ];
+}
+
+test.each([
+  ["creates v1", "v1.10.0", [], 0, /^release create v1.10.0.*\n.*ref=refs\/tags\/v1 -f sha=HEAD\n$/],
+  ["moves v1", "v1.10.0", ["v1", "v1.9.0", "v1.11.0-rc1", "v2.0.0"], 0, /PATCH \S+\/tags\/v1 -f sha=HEAD/],
+  ["never moves v1 back", "v1.10.0", ["v1", "v1.11.0"], 0, /^release create.*\n$/],
+  ["refuses a tag that is not the package's version", "v1.11.0", [], 2, /^$/],
+])("a release %s", (_, tag, otherTags, status, calls) => {
+  expect(publish(tag, otherTags)).toEqual([status, expect.stringMatching(calls)]);
+});

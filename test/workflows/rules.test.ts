@@ -1,0 +1,126 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { globSync } from "tinyglobby";
+import { beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { allSettings } from "../../actions/settings/all.ts";
+import { type Inputs, publicName } from "../../actions/settings/input.ts";
+import { cli } from "../support/cli.ts";
+import { repoRoot, scratch } from "../support/files.ts";
+import { stageProduct } from "../support/stage.ts";
+
+const REUSABLE = ["firmware.yml", "hil.yml", "release.yml", "report.yml"];
+const LEVELS = ["none", "read", "write"];
+
+const read = (...parts: string[]) => fs.readFileSync(path.resolve(repoRoot, ...parts), "utf8");
+const workflow = (name: string) => parse(read(".github/workflows", name));
+const jobsOf = (document: any) => Object.values<any>(document?.jobs ?? {});
+const names = fs.readdirSync(path.join(repoRoot, ".github/workflows"));
+
+describe("the linters", () => {
+  let staged: string;
+
+  // With local references, actionlint also checks every input and output against its manifest.
+  beforeAll(async () => {
+    staged = await stageProduct((target) => `./${target}`);
+    spawnSync("git", ["init", "-q"], { cwd: staged });
+  });
+
+  test.each([
+    ["actionlint", ["-oneline"]],
+    ["zizmor", ["--offline", "--no-progress", "--strict-collection", "."]],
+  ])("%s is clean", (tool, args) => {
+    const { status, stdout, stderr, error } = spawnSync(tool, args, { cwd: staged, encoding: "utf8" });
+    expect(status, error?.message ?? stdout + stderr).toBe(0);
+  });
+});
+
+describe.each(names)("%s", (name) => {
+  const document = workflow(name);
+  const steps = jobsOf(document).flatMap((job) => job.steps ?? []);
+
+  test("gives each job its own permissions and a time limit", () => {
+    expect(document.permissions).toEqual({});
+    for (const job of jobsOf(document)) {
+      expect(job.permissions).toBeTypeOf("object");
+      expect(job.uses ?? job["timeout-minutes"]).toBeDefined();
+    }
+  });
+
+  test("pins others' actions by commit, names no owner for ours, and has no expression in a script", () => {
+    const own = REUSABLE.includes(name) ? /^\$\/./ : /^[$.]\//;
+    for (const { uses } of [...jobsOf(document), ...steps])
+      if (uses && !own.test(uses)) expect(uses).toMatch(/^actions\/[\w-]+@[\da-f]{40}$/);
+    expect(steps.filter(({ run }) => run?.includes("${{"))).toEqual([]);
+  });
+});
+
+test.each(REUSABLE)("%s cancels nothing, and has no default that would beat et-cm33.yml", (name) => {
+  const document = workflow(name);
+  for (const { concurrency } of [document, ...jobsOf(document)])
+    expect(concurrency?.["cancel-in-progress"]).toBeFalsy();
+  for (const [key, { inFile }] of Object.entries(allSettings as Inputs)) {
+    const input = document.on.workflow_call.inputs[publicName(key)];
+    if (inFile && input) expect(input, key).toEqual({ description: expect.any(String), type: "string" });
+  }
+});
+
+/** What a reusable workflow's jobs ask for, taken together. */
+function needs(name: string) {
+  const needed: Record<string, string> = {};
+  for (const [scope, level] of jobsOf(workflow(name)).flatMap((job) =>
+    Object.entries<string>(job.permissions),
+  ))
+    if (LEVELS.indexOf(level) > LEVELS.indexOf(needed[scope] ?? "none")) needed[scope] = level;
+  return needed;
+}
+
+/** GitHub refuses a call that grants too little, and act does not. Granting more is wrong too. */
+function expectSoundCalls(documents: Map<string, any>) {
+  const called = new Set<string>();
+  for (const [place, document] of documents) {
+    for (const job of jobsOf(document)) {
+      const name = /\.github\/workflows\/([\w.-]+)/.exec(job.uses ?? "")?.[1];
+      if (!name) continue;
+      called.add(name);
+      expect(job.permissions ?? document.permissions, `${place} calls ${name}`).toEqual(needs(name));
+      const { inputs = {}, secrets = {} } = workflow(name).on.workflow_call ?? {};
+      expect(Object.keys(inputs), place).toEqual(expect.arrayContaining(Object.keys(job.with ?? {})));
+      expect(Object.keys(secrets), place).toEqual(expect.arrayContaining(Object.keys(job.secrets ?? {})));
+    }
+    // A run that is cancelled, or dropped from the queue, on the main branch stores no baseline.
+    if (jobsOf(document).some(({ uses }) => uses?.includes("/firmware.yml")) && document.concurrency)
+      expect(document.concurrency.group, place).toMatch(/github\.(run_id|sha)/);
+  }
+  return [...called].sort();
+}
+
+describe("every caller grants exactly what its callee needs", () => {
+  test("in the manual", () => {
+    const blocks = globSync(["README.md", "docs/**/*.md", "firmware/**/*.md"], { cwd: repoRoot }).flatMap(
+      (file) =>
+        [...read(file).matchAll(/^ *```ya?ml\n([^]*?)^ *```/gm)].map(
+          ([, block], index) => [`${file}, block ${index + 1}`, parse(block!)] as const,
+        ),
+    );
+    expect(expectSoundCalls(new Map(blocks))).toEqual(REUSABLE);
+  });
+
+  test("in our own workflows", () => {
+    expect(expectSoundCalls(new Map(names.map((name) => [name, workflow(name)])))).toEqual(
+      expect.arrayContaining(["firmware.yml", "hil.yml"]),
+    );
+  });
+
+  test("in what init writes", async () => {
+    const cwd = scratch();
+    expect(await cli(["init", "--board", "imx93"], { cwd })).toMatchObject({ code: 0 });
+    const written = globSync(".github/workflows/*", { cwd }).map(
+      (file) => [file, parse(read(cwd, file))] as const,
+    );
+    expect(expectSoundCalls(new Map(written))).toEqual(
+      expect.arrayContaining(["firmware.yml", "report.yml"]),
+    );
+  });
+});
