@@ -19,6 +19,8 @@ const profileSchema = z.strictObject({
   unused: z.array(z.string()),
   /** Files that prove the SDK usable, and what each stands for. */
   requires: z.record(z.string(), z.string()),
+  /** The CMake variables that `west build` would pass, for a project without presets. */
+  variables: z.record(z.string(), z.string()),
   /** What apply-patches applies when it is given none. */
   patches: z.array(z.string()).default([]),
 });

@@ -1,0 +1,42 @@
+import fs from "node:fs";
+import { isInside } from "../../host/files.ts";
+import type { Model } from "../../model/load.ts";
+import type { BuildFirmwareSettings } from "../../settings/build-firmware.ts";
+import { readBuildFiles, requireCmakeProject } from "./build-files.ts";
+
+/** A CMake project on the disk, ready to configure. */
+export interface ProjectSource {
+  folder: string;
+  /** The folder that holds all of its sources. */
+  root: string;
+  /** The text of its CMake files. */
+  buildFiles: string;
+  /** A change of this empties the build tree. */
+  key?: string;
+  variables?: Record<string, string | undefined>;
+  /** A model whose bytes must end up in the ELF. */
+  embeds?: Model;
+}
+
+export function openProject(named: string): ProjectSource {
+  requireCmakeProject(named);
+  const folder = fs.realpathSync(named);
+  // A project may compile files from elsewhere in its repository.
+  const root = isInside(process.cwd(), folder) ? process.cwd() : folder;
+  return { folder, root, buildFiles: readBuildFiles(folder) };
+}
+
+/** Checks the project, and says what to get for it. A model alone may be meant for the checks. */
+export function projectNeeds(
+  settings: BuildFirmwareSettings,
+  models: readonly Model[],
+): { executorch: boolean; npu: boolean } {
+  const { project, operators, delegates, executorchPackage } = settings;
+  if (project === undefined || !("folder" in project)) return { executorch: false, npu: true };
+  const { buildFiles } = openProject(project.folder);
+  const isAskedFor = operators.length + delegates.length > 0 || executorchPackage !== undefined;
+  return {
+    executorch: isAskedFor || (models.length > 0 && /find_package\s*\(\s*executorch\b/i.test(buildFiles)),
+    npu: buildFiles.includes("NEUTRON_LIB_DIR"),
+  };
+}
