@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { withScratchFolder, listFiles } from "../host/files.ts";
 import { provideBuildTools } from "../host/build-tools.ts";
+import { isInside, listFiles, withScratchFolder } from "../host/files.ts";
 import { productPath } from "../host/product.ts";
 import { applyPatches } from "../patching/apply.ts";
 import type { Patch } from "../patching/patch.ts";
@@ -16,7 +16,7 @@ import { CMAKE_FOLDER, type Component, type ExecutorchManifest, MANIFEST_NAME } 
 import { type Library, planBuild } from "./plan.ts";
 import type { Selection } from "./selection.ts";
 import { SourceTree } from "./source-tree.ts";
-import { EXECUTORCH_URL, type ExecutorchSource } from "./source.ts";
+import { EXECUTORCH_URL, type ExecutorchSource, provideExecutorchSource } from "./source.ts";
 
 export interface Order {
   source: ExecutorchSource;
@@ -31,13 +31,32 @@ function copyFolder(from: string, to: string): void {
   tree.copy(tree.files, to);
 }
 
+/** A patch may also touch tests and build files, which the libraries need not but the patch does. */
+async function copyPatchedFiles({ source, patches, settings }: Order, root: string): Promise<void> {
+  const names = (await Promise.all(patches.map((patch) => patch.files())))
+    .flat()
+    .filter((name) => isInside(root, path.resolve(root, name)) && !fs.existsSync(path.join(root, name)));
+  if (names.length === 0) return;
+  const paths = names.map((name) => `/${name.replace(/[\\*?[]/g, "\\$&")}`);
+  const wider =
+    source.commit === undefined
+      ? source
+      : await provideExecutorchSource({ ...settings, ref: source.commit }, { paths });
+  const present = names.filter((name) =>
+    fs.lstatSync(path.join(wider.path, name), { throwIfNoEntry: false })?.isFile(),
+  );
+  new SourceTree(wider.path, present).copy(present, root);
+}
+
 /** Builds in a copy: includes need a folder named "executorch", and patches must not reach the original. */
-async function stage({ source, patches, settings }: Order, work: string): Promise<SourceTree> {
+async function stage(order: Order, work: string): Promise<SourceTree> {
+  const { source, patches, settings } = order;
   const root = path.join(work, "executorch");
   copyFolder(productPath("firmware", "executorch", "project"), work);
   if (settings.ethosUHeaders !== undefined) copyFolder(settings.ethosUHeaders, path.join(work, "ethos-u"));
   const original = new SourceTree(source.path, buildInputs(source.path));
   original.copy(original.files, root);
+  await copyPatchedFiles(order, root);
   await applyPatches(root, patches);
   return new SourceTree(root, buildInputs(root));
 }

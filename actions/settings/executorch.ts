@@ -1,18 +1,8 @@
 import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
 import { cacheSettings, gitSettings, pythonSettings } from "./common.ts";
-import {
-  choice,
-  file,
-  type Input,
-  listOf,
-  location,
-  settings,
-  single,
-  texts,
-  type Values,
-  withDefault,
-} from "./input.ts";
+import { choice, file, location, settings, single, texts, type Values, withDefault } from "./input.ts";
+import { nameList } from "./name-list.ts";
 import { executorchPatchSettings } from "./patching.ts";
 
 export const DEFAULT_EXECUTORCH_REF = "v1.4.1";
@@ -42,19 +32,6 @@ function parseDelegate(name: string): DelegateId {
   return match[0] as DelegateId;
 }
 
-/** Names hold no comma or space, so one line may carry several, as in upstream's own operator lists. */
-function names<Name>(description: string, parse: (name: string) => Name): Input<Name[]> {
-  const lines = listOf(description, (line) =>
-    (line.replace(/\s#.*/, "").match(/[^\s,;"'[\]]+/g) ?? []).map(parse),
-  );
-  return {
-    description,
-    shape: "list",
-    fallback: [],
-    schema: (base) => lines.schema(base).transform((all) => all.flat() as Name[]),
-  };
-}
-
 export const executorchSourceSettings = {
   ...settings({
     ref: single(`ExecuTorch's tag, branch or full commit. Default: \`${DEFAULT_EXECUTORCH_REF}\`.`, parseRef),
@@ -69,15 +46,15 @@ export const executorchSourceSettings = {
 export const executorchSettings = {
   ...executorchSourceSettings,
   ...settings({
-    operators: names(
+    operators: nameList(
       "Operators to build besides the models' own, with all their dtypes, such as `aten::add.out`.",
       parseOperator,
     ),
-    customOperators: names(
+    customOperators: nameList(
       "Operators whose kernels your own code registers. Each gets a place in the registry.",
       parseOperator,
     ),
-    delegates: names("Delegates to build besides the models' own: `ethos-u`, `neutron`.", parseDelegate),
+    delegates: nameList("Delegates to build besides the models' own: `ethos-u`, `neutron`.", parseDelegate),
     dtypes: withDefault(
       choice("The dtypes that kernels handle: those that the models use, or all.", ["model", "all"]),
       "model",

@@ -18,7 +18,8 @@ file(REAL_PATH "${TOOLCHAIN_ROOT}" real_toolchain_root)
 add_compile_options(
   "-ffile-prefix-map=${TOOLCHAIN_ROOT}=toolchain"
   "-ffile-prefix-map=${real_toolchain_root}=toolchain"
-  "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=."
+  "-ffile-prefix-map=${CMAKE_SOURCE_DIR}/="
+  "-ffile-prefix-map=${CMAKE_BINARY_DIR}=."
   -gno-record-gcc-switches)
 
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
@@ -33,7 +34,7 @@ add_compile_definitions(
   EXECUTORCH_ENABLE_PRIM_OPS_SELECTIVE_BUILD
   ET_ENABLE_PROGRAM_VERIFICATION=0
   ${DEFINITIONS})
-include_directories(. include ethos-u executorch/runtime/core/portable_type/c10 cmsis-nn/Include)
+include_directories("${CMAKE_SOURCE_DIR}" include ethos-u executorch/runtime/core/portable_type/c10 cmsis-nn/Include)
 
 execute_process(
   COMMAND "${FLATC}" --cpp --cpp-std c++11 --gen-mutable --scoped-enums scalar_type.fbs program.fbs
@@ -62,3 +63,7 @@ if(ET_LOG_ENABLED=0 IN_LIST DEFINITIONS)
     SKIP_PRECOMPILE_HEADERS ON
     COMPILE_OPTIONS -UET_LOG_ENABLED)
 endif()
+
+# Its functions are weak only if it is the first to include their header.
+set_source_files_properties(executorch/runtime/platform/default/minimal.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON)
