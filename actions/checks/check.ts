@@ -1,0 +1,78 @@
+import path from "node:path";
+import { allBoards, type Board } from "../boards/boards.ts";
+import { DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
+import type { JobReport } from "../formats/job-report.ts";
+import { readElf } from "../host/elf-file.ts";
+import { writeFileAtomically } from "../host/files.ts";
+import { log } from "../host/log.ts";
+import { loadModel } from "../model/load.ts";
+import type { ChecksSettings } from "../settings/checks.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import { readBoardRules } from "./board-rules.ts";
+import { checkFlashConfig, checkLoadedIntoRam, checkVectorTable } from "./boot.ts";
+import { checkEmbeddedModels, findEmbeddedPrograms } from "./embedded-models.ts";
+import { checkInitialisedData } from "./initialised-data.ts";
+import { checkLayout } from "./layout.ts";
+import { checkExporter, checkExternalWeights } from "./model-format.ts";
+import { checkNeutronVersion, checkNpu } from "./npu.ts";
+import { notChecked, type Outcome } from "./outcome.ts";
+import { checkPools } from "./pools.ts";
+import { checkCpu, checkFloatAbi } from "./processor.ts";
+import { checkDelegates, checkOperators } from "./registration.ts";
+import { type ChecksDocument, reportChecks, sortOutcomes } from "./report.ts";
+import { checkResourceTable } from "./resource-table.ts";
+import { checkSegments } from "./segments.ts";
+import type { Subject } from "./subject.ts";
+
+const CHECKS: ((subject: Subject) => Outcome[])[] = [
+  checkCpu,
+  checkFloatAbi,
+  checkSegments,
+  checkVectorTable,
+  checkInitialisedData,
+  checkResourceTable,
+  checkFlashConfig,
+  checkLoadedIntoRam,
+  checkOperators,
+  checkDelegates,
+  checkNpu,
+  checkNeutronVersion,
+  checkExporter,
+  checkPools,
+  checkLayout,
+  checkEmbeddedModels,
+  checkExternalWeights,
+];
+
+/** Says whether an ELF will load on the board and can run the models, and writes checks.json. */
+export function checkFirmware(
+  settings: ChecksSettings & { board?: Board; outputDir?: string },
+  files: { elf: string; models: readonly string[] },
+): JobReport<ChecksDocument> {
+  const elf = readElf(files.elf);
+  const models = files.models.map((file) => loadModel(file));
+  const section = elf.section(DESCRIPTOR_SECTION);
+  const descriptor = section && parseDescriptor(elf.sectionBytes(section));
+  const board = settings.board ?? allBoards().find(({ id }) => id === descriptor?.board);
+  const subject: Subject = {
+    elf,
+    runner: descriptor?.program === "runner" ? descriptor : undefined,
+    target: board && { board, rules: readBoardRules(board) },
+    models,
+    embedded: findEmbeddedPrograms(elf, models),
+  };
+  const outcomes = CHECKS.flatMap((check) => check(subject));
+  if (models.length === 0 && descriptor?.program !== "app")
+    outcomes.push(
+      notChecked("operator-missing", 'No "model" was given, so nothing that depends on one was checked.'),
+    );
+
+  const document = { board: board?.id, ...sortOutcomes(outcomes, settings.waive) };
+  for (const id of settings.waive.filter((waived) => document.passed.includes(waived)))
+    log.notice(`The check ${id} passes, so its waiver can go.`);
+  writeFileAtomically(
+    path.join(outputFolder({ ...settings, board }), "checks.json"),
+    `${JSON.stringify({ schemaVersion: 1, ...document }, null, 2)}\n`,
+  );
+  return reportChecks(document, `${path.basename(files.elf)}${board ? ` for ${board.id}` : ""}`);
+}

@@ -1,0 +1,114 @@
+import { fixedAreas } from "../formats/descriptor.ts";
+import { delegatesOf } from "../formats/pte/program.ts";
+import { formatAddress } from "../formats/units.ts";
+import { memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
+import { ETHOS_U, NEUTRON } from "./npu.ts";
+import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { examplePool } from "./pools.ts";
+import { describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
+import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
+
+const ID = "layout-overlap";
+const NPU_ALIGNMENT = 16;
+const LAYOUT_CURE = 'Correct "layout", and build the firmware again.';
+/** Firmware has a handful. Pairs are compared, so a corrupt file's thousands must not be. */
+const MOST_SEGMENTS = 128;
+
+function collide({ target }: Subject, a: Range, b: Range): boolean {
+  const memory = target?.rules.memory ?? [];
+  return overlaps(unaliased(memory, a), unaliased(memory, b));
+}
+
+/** Linux also zeroes each segment's tail at its load address, and so can wipe what it loaded before. */
+function judgeLoading(subject: Subject): Outcome[] {
+  const { elf, target } = subject;
+  const segments = loadedSegments(elf);
+  if (segments.length > MOST_SEGMENTS) return [notChecked(ID, `The ELF has ${segments.length} segments.`)];
+  return segments.flatMap((later, index) =>
+    segments.slice(0, index).flatMap((earlier) => {
+      const written = {
+        address: later.loadAddress,
+        size: target?.rules.remoteproc ? later.memorySize : later.fileSize,
+      };
+      const contents = { address: earlier.loadAddress, size: earlier.fileSize };
+      if (!collide(subject, written, contents)) return [];
+      return error(
+        ID,
+        `Loading ${describeRange({ ...written, name: segmentName(elf, later) })} overwrites ${describeRange({ ...contents, name: segmentName(elf, earlier) })}.`,
+        "Give each segment load addresses of its own in the linker script.",
+      );
+    }),
+  );
+}
+
+function judgeAreas(subject: Subject, areas: readonly NamedRange[]): Outcome[] {
+  const { elf, target } = subject;
+  const image = loadedSegments(elf).flatMap((segment) => [
+    { name: segmentName(elf, segment), address: segment.address, size: segment.memorySize },
+    { name: segmentName(elf, segment), address: segment.loadAddress, size: segment.fileSize },
+  ]);
+  return areas.map((area, index) => {
+    const clash = [...areas.slice(index + 1), ...image].find((other) => collide(subject, area, other));
+    if (clash)
+      return error(ID, `The area for ${describeRange(area)} overlaps ${describeRange(clash)}.`, LAYOUT_CURE);
+    if (!target || memoryHolding(target.rules.memory, area)) return passed(ID);
+    return error(
+      ID,
+      `The area for ${describeRange(area)} is in none of ${memoryNames(target.rules.memory)}.`,
+      LAYOUT_CURE,
+    );
+  });
+}
+
+/** Where the model and the scratch are, as far as the firmware shows. A pool with no address is in the image. */
+function npuAreas({ elf, runner, embedded }: Subject): NamedRange[] {
+  const fixed = runner
+    ? fixedAreas(runner.layout).filter(({ name }) => name === "model" || name === "scratch")
+    : [];
+  const scratch = runner
+    ? elf.symbols.find(({ name, kind }) => kind === "object" && name.includes("scratch_pool"))
+    : examplePool(elf, "temp");
+  return [
+    ...fixed,
+    ...embedded.filter(({ model }) => model).map((program) => ({ ...program, name: "the embedded model" })),
+    ...(scratch ? [{ ...scratch, name: "scratch" }] : []),
+  ];
+}
+
+function judgeReach(subject: Subject): Outcome[] {
+  const { target, runner, models } = subject;
+  if (!models.some(({ program }) => delegatesOf(program).some(({ id }) => id === ETHOS_U || id === NEUTRON)))
+    return [];
+  if (!target) return [notChecked(ID, NO_BOARD)];
+  const reachable = target.rules.memory.filter(({ npu }) => npu);
+  // A board with no NPU is npu-mismatch's to report.
+  if (reachable.length === 0) return [];
+  const cure = runner
+    ? LAYOUT_CURE
+    : `Place it in ${memoryNames(reachable)}, aligned to ${NPU_ALIGNMENT} bytes.`;
+  return npuAreas(subject).map((area) => {
+    if (!memoryHolding(reachable, area))
+      return error(
+        ID,
+        `The NPU cannot reach ${describeRange(area)}: it sees only ${memoryNames(reachable)}.`,
+        cure,
+      );
+    if (area.address % NPU_ALIGNMENT === 0) return passed(ID);
+    return error(
+      ID,
+      `The NPU needs ${area.name} at a multiple of ${NPU_ALIGNMENT}, and it is at ${formatAddress(area.address)}.`,
+      cure,
+    );
+  });
+}
+
+export function checkLayout(subject: Subject): Outcome[] {
+  const { runner, models } = subject;
+  const hidden = !runner && models.length > 0;
+  return [
+    hidden ? notChecked(ID, "The ELF does not show what it uses outside its image.") : passed(ID),
+    ...judgeLoading(subject),
+    ...judgeAreas(subject, runner ? fixedAreas(runner.layout) : []),
+    ...judgeReach(subject),
+  ];
+}

@@ -1,0 +1,123 @@
+import { type Delegate, delegatesOf } from "../formats/pte/program.ts";
+import type { Model } from "../model/load.ts";
+import { NEUTRON_PACKAGE, neutronDriverVersion } from "../model/neutron.ts";
+import { exportTarget } from "../model/target.ts";
+import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { loadedSegments, NO_BOARD, type Subject } from "./subject.ts";
+
+const ID = "npu-mismatch";
+export const ETHOS_U = "EthosUBackend";
+export const NEUTRON = "NeutronBackend";
+
+function same(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+/** Undefined when the ELF does not show it. The delegate's own weak default says that there is none. */
+function hasFastMemory({ elf, runner }: Subject): boolean | undefined {
+  if (runner) return Boolean(runner.npu?.fastMemoryBytes);
+  const size = elf.symbol("ethosu_fast_scratch_size");
+  if (size && elf.wordAt(size.address)) return true;
+  return size?.binding === "weak" ? false : undefined;
+}
+
+function judgeMemoryMode(
+  subject: Subject,
+  model: Model,
+  mode: string | undefined,
+  wanted: string,
+  cure: string,
+): Outcome {
+  if (mode === undefined) return notChecked(ID, `${model.name} does not record its memory mode.`);
+  if (same(mode, wanted)) return passed(ID);
+  const compiled = `${model.name} is compiled for the memory mode ${mode}`;
+  if (!/^dedicated_sram/i.test(mode)) return error(ID, `${compiled}, and the board uses ${wanted}.`, cure);
+  const hasMemory = hasFastMemory(subject);
+  if (hasMemory === false)
+    return error(ID, `${compiled}, and the firmware gives the NPU no fast memory.`, cure);
+  return hasMemory
+    ? passed(ID)
+    : warning(
+        ID,
+        `${compiled}, not the board's ${wanted}. It runs only if the firmware gives the NPU fast memory.`,
+        cure,
+      );
+}
+
+function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Outcome[] {
+  if (!subject.target) return [notChecked(ID, NO_BOARD)];
+  const { board } = subject.target;
+  const cure = `Export it with export-model for "board: ${board.id}".`;
+  const { ethosU, neutron } = exportTarget(board);
+  const wanted = (delegate.id === ETHOS_U ? ethosU : neutron)?.target;
+  const actual = delegate.ethosU?.target ?? delegate.compileSpecs.target;
+  if (wanted === undefined || (actual !== undefined && !same(actual, wanted))) {
+    const has = wanted ?? board.npu ?? "no NPU";
+    return [
+      error(
+        ID,
+        `${model.name} is compiled for ${actual ?? delegate.id}, and ${board.name} has ${has}.`,
+        cure,
+      ),
+    ];
+  }
+  const outcomes = [
+    actual === undefined ? notChecked(ID, `${model.name} does not record its NPU.`) : passed(ID),
+  ];
+  if (!ethosU || delegate.id !== ETHOS_U) return outcomes;
+  const { memoryMode, systemConfig = ethosU.systemConfig } = delegate.ethosU ?? {};
+  const tuning = same(systemConfig, ethosU.systemConfig)
+    ? passed(ID)
+    : warning(
+        ID,
+        `${model.name} is tuned for the system ${systemConfig}, not the board's ${ethosU.systemConfig}, so it may run slower.`,
+        cure,
+      );
+  return [...outcomes, judgeMemoryMode(subject, model, memoryMode, ethosU.memoryMode, cure), tuning];
+}
+
+export function checkNpu(subject: Subject): Outcome[] {
+  return subject.models.flatMap((model) =>
+    delegatesOf(model.program)
+      .filter(({ id }) => id === ETHOS_U || id === NEUTRON)
+      .flatMap((delegate) => judgeDelegate(subject, model, delegate)),
+  );
+}
+
+/** The converter that made the model, the linked driver and ExecuTorch's pin must be one version. */
+export function checkNeutronVersion({ elf, runner, models }: Subject): Outcome[] {
+  const id = "neutron-version-mismatch";
+  const users = models.filter(({ program }) =>
+    delegatesOf(program).some((delegate) => delegate.id === NEUTRON),
+  );
+  if (users.length === 0 && !runner?.delegates.includes(NEUTRON)) return [];
+  const driver =
+    loadedSegments(elf)
+      .map((segment) => neutronDriverVersion(elf.segmentBytes(segment)))
+      .find(Boolean) ?? runner?.npu?.driverVersion;
+  if (driver === undefined) return [notChecked(id, "The ELF does not show its Neutron driver's version.")];
+
+  const compare = (claim: string, version: string): Outcome =>
+    version.split("+")[0] === driver
+      ? passed(id)
+      : error(
+          id,
+          `${claim} ${version}, and the firmware links the driver of ${driver}.`,
+          `Export and build with one "ref", and leave "neutron-libraries" unset, so that both use the ${NEUTRON_PACKAGE} that it pins.`,
+        );
+  const pin = runner?.npu?.pinnedVersion;
+  return [
+    ...(pin === undefined
+      ? []
+      : [compare(`ExecuTorch ${runner?.versions.executorch ?? ""} needs Neutron`, pin)]),
+    ...users.map(({ name, sidecar }) => {
+      const converter = sidecar?.versions[NEUTRON_PACKAGE];
+      return converter === undefined
+        ? notChecked(
+            id,
+            `No ${name}.json says which Neutron converter made the model. The driver is ${driver}.`,
+          )
+        : compare(`${name} was converted by Neutron`, converter);
+    }),
+  ];
+}

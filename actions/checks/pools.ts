@@ -1,0 +1,102 @@
+import { poolNeeds } from "../firmware/pool-needs.ts";
+import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
+import type { Elf, ElfSymbol } from "../formats/elf.ts";
+import type { Method } from "../formats/pte/program.ts";
+import { formatBytes } from "../formats/units.ts";
+import type { Model } from "../model/load.ts";
+import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import type { Subject } from "./subject.ts";
+
+const ID = "pool-too-small";
+const POINTER_BYTES = 4;
+
+function scratchBytes({ delegates }: Method): number {
+  return delegates.reduce((most, delegate) => Math.max(most, delegate.scratchBytes ?? 0), 0);
+}
+
+function callerName(model: Model, method: Method): string {
+  return method.name === "forward" ? model.name : `${model.name}'s method ${method.name}`;
+}
+
+function raise(part: string): string {
+  return `Build the firmware again with this model, and raise ${part} in "layout" if it is set there.`;
+}
+
+/** The .pte gives a lower bound for each pool, and the runner's estimate an upper one. */
+function judgeRunnerPools(layout: Layout, model: Model, method: Method): Outcome[] {
+  const planned = plannedBytes(method.plannedBuffers);
+  const least = {
+    method: 0,
+    planned: 0,
+    scratch: scratchBytes(method),
+    [poolForPlanned(layout, planned)]: planned,
+  };
+  const most = poolNeeds(method, layout);
+  const who = callerName(model, method);
+  const pools = (["method", "planned", "scratch"] as const).map((part) => {
+    const size = layout[part]?.size ?? 0;
+    const has = `the firmware's ${part} pool has ${formatBytes(size)}`;
+    const use = part === "scratch" ? "NPU scratch" : "planned buffers";
+    if (least[part] > size)
+      return error(ID, `${who} needs ${formatBytes(least[part])} of ${use}, and ${has}.`, raise(part));
+    if (most[part] > size)
+      return warning(ID, `${who} may need up to ${formatBytes(most[part])}, and ${has}.`, raise(part));
+    return passed(ID);
+  });
+  if (!layout.mailbox || most.mailbox <= layout.mailbox.size) return pools;
+  const tooLarge = `The inputs or outputs of ${who} take ${formatBytes(most.mailbox)}, and the mailbox has ${formatBytes(layout.mailbox.size)}`;
+  return [...pools, warning(ID, `${tooLarge}, so run-firmware cannot check them.`, raise("mailbox"))];
+}
+
+function judgeModelArea({ model: area }: Layout, { name, bytes }: Model): Outcome {
+  if (area?.kind !== "memory" || bytes.length <= area.size) return passed(ID);
+  return error(
+    ID,
+    `${name} has ${formatBytes(bytes.length)}, and the firmware's model area has ${formatBytes(area.size)}.`,
+    raise("model"),
+  );
+}
+
+/** A pool of Arm's or NXP's example runners, which most firmware of others starts from. */
+export function examplePool(elf: Elf, kind: "method" | "temp"): ElfSymbol | undefined {
+  const name = new RegExp(`${kind}_allocat(ion|or)_pool(?!_)`);
+  return elf.symbols.find(
+    (symbol) => symbol.kind === "object" && symbol.size > POINTER_BYTES && name.test(symbol.name),
+  );
+}
+
+function judgeForeignPools(elf: Elf, model: Model, method: Method): Outcome[] {
+  const [methodPool, scratchPool] = [examplePool(elf, "method"), examplePool(elf, "temp")];
+  const [planned, scratch] = [plannedBytes(method.plannedBuffers), scratchBytes(method)];
+  const who = callerName(model, method);
+  const cure = "Make that pool larger in the firmware's source or build flags.";
+  const outcomes: Outcome[] = [];
+  if (methodPool && planned > methodPool.size) {
+    const needs = `${who} needs ${formatBytes(planned)} of planned buffers, and the firmware's method pool has ${formatBytes(methodPool.size)}`;
+    outcomes.push(warning(ID, `${needs}. It runs only if the firmware has another place for them.`, cure));
+  }
+  if (scratchPool && scratch > scratchPool.size)
+    outcomes.push(
+      error(
+        ID,
+        `${who} needs ${formatBytes(scratch)} of NPU scratch, and the firmware's temporary pool has ${formatBytes(scratchPool.size)}.`,
+        cure,
+      ),
+    );
+  return outcomes;
+}
+
+export function checkPools({ elf, runner, models }: Subject): Outcome[] {
+  return models.flatMap((model) => {
+    const { methods } = model.program;
+    return runner
+      ? [
+          judgeModelArea(runner.layout, model),
+          ...methods.flatMap((method) => judgeRunnerPools(runner.layout, model, method)),
+        ]
+      : [
+          notChecked(ID, "The ELF does not show all of its pools, or what it takes from each."),
+          ...methods.flatMap((method) => judgeForeignPools(elf, model, method)),
+        ];
+  });
+}

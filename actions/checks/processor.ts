@@ -1,0 +1,46 @@
+import { MACHINE_ARM } from "../formats/elf.ts";
+import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import type { Subject } from "./subject.ts";
+
+const CPU_CURE = "Compile and link everything with -mcpu=cortex-m33 -mthumb.";
+const FLOAT_CURE = "Compile and link everything with -mfloat-abi=hard -mfpu=fpv5-sp-d16.";
+const NO_ATTRIBUTES = "The ELF has no .ARM.attributes section.";
+/** A Cortex-M33 runs their code too. */
+const OLDER_ARCHITECTURES = ["v6-M", "v6S-M", "v7", "v7E-M", "v8-M.baseline"];
+
+export function checkCpu({ elf }: Subject): Outcome[] {
+  const id = "cpu-mismatch";
+  if (elf.machine !== MACHINE_ARM)
+    return [
+      error(
+        id,
+        `The ELF is for machine type ${elf.machine}, not for Arm.`,
+        "Build it with arm-none-eabi-gcc.",
+      ),
+    ];
+  if (!elf.attributes) return [notChecked(id, NO_ATTRIBUTES)];
+  const { architecture, profile, mve } = elf.attributes;
+  if (architecture === "v8-M.mainline" && !mve) return [passed(id)];
+  const built = `The code is built for Arm${architecture}${mve ? " with Helium" : ""}`;
+  return profile === "M" && OLDER_ARCHITECTURES.includes(architecture)
+    ? [warning(id, `${built}. A Cortex-M33 runs it, but it may be meant for another chip.`, CPU_CURE)]
+    : [error(id, `${built}, which has instructions that a Cortex-M33 lacks.`, CPU_CURE)];
+}
+
+export function checkFloatAbi({ elf }: Subject): Outcome[] {
+  const id = "float-abi";
+  const { attributes } = elf;
+  if (attributes?.floatingPoint === "double")
+    return [
+      error(
+        id,
+        "The code is built for a double-precision FPU. A Cortex-M33's has single precision, and faults on the rest.",
+        FLOAT_CURE,
+      ),
+    ];
+  if (!attributes) return [notChecked(id, NO_ATTRIBUTES)];
+  if (attributes.hardFloatCalls) return [passed(id)];
+  const cost =
+    attributes.floatingPoint === "none" ? "leaves the FPU unused" : "passes floats in integer registers";
+  return [warning(id, `The code ${cost}. The SDK's and our libraries use the hard-float ABI.`, FLOAT_CURE)];
+}

@@ -1,0 +1,91 @@
+import { fixedAreas } from "../formats/descriptor.ts";
+import type { Elf } from "../formats/elf.ts";
+import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
+import { type BoardRules, memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
+import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { contains, describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
+import { allocatedSections, between, loadedSegments, segmentName, type Subject } from "./subject.ts";
+
+const ID = "resource-table";
+const TABLE_CURE = `Link a version 1 table with a trace entry, in a section named ${RESOURCE_TABLE_SECTION} that the linker script KEEPs.`;
+const MOVE_CURE = "Give the trace buffer memory of its own, in a TCM.";
+
+/** Whether the linker itself set this memory aside, as an array or a section. */
+function isReserved(elf: Elf, trace: Range): boolean {
+  const variables = elf.symbols.filter((symbol) => symbol.size > 0 && overlaps(symbol, trace));
+  const holders = variables.length > 0 ? variables : allocatedSections(elf);
+  return holders.some(
+    (holder) =>
+      contains(holder, trace) &&
+      ((holder.address === trace.address && holder.size === trace.size) ||
+        /trace|log|console/i.test(holder.name)),
+  );
+}
+
+function stackOf(elf: Elf, bootSection: string): NamedRange[] {
+  const declared = between(elf, "the stack", "__StackLimit", "__StackTop");
+  const vectors = elf.section(bootSection);
+  const top = vectors && elf.wordAt(vectors.address);
+  return declared
+    ? [declared]
+    : top === undefined
+      ? []
+      : [{ name: "the top of the stack", address: top - 4, size: 4 }];
+}
+
+function judgeTrace(
+  { elf, runner }: Subject,
+  rules: BoardRules,
+  remoteproc: NonNullable<BoardRules["remoteproc"]>,
+  range: Range,
+): Outcome {
+  const trace = { ...range, name: "The trace buffer" };
+  if (trace.size === 0) return error(ID, "The trace buffer's length is 0.", TABLE_CURE);
+  if (!memoryHolding(remoteproc.windows, trace)) {
+    const windows = memoryNames(remoteproc.windows);
+    return error(ID, `${describeRange(trace)} is in none of ${windows}, so Linux cannot read it.`, MOVE_CURE);
+  }
+  const hits = (other: Range): boolean =>
+    overlaps(unaliased(rules.memory, other), unaliased(rules.memory, trace));
+  const image = isReserved(elf, trace) ? [] : allocatedSections(elf);
+  const stored = loadedSegments(elf)
+    .filter(({ address, loadAddress }) => address !== loadAddress)
+    .map((segment) => ({
+      name: `the stored copy of ${segmentName(elf, segment)}`,
+      address: segment.loadAddress,
+      size: segment.fileSize,
+    }));
+  const clash = [
+    {
+      name: "Linux's copy of the table",
+      address: remoteproc.tableCopy,
+      size: elf.section(RESOURCE_TABLE_SECTION)?.size ?? 0,
+    },
+    ...stackOf(elf, remoteproc.bootSection),
+    ...(runner ? fixedAreas(runner.layout) : []),
+    ...stored,
+    ...image.filter((section) => elf.symbols.length > 0 || !section.writable || !contains(section, trace)),
+  ].find(hits);
+  if (clash) return error(ID, `${describeRange(trace)} overlaps ${describeRange(clash)}.`, MOVE_CURE);
+  return image.some(hits)
+    ? notChecked(
+        ID,
+        `${describeRange(trace)} lies among the variables, and the stripped ELF does not show whether it is one.`,
+      )
+    : passed(ID);
+}
+
+export function checkResourceTable(subject: Subject): Outcome[] {
+  const { elf, target } = subject;
+  const remoteproc = target?.rules.remoteproc;
+  if (!remoteproc) return [];
+  const section = elf.section(RESOURCE_TABLE_SECTION);
+  if (!section?.size || !section.hasContents) {
+    const state = section ? `${RESOURCE_TABLE_SECTION} is empty` : `The ELF has no ${RESOURCE_TABLE_SECTION}`;
+    return [error(ID, `${state}, so there will be no trace to read, and some kernels crash.`, TABLE_CURE)];
+  }
+  const table = parseResourceTable(elf.sectionBytes(section));
+  if ("problem" in table)
+    return [error(ID, `Linux will not accept the resource table: ${table.problem}.`, TABLE_CURE)];
+  return [passed(ID), ...table.traces.map((trace) => judgeTrace(subject, target.rules, remoteproc, trace))];
+}
