@@ -2,15 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
-import { provideBuildTools } from "../host/build-tools.ts";
-import { remove, writeFileAtomically } from "../host/files.ts";
+import { remove } from "../host/files.ts";
 import { withLock } from "../host/lock.ts";
 import { timed } from "../host/progress.ts";
 import { loadModel, type Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import type { BuildRecord } from "./build-record.ts";
-import { gatherIngredients, type Ingredients, type Provided } from "./ingredients.ts";
+import { gatherIngredients, type Ingredients, type Provided, type Wanted } from "./ingredients.ts";
 import { buildOwnFirmware } from "./own-firmware.ts";
 import { linksExecutorch, planFirmware } from "./plan.ts";
 import { type LinkedFirmware, publish, withdrawPrevious } from "./publish.ts";
@@ -29,43 +28,33 @@ export interface Firmware extends Ingredients {
 
 /** A way to build, with its inputs checked. */
 interface Builder {
-  needsNpu: boolean;
+  wants: Omit<Wanted, "models">;
   link(ingredients: Ingredients, workFolder: string): Promise<LinkedFirmware>;
 }
 
 function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Builder {
   const plan = planFirmware(settings, requireBoard(settings.board), models);
-  const explainOverflow = async (map: string): Promise<void> => {
-    const file = path.join(outputFolder(settings), "firmware.map");
-    writeFileAtomically(file, map);
-    const overflow = await (await import("../memory/overflow.ts")).explainOverflow(settings, file);
-    if (overflow) throw overflow;
-    remove(file);
-  };
   return {
-    needsNpu: plan.usesNpu,
-    async link(ingredients, workFolder) {
-      const tools = await provideBuildTools(settings);
-      return buildOwnFirmware(plan, ingredients, { tools, workFolder }, explainOverflow);
-    },
+    wants: { executorch: linksExecutorch(settings, models), npu: plan.usesNpu },
+    link: (ingredients, workFolder) => buildOwnFirmware(settings, plan, ingredients, workFolder),
   };
 }
 
-function projectBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Builder {
+async function projectBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Promise<Builder> {
   if (settings.app !== undefined)
     throw new UserError('"project" and "app" each name what to build. Keep one.');
+  const { projectNeeds } = await import("./project/source.ts");
   return {
-    needsNpu: models.length > 0,
+    wants: projectNeeds(settings, models),
     async link(ingredients, workFolder) {
       const { buildProject } = await import("./project/build.ts");
-      const { elf, map, flags } = await buildProject(settings, { ...ingredients, models, workFolder });
+      const { elf, map, ...built } = await buildProject(settings, { ...ingredients, models, workFolder });
       return {
+        ...built,
         name: path.parse(elf).name,
         program: "project",
-        preset: settings.preset,
         elf: fs.readFileSync(elf),
-        map: map === undefined ? undefined : fs.readFileSync(map),
-        flags,
+        map: map && fs.readFileSync(map),
       };
     },
   };
@@ -78,9 +67,8 @@ export async function buildFirmware(
 ): Promise<Firmware> {
   const board = requireBoard(settings.board).id;
   const models = (await provided.models) ?? settings.model.map((file) => loadModel(file));
-  const builder = (settings.project === undefined ? ownBuilder : projectBuilder)(settings, models);
-  const wanted = { models, executorch: linksExecutorch(settings, models), npu: builder.needsNpu };
-  const ingredients = await gatherIngredients(settings, wanted, provided);
+  const builder = await (settings.project === undefined ? ownBuilder : projectBuilder)(settings, models);
+  const ingredients = await gatherIngredients(settings, { models, ...builder.wants }, provided);
 
   const folder = outputFolder(settings);
   const workFolder = path.join(folder, ".build");

@@ -11,6 +11,8 @@ import { type Finished, tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
 import { annotateCompilerOutput } from "./project/diagnostics.ts";
 
+const SHOWN_LINES = 40;
+
 export interface BuildTree {
   tools: BuildTools;
   /** Ours alone: it is emptied whenever it cannot be trusted. */
@@ -23,13 +25,19 @@ function stampOf(buildFolder: string): string {
   return path.join(buildFolder, "et-cm33.stamp");
 }
 
+/** What each of Ninja's steps printed. */
+function stepsOf(output: string): string[] {
+  return output.split(/^\[\d+\/\d+\] .*\r?\n/m);
+}
+
 function failure(what: string, output: string, buildFolder: string): Error {
   if (output.includes("No space left on device"))
     return new UserError(`${what}: the disk is full. Free some space; "et-cm33 prune" empties old caches.`);
   annotateCompilerOutput(output, buildFolder);
-  // Ninja repeats the failed command, which is long and says nothing.
-  const messages = output.replace(/^FAILED: .*\r?\n.*\r?\n|^\[\d+\/\d+\] .*\r?\n/gm, "");
-  return new FirmwareError(`${what}:\n${lastLines(messages, 40)}`);
+  const failed = stepsOf(output).filter((step) => step.startsWith("FAILED: "));
+  // Ninja repeats a failed command, which is long and says nothing.
+  const messages = failed.map((step) => step.replace(/^.*\r?\n.*\r?\n/, "")).join("");
+  return new FirmwareError(`${what}:\n${lastLines(messages || output, SHOWN_LINES)}`);
 }
 
 /** Configures an empty tree, unless it is already configured from the same arguments and `key`. */
@@ -80,4 +88,6 @@ export async function compile({
   );
   if (!wasInterrupted(finished)) writeFileAtomically(stamp, digest);
   if (finished.exitCode !== 0) throw failure("The firmware did not build", finished.output, buildFolder);
+  const warnings = stepsOf(finished.output).filter((step) => step.includes("warning:"));
+  if (warnings.length > 0) log.info(lastLines(warnings.join(""), SHOWN_LINES));
 }

@@ -3,63 +3,52 @@ import fs from "node:fs";
 import path from "node:path";
 import { writeFileIfChanged } from "../host/files.ts";
 import { NEUTRON_PACKAGE } from "../model/neutron.ts";
-import { isLicenceFile } from "../sdk/path-filter.ts";
+import { licenceFilesOf } from "../sdk/sdk.ts";
 import type { Component } from "./build-record.ts";
 import type { Ingredients } from "./ingredients.ts";
 
-const DEBIAN_NEWLIB_COPYRIGHT = "share/doc/libnewlib-arm-none-eabi/copyright";
+/** Where Arm's archives and Debian's packages keep the terms of the C library. */
+const TOOLCHAIN_LICENSES = ["license.txt", "share/doc/libnewlib-arm-none-eabi/copyright"];
 
-/** Here `licenseFiles` are relative to `folder`. */
-type Located = Component & { folder: string };
-
-function licenseFilesIn(folder: string): string[] {
-  const entries = fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
-  return entries
-    .filter((entry) => entry.isFile() && isLicenceFile(entry.name))
-    .map(({ name }) => name)
-    .sort();
-}
-
-function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Located[] {
-  const fromDebian = [DEBIAN_NEWLIB_COPYRIGHT].filter((name) =>
-    fs.existsSync(path.join(toolchain.root, name)),
-  );
-  const runtime = {
-    name: "arm-gnu-toolchain",
-    version: toolchain.gccVersion,
-    folder: toolchain.root,
-    licenseFiles: [...licenseFilesIn(toolchain.root), ...fromDebian],
-  };
-  const sdkProjects = (sdk?.projects ?? []).map(({ name, url, commit, path: relative }) => {
-    const folder = path.join(sdk?.root ?? "", relative);
-    return { name, version: sdk?.version, commit, url, folder, licenseFiles: licenseFilesIn(folder) };
-  });
-  return [
-    runtime,
-    ...(executorch?.manifest.components.map((component) => ({ ...component, folder: executorch.path })) ??
-      []),
-    ...sdkProjects,
-    ...(neutron
-      ? [
-          {
-            name: NEUTRON_PACKAGE,
-            version: neutron.version,
-            license: "LicenseRef-NXP-Proprietary",
-            folder: neutron.folder,
-            licenseFiles: [],
-          },
-        ]
-      : []),
+/** Here `licenseFiles` are absolute. */
+function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Component[] {
+  const within = (folder: string, names: readonly string[]): string[] =>
+    names.map((name) => path.join(folder, name));
+  const components: Component[] = [
+    {
+      name: "arm-gnu-toolchain",
+      version: toolchain.gccVersion,
+      licenseFiles: within(toolchain.root, TOOLCHAIN_LICENSES).filter((file) => fs.existsSync(file)),
+    },
   ];
+  executorch?.manifest.components.forEach((component) => {
+    components.push({ ...component, licenseFiles: within(executorch.path, component.licenseFiles) });
+  });
+  sdk?.projects.forEach((project) => {
+    const { name, commit, url } = project;
+    components.push({ name, version: sdk.version, commit, url, licenseFiles: licenceFilesOf(sdk, project) });
+  });
+  // An SDK that was already on the machine does not say which projects it holds.
+  if (sdk?.projects.length === 0)
+    components.push({ name: "mcuxsdk", version: sdk.version, licenseFiles: [] });
+  if (neutron) {
+    components.push({
+      name: NEUTRON_PACKAGE,
+      version: neutron.version,
+      license: "LicenseRef-NXP-Proprietary",
+      licenseFiles: [],
+    });
+  }
+  return components;
 }
 
 /** Copies the licence texts into the output folder. */
 export function publishComponents(ingredients: Ingredients, output: string): Component[] {
-  return locate(ingredients).map(({ folder, licenseFiles, ...component }) => ({
+  return locate(ingredients).map(({ licenseFiles, ...component }) => ({
     ...component,
     licenseFiles: licenseFiles.map((file) => {
       const name = `licenses/${component.name.replace(/[^\w-]/g, "_")}/${path.basename(file)}`;
-      writeFileIfChanged(path.join(output, name), fs.readFileSync(path.join(folder, file)));
+      writeFileIfChanged(path.join(output, name), fs.readFileSync(file));
       return name;
     }),
   }));

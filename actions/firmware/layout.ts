@@ -13,6 +13,7 @@ import type { Port } from "./port.ts";
 /** A cache line, so that maintaining one area never touches another. */
 const AREA_ALIGNMENT = 32;
 const SMALLEST = { stack: 1024, mailbox: messageBytes([]) };
+/** Enough for printf. It is linked only when something calls malloc. */
 const DEFAULT_HEAP_BYTES = 2048;
 /** For a firmware that is built from operators alone. */
 const WITHOUT_MODELS: Needs = { method: 24 * 1024, planned: 0, scratch: 4096, mailbox: 4096 };
@@ -146,5 +147,6 @@ export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes
   refuseBadAreas(layout, inputs);
   if (isRunner && inputs.usesNpu && port.npu?.needsFixedAreas) refuseUnreachable(layout);
   if (isRunner && models.length > 0) warnOfShortfalls(layout, models);
-  return { layout, heapBytes: sizeOf(parts.heap) ?? DEFAULT_HEAP_BYTES };
+  const heapBytes = Math.max(sizeOf(parts.heap) ?? DEFAULT_HEAP_BYTES, isRunner ? 0 : DEFAULT_HEAP_BYTES);
+  return { layout, heapBytes: sizeOf(requested.heap) ?? heapBytes };
 }

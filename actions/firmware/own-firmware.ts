@@ -5,22 +5,24 @@ import { CONSOLE_VERSION } from "../formats/console-records.ts";
 import { type Descriptor, DESCRIPTOR_VERSION } from "../formats/descriptor.ts";
 import { UserError } from "../formats/errors.ts";
 import { MAILBOX_VERSION } from "../formats/mailbox.ts";
-import type { BuildTools } from "../host/build-tools.ts";
-import { forwardSlashes, remove, writeFileIfChanged } from "../host/files.ts";
+import { type BuildTools, provideBuildTools } from "../host/build-tools.ts";
+import { forwardSlashes, writeFileIfChanged } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { productPath, productVersion } from "../host/product.ts";
+import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
-import { compile, configure } from "./cmake.ts";
+import { configure } from "./cmake.ts";
 import { BUILD_ID_PLACEHOLDER, cmakeVariables, configHeader, imageSource } from "./generated-files.ts";
 import type { Ingredients } from "./ingredients.ts";
+import { compileAndLink } from "./link.ts";
 import type { FirmwarePlan } from "./plan.ts";
 import type { LinkedFirmware } from "./publish.ts";
-import { type NamedFolders, prefixMapFlags, withStablePaths } from "./stable-paths.ts";
+import { type NamedFolders, prefixMapFlags } from "./stable-paths.ts";
 
 const OPTIMISATION = { release: ["-Os", "-DNDEBUG"], debug: ["-Og"] };
 const COMPILE_FLAGS = ["-g", "-ffunction-sections", "-fdata-sections", "-fno-common", "-Wall"];
 const CXX_FLAGS = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
-const LINK_FLAGS = ["-nostartfiles", "-Wl,--gc-sections", "-Wl,--cref", "-Wl,-Map=firmware.map"];
+const LINK_FLAGS = ["-nostartfiles", "-Wl,--gc-sections", "-Wl,-Map=firmware.map"];
 const TARGET_FLAGS = [...CORTEX_M33_FLAGS, "--specs=nano.specs"];
 
 function describe(plan: FirmwarePlan, { toolchain, sdk, executorch, neutron }: Ingredients): Descriptor {
@@ -88,14 +90,14 @@ const WITHOUT_HOST_FLAGS = Object.fromEntries(
   ].map((name) => [name, undefined]),
 );
 
-/** `onLinkFailure` gets the map, which a failed link still leaves, before the error is thrown. */
 export async function buildOwnFirmware(
+  settings: BuildFirmwareSettings,
   plan: FirmwarePlan,
   ingredients: Ingredients,
-  { tools, workFolder }: { tools: BuildTools; workFolder: string },
-  onLinkFailure: (map: string) => Promise<void>,
+  workFolder: string,
 ): Promise<LinkedFirmware> {
   const { toolchain, sdk, executorch, neutron } = ingredients;
+  const tools = await provideBuildTools(settings);
   const generated = path.join(workFolder, "generated");
   const tree = { tools, buildFolder: path.join(workFolder, "cmake"), env: WITHOUT_HOST_FLAGS };
   const folders = {
@@ -105,16 +107,22 @@ export async function buildOwnFirmware(
     executorch: executorch?.path,
     neutron: neutron?.folder,
     app: plan.app?.folder,
-    build: workFolder,
+    generated,
+    ".": tree.buildFolder,
   };
   refuseListSeparators(folders);
 
-  const compileFlags = [...TARGET_FLAGS, ...OPTIMISATION[plan.preset.type], ...COMPILE_FLAGS, ...plan.flags];
+  const compileFlags = [
+    ...TARGET_FLAGS,
+    ...OPTIMISATION[plan.preset.type],
+    ...COMPILE_FLAGS,
+    ...settings.firmwareFlags,
+  ];
   const linkFlags = [
     ...TARGET_FLAGS,
     ...LINK_FLAGS,
     `-Wl,--defsym=__stack_size__=${plan.layout.stack.size}`,
-    ...plan.flags,
+    ...settings.firmwareFlags,
   ];
   const cmakePath = (folder: string | undefined): string | undefined => folder && forwardSlashes(folder);
   const descriptor = describe(plan, ingredients);
@@ -150,28 +158,20 @@ export async function buildOwnFirmware(
     ],
     key: [toolchain.id, productVersion(), plan.board.id],
   });
-  const elfFile = path.join(tree.buildFolder, "firmware.elf");
-  const mapFile = path.join(tree.buildFolder, "firmware.map");
-  const mapTime = (): bigint | undefined =>
-    fs.statSync(mapFile, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
-  const readMap = (): string => withStablePaths(fs.readFileSync(mapFile, "utf8"), folders);
-  const before = mapTime();
-  // Ninja does not know of the map, and would not link again for its sake.
-  if (before === undefined) remove(elfFile);
-  try {
-    await compile(tree);
-  } catch (error) {
-    if (mapTime() !== before) await onLinkFailure(readMap());
-    throw error;
-  }
+  const elf = path.join(tree.buildFolder, "firmware.elf");
+  const map = await compileAndLink(settings, tree, {
+    elf,
+    map: path.join(tree.buildFolder, "firmware.map"),
+    folders,
+  });
   const flags = [...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags])];
   const { program, layout } = descriptor;
   return {
     name: "firmware",
     program,
     preset: plan.preset.name,
-    ...withBuildId(fs.readFileSync(elfFile)),
-    map: readMap(),
+    ...withBuildId(fs.readFileSync(elf)),
+    map,
     flags,
     layout,
   };

@@ -20,8 +20,6 @@ export interface FirmwarePlan {
   usesNpu: boolean;
   models: readonly Model[];
   app?: { folder: string; sources: string[] };
-  /** The user's own. */
-  flags: readonly string[];
 }
 
 /** Whether the settings ask for ExecuTorch at all. */
@@ -75,6 +73,5 @@ export function planFirmware(
     usesNpu,
     models,
     app: app === undefined ? undefined : { folder: app, sources: appSources(app, outputFolder(settings)) },
-    flags: settings.firmwareFlags,
   };
 }

@@ -5,13 +5,17 @@ import { forwardSlashes } from "../host/files.ts";
 /** Folders, by the name that takes their place. */
 export type NamedFolders = Record<string, string | undefined>;
 
+function realPath(folder: string): string {
+  return fs.existsSync(folder) ? fs.realpathSync(folder) : folder;
+}
+
 /** Shortest first. A folder inside another must win, and for GCC the later option does. */
 function spellings(folders: NamedFolders): { folder: string; name: string }[] {
   return Object.entries(folders)
     .flatMap(([name, folder]) =>
       folder === undefined
         ? []
-        : [...new Set([folder, fs.realpathSync(folder)].map(forwardSlashes))].map((each) => ({
+        : [...new Set([folder, realPath(folder)].map(forwardSlashes))].map((each) => ({
             folder: each,
             name,
           })),

@@ -73,9 +73,9 @@ extern "C" [[gnu::naked]] void HardFault_Handler() {
 }
 
 // These escalate to HardFault unless a port or an app enables them.
-extern "C" [[gnu::alias("HardFault_Handler")]] void MemManage_Handler();
-extern "C" [[gnu::alias("HardFault_Handler")]] void BusFault_Handler();
-extern "C" [[gnu::alias("HardFault_Handler")]] void UsageFault_Handler();
-extern "C" [[gnu::alias("HardFault_Handler")]] void SecureFault_Handler();
+extern "C" [[gnu::nothrow, gnu::alias("HardFault_Handler")]] void MemManage_Handler();
+extern "C" [[gnu::nothrow, gnu::alias("HardFault_Handler")]] void BusFault_Handler();
+extern "C" [[gnu::nothrow, gnu::alias("HardFault_Handler")]] void UsageFault_Handler();
+extern "C" [[gnu::nothrow, gnu::alias("HardFault_Handler")]] void SecureFault_Handler();
 
 }  // namespace et_cm33

@@ -86,6 +86,8 @@ void finish(bool passed) {
   sleep_forever();
 }
 
+extern "C" void et_cm33_fail(const char* stage, const char* why) { fail(stage, why); }
+
 extern "C" void et_cm33_check(const char* name, bool passed) {
   a_check_failed |= !passed;
   Line line("check", passed ? Priority::kDetail : Priority::kVital);

@@ -14,6 +14,9 @@ int app_main(void);
 // Reports one self-test. `name` is one word.
 void et_cm33_check(const char* name, bool passed);
 
+// Ends the run with an error record and a failing verdict. `stage` is one word.
+__attribute__((noreturn)) void et_cm33_fail(const char* stage, const char* why);
+
 // Prints one line on the board's console.
 void et_cm33_log(const char* text);
 
