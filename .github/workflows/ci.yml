@@ -41,21 +41,21 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./setup-toolchain
+      - uses: $/setup-toolchain
         with:
           board: imx93
-      - uses: ./setup-sdk
+      - uses: $/setup-sdk
         with:
           board: imx93
-      - uses: ./apply-patches
+      - uses: $/apply-patches
         with:
           board: imx93
       - id: firmware
-        uses: ./build-firmware
+        uses: $/build-firmware
         with:
           board: imx93
           app: firmware/examples/bring-up
-      - uses: ./check-memory
+      - uses: $/check-memory
         with:
           board: imx93
           map: ${{ steps.firmware.outputs.map }}
@@ -73,7 +73,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] The runner rejects a bare "$/".
         with:
           config: firmware/examples/bring-up/et-cm33.yml
           toolchain: 14.2.rel1

@@ -1,5 +1,5 @@
 # On a tag: builds each board with no cache, packages it, and publishes one release.
-# Callers grant: contents, id-token, attestations and artifact-metadata: write. See docs/releases.md.
+# Callers grant: contents, id-token and attestations: write. See docs/releases.md.
 name: Release
 
 on:
@@ -209,7 +209,6 @@ jobs:
       contents: write # The release.
       id-token: write # The signing certificate.
       attestations: write # The provenance statement.
-      artifact-metadata: write # Its storage record.
     outputs:
       url: ${{ steps.publish.outputs.url }}
     steps:

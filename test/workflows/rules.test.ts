@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { globSync } from "tinyglobby";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { allSettings } from "../../actions/settings/all.ts";
 import { type Inputs, publicName } from "../../actions/settings/input.ts";
@@ -18,22 +18,15 @@ const workflow = (name: string) => parse(read(".github/workflows", name));
 const jobsOf = (document: any) => Object.values<any>(document?.jobs ?? {});
 const names = fs.readdirSync(path.join(repoRoot, ".github/workflows"));
 
-describe("the linters", () => {
-  let staged: string;
-
-  // With local references, actionlint also checks every input and output against its manifest.
-  beforeAll(async () => {
-    staged = await stageProduct((target) => `./${target}`);
-    spawnSync("git", ["init", "-q"], { cwd: staged });
-  });
-
-  test.each([
-    ["actionlint", ["-oneline"]],
-    ["zizmor", ["--offline", "--no-progress", "--strict-collection", "."]],
-  ])("%s is clean", (tool, args) => {
-    const { status, stdout, stderr, error } = spawnSync(tool, args, { cwd: staged, encoding: "utf8" });
-    expect(status, error?.message ?? stdout + stderr).toBe(0);
-  });
+// actionlint does not know "$/". With "./" it checks every input and output against the manifests.
+test.each([
+  ["actionlint", "./", ["-oneline"]],
+  ["zizmor", "$/", ["--offline", "--no-progress", "--strict-collection", "."]],
+])("%s is clean", async (tool, prefix, args) => {
+  const cwd = await stageProduct((target) => prefix + target);
+  spawnSync("git", ["init", "-q"], { cwd });
+  const { status, stdout, stderr, error } = spawnSync(tool, args, { cwd, encoding: "utf8" });
+  expect(status, error?.message ?? stdout + stderr).toBe(0);
 });
 
 describe.each(names)("%s", (name) => {

@@ -34,7 +34,7 @@ const WORKFLOWS = {
   ".github/workflows/release.yml": caller(
     "push",
     "release",
-    "contents: write, id-token: write, attestations: write, artifact-metadata: write",
+    "contents: write, id-token: write, attestations: write",
   ),
 };
 
