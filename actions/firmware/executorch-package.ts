@@ -6,7 +6,10 @@ import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "../executo
 import { UserError } from "../formats/errors.ts";
 import { displayPath } from "../host/files.ts";
 
-export type LinkablePackage = Pick<ExecutorchPackage, "path" | "cmakeDir"> & { manifest: ExecutorchManifest };
+export type LinkablePackage = Pick<ExecutorchPackage, "path" | "cmakeDir"> & {
+  /** A package in a folder does not know the names of its patches. */
+  manifest: ExecutorchManifest & Partial<ExecutorchPackage["manifest"]>;
+};
 
 const list = z.array(z.unknown());
 const manifestSchema = z.looseObject({
@@ -14,7 +17,6 @@ const manifestSchema = z.looseObject({
   operators: list,
   delegates: list,
   flags: list,
-  patches: list,
   components: list,
 });
 

@@ -38,7 +38,13 @@ function describe(plan: FirmwarePlan, { toolchain, sdk, executorch, neutron }: I
     layout,
     npu:
       plan.usesNpu && board.npu !== undefined
-        ? { name: board.npu, target, fastMemoryBytes, driverVersion: neutron?.version }
+        ? {
+            name: board.npu,
+            target,
+            fastMemoryBytes,
+            driverVersion: neutron?.version,
+            pinnedVersion: neutron?.pin,
+          }
         : undefined,
     versions: {
       etCm33: productVersion(),

@@ -57,6 +57,8 @@ const descriptorSchema = z.object({
       fastMemoryBytes: word.optional(),
       /** The version of the driver libraries that were linked. */
       driverVersion: z.string().optional(),
+      /** The version that the ExecuTorch in this firmware asks for. */
+      pinnedVersion: z.string().optional(),
     })
     .optional(),
   versions: z.object({
