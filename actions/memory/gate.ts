@@ -1,7 +1,7 @@
 import { formatBytes } from "../formats/units.ts";
 import type { Budget } from "../settings/budgets.ts";
 import { findNamed } from "./banks.ts";
-import type { Bank, Check, MemoryReport, Region } from "./report.ts";
+import { type Bank, type Check, clip, type MemoryReport, type Region } from "./report.ts";
 import { areasOf, formatPercent, regionsOf } from "./wording.ts";
 
 const NEARLY_FULL = 0.95;
@@ -51,7 +51,15 @@ function cautions(report: MemoryReport, checks: Check[]): string[] {
       ({ name, loaderReach = 0, length }) =>
         `A segment's p_memsz reaches ${formatBytes(loaderReach - length)} past the end of ${name}, so remoteproc will refuse the ELF. Keep .bss, heap and stack out of the segment that holds .data.`,
     );
-  return [...pastLoader, ...nearlyFull];
+  const idle = report.regions
+    .filter(({ name, used }) => used === 0 && checks.some((check) => check.name === name))
+    .flatMap(({ name, origin, length }) => {
+      const twin = report.regions.find(
+        (other) => other.used > 0 && other.origin < origin + length && origin < other.origin + other.used,
+      );
+      return twin ? `The budget for ${name} checks nothing: what lies there is counted in ${twin.name}.` : [];
+    });
+  return [...pastLoader, ...nearlyFull, ...idle].map((caution) => clip(caution));
 }
 
 /** Adds the checks and the verdict. Accepting growth lifts no other limit. */

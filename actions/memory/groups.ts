@@ -102,6 +102,7 @@ export function groupOfSymbol(
     if (/heap$/i.test(name)) return "Heap";
   }
   if (origin.object !== LTO_OBJECT) return undefined;
-  const operator = /^(?:torch::executor|cortex_m)::native::_*(\w+?)_out\b/.exec(symbol)?.[1];
-  return operator ? GROUP.kernel + operator : firstMatch(BY_SYMBOL, symbol);
+  const withoutResult = symbol.replace(/^[\w*&]+ /, "");
+  const operator = /^(?:torch::executor|cortex_m)::native::_*(\w+?)_out\b/.exec(withoutResult)?.[1];
+  return operator ? GROUP.kernel + operator : firstMatch(BY_SYMBOL, withoutResult);
 }

@@ -82,13 +82,19 @@ function findOwners(
   const fitting = prefer(around, ({ end }) => address + section.size <= end);
   const allowed = prefer(fitting, (each) => each.allows(isLoadImage ? undefined : access));
   const next = prefer(allowed, (each) => each.continuesAt(address) || each.top === address);
-  const [owner] = prefer(next, (each) => each.placements.length > 0).sort(
-    (a, b) => a.region.length - b.region.length,
+  const started = prefer(next, (each) => each.placements.length > 0);
+  const named = prefer(started, ({ region }) =>
+    section.name.toLowerCase().endsWith(region.name.toLowerCase()),
   );
+  // The innermost, and of those that start together, the first that the script declares.
+  const [owner] = named.toSorted((a, b) => b.region.origin - a.region.origin);
   if (!owner) return { owners: [], isSettled: true };
+  const isAlias = ({ region, end }: Filling): boolean =>
+    region.origin === owner.region.origin && end === owner.end;
   return {
-    owners: [owner, ...fitting.filter((each) => each !== owner)],
-    isSettled: fitting.length === 1 || (access !== undefined && next.length === 1),
+    owners: [owner, ...around.filter((each) => each !== owner)],
+    // An ELF also proves that the link succeeded, so the owner is one that the section fits in.
+    isSettled: access ? named.every(isAlias) : around.length === 1,
   };
 }
 

@@ -40,8 +40,22 @@ function startsWithin(address: number, start: number, size: number): boolean {
 
 /** How many later sections are searched for evidence, which keeps the work linear. */
 const HORIZON = 64;
+const ALIGNMENT_SLACK = 64;
 
-function guessStored(section: OutputSection, later: OutputSection[], map: LinkerMap): Answer {
+function distance({ address, loadAddress }: OutputSection): number {
+  return loadAddress - address;
+}
+
+function follows(section: OutputSection, previous: OutputSection): boolean {
+  return startsWithin(section.address, previous.address + previous.size, ALIGNMENT_SLACK);
+}
+
+function guessStored(
+  section: OutputSection,
+  later: OutputSection[],
+  followsEmpty: boolean,
+  map: LinkerMap,
+): Answer {
   const inputs = occupied(section);
   const soundsEmpty = EMPTY_BY_NAME.test(section.name);
   if (inputs.length > 0 && inputs.every(({ name }) => ZERO_INPUT.test(name))) return sure(false);
@@ -60,7 +74,14 @@ function guessStored(section: OutputSection, later: OutputSection[], map: Linker
   if (inputs.length === 0) return likely(section.size <= 16 * 1024);
   if (soundsEmpty) return likely(false);
   if (hasContent || map.copiedSections.has(section.name)) return sure(true);
-  return likely(!inputs.every(({ name }) => EMPTY_BY_NAME.test(name) || ZERO_INPUT.test(name)));
+  // The next image starts after this one, and not merely because it keeps the same distance.
+  const imageEnd = section.loadAddress + section.size;
+  if (later.some((next) => next.loadAddress === imageEnd && distance(next) !== distance(section)))
+    return sure(true);
+  // Scripts put what start-up code copies before .bss, and NOLOAD buffers after it.
+  return likely(
+    !followsEmpty && !inputs.every(({ name }) => EMPTY_BY_NAME.test(name) || ZERO_INPUT.test(name)),
+  );
 }
 
 function isLoadedInPlace({ address, loadAddress }: OutputSection): boolean {
@@ -86,7 +107,8 @@ function guessAllocatedAtZero(section: OutputSection, map: LinkerMap): Answer {
 
 function guessAllocated(index: number, section: OutputSection, map: LinkerMap): Answer {
   // Each thread gets its own copy elsewhere; the section itself takes no addresses.
-  if (section.name.startsWith(".tbss") && occupied(section).length > 0) return sure(false);
+  const inputs = occupied(section);
+  if (inputs.length > 0 && inputs.every(({ name }) => /^\.t(bss|common)/.test(name))) return sure(false);
   if (section.address <= 1) return guessAllocatedAtZero(section, map);
   if (!OFTEN_UNALLOCATED.test(section.name)) return sure(true);
   const nearby = map.sections
@@ -102,17 +124,12 @@ function guessAllocated(index: number, section: OutputSection, map: LinkerMap): 
     startsWithin(section.address, previous.address, previous.size)
   )
     return likely(false);
-  if (next && startsWithin(next.address, section.address + section.size, 64)) return sure(true);
+  if (next && follows(next, section)) return sure(true);
   // Only an allocated section inherits the distance between its neighbour's two addresses.
-  const distance = (each: OutputSection): number => each.loadAddress - each.address;
-  if (
-    map.linker === "ld" &&
-    previous &&
-    !isLoadedInPlace(previous) &&
-    section.address - previous.address - previous.size < 64
-  ) {
+
+  if (map.linker === "ld" && previous && !isLoadedInPlace(previous) && follows(section, previous)) {
     if (distance(section) === distance(previous)) return sure(true);
-    if (isLoadedInPlace(section)) return likely(false);
+    if (isLoadedInPlace(section) && inputs.length > 0) return likely(false);
   }
   return likely(true);
 }
@@ -120,11 +137,14 @@ function guessAllocated(index: number, section: OutputSection, map: LinkerMap): 
 /** What the map alone suggests about each section that is not empty. */
 export function guessTraits(map: LinkerMap): Map<OutputSection, Traits> {
   const traits = new Map<OutputSection, Traits>();
+  let lastEmpty: OutputSection | undefined;
   map.sections.forEach((section, index) => {
     if (section.size === 0) return;
+    const followsEmpty = lastEmpty !== undefined && follows(section, lastEmpty);
     const stored = isLoadedInPlace(section)
       ? sure(false)
-      : guessStored(section, map.sections.slice(index + 1, index + HORIZON), map);
+      : guessStored(section, map.sections.slice(index + 1, index + HORIZON), followsEmpty, map);
+    lastEmpty = stored.value ? undefined : section;
     traits.set(section, { allocated: guessAllocated(index, section, map), stored });
   });
   return traits;
@@ -140,6 +160,7 @@ function findMovedSymbol(map: LinkerMap, elf: Elf): string | undefined {
           symbol?.binding === "global" &&
           symbol.size > 0 &&
           symbol.section?.allocated &&
+          !symbol.section.threadLocal &&
           Math.abs(symbol.address - address) > 1
         )
           return `${name} is at ${formatAddress(address)} in the map and at ${formatAddress(symbol.address)} in the ELF`;

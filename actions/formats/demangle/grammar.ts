@@ -228,6 +228,7 @@ function literal(cursor: Cursor): Node {
 
 function operand(cursor: Cursor): Node {
   const value = expression(cursor);
+  if (value.bareName) return value.bareName;
   return value.isSimple ? value : sequence("(", value, ")");
 }
 
@@ -302,5 +303,6 @@ export function encoding(cursor: Cursor, showsResult: boolean): Node {
   const subject = name(cursor);
   if (/^E?$/.test(cursor.peek())) return subject;
   const result = subject.args && !subject.hasNoResult ? type(cursor) : undefined;
-  return functionName(subject, showsResult ? result : undefined, parameters(cursor));
+  const whole = functionName(subject, showsResult ? result : undefined, parameters(cursor));
+  return subject.qualifiers === "" && !subject.args ? { ...whole, bareName: subject } : whole;
 }

@@ -33,6 +33,8 @@ export interface Node {
   hasNoResult?: boolean;
   /** Of a member function, such as " const". */
   qualifiers?: string;
+  /** A function's name without its parameters, which is how its address is shown. */
+  bareName?: Node;
   /** An operand that needs no brackets. */
   isSimple?: boolean;
 }
@@ -44,7 +46,7 @@ export function print(node: Node, scope: Scope): Text {
 
 export function show(node: Node, scope: Scope): string {
   const { left, right, kind } = print(node, scope);
-  return kind === "function" && !/[(*&]$/.test(left) ? `${left} ${right}` : left + right;
+  return kind === "function" && !/\([*&]+$/.test(left.slice(-8)) ? `${left} ${right}` : left + right;
 }
 
 export function computed(make: (scope: Scope) => string): Node {
