@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../formats/errors.ts";
 import { log, loggable } from "../host/log.ts";
 import { productVersion } from "../host/product.ts";
-import { execute, exitOnSignals, resultOfError } from "../steps/execute.ts";
+import { execute, resultOfError } from "../steps/execute.ts";
 import { cliSteps } from "../steps/index.ts";
 import type { StepResult } from "../steps/step.ts";
 import { commandFor } from "./command.ts";
@@ -35,7 +35,6 @@ function report(result: StepResult, asJson: boolean, print: (text: string) => vo
 
 /** Runs the command line and returns its exit code. */
 export async function main(args: string[]): Promise<number> {
-  exitOnSignals();
   const print = claimStdout();
   const asJson = /(^| )--format[ =]json( |$)/.test(args.join(" "));
   const program = new Command("et-cm33")

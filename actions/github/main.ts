@@ -2,7 +2,7 @@ import fs from "node:fs";
 import * as core from "@actions/core";
 import { finishUploads, setRemoteCache } from "../host/cache/remote.ts";
 import { log, redact, setLogSink } from "../host/log.ts";
-import { execute, exitOnSignals } from "../steps/execute.ts";
+import { execute } from "../steps/execute.ts";
 import { actionSteps, internalSteps } from "../steps/index.ts";
 import type { StepResult } from "../steps/step.ts";
 import { actionsCache } from "./actions-cache.ts";
@@ -29,13 +29,16 @@ function publish(result: StepResult): void {
 export async function main(name: string): Promise<number> {
   const load = actionSteps[name] ?? internalSteps[name];
   if (!load) throw new Error(`There is no step named ${name}.`);
-  exitOnSignals();
   setRemoteCache(actionsCache);
   setLogSink({
     line: core.info,
     mask: core.setSecret,
     annotate(severity, message, { file, line, column, title }) {
-      core[severity](message, { file, startLine: line, startColumn: column, title });
+      // With empty properties the toolkit prints "::error ::", which act does not read.
+      core[severity](
+        message,
+        (file ?? title) === undefined ? {} : { file, startLine: line, startColumn: column, title },
+      );
     },
   });
   const result = await execute((await load()).default, (input) => core.getInput(input));

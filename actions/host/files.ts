@@ -72,36 +72,43 @@ export function replaceFolder(source: string, target: string): void {
   remove(previous);
 }
 
-/** Fills a temporary folder, then renames it to `target`. On failure `target` stays as it was. */
-export async function buildFolderAtomically<Result>(
-  target: string,
-  fill: (folder: string) => Promise<Result>,
-): Promise<Result> {
-  const temporary = temporarySibling(target);
-  fs.mkdirSync(temporary, { recursive: true });
-  removeAbandonedSiblings(target);
-  try {
-    const result = await fill(temporary);
-    replaceFolder(temporary, target);
-    return result;
-  } finally {
-    remove(temporary);
-  }
-}
-
-/** A private folder that is removed when `work` ends, or the process does. */
-export async function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = fs.mkdtempSync(path.join(process.env.RUNNER_TEMP || os.tmpdir(), "et-cm33-"));
+/** Removes `folder` when `work` ends, or the process does. */
+async function removingAfterwards<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
   const cleanUp = (): void => {
-    remove(folder);
+    try {
+      remove(folder);
+    } catch {
+      // A child that is being stopped may still write there. That must not hide the result.
+    }
   };
   process.setMaxListeners(0).on("exit", cleanUp);
   try {
-    return await work(folder);
+    return await work();
   } finally {
     process.off("exit", cleanUp);
     cleanUp();
   }
+}
+
+/** Fills a temporary folder, then renames it to `target`. On failure `target` stays as it was. */
+export function buildFolderAtomically<Result>(
+  target: string,
+  fill: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  const temporary = temporarySibling(target);
+  return removingAfterwards(temporary, async () => {
+    fs.mkdirSync(temporary, { recursive: true });
+    removeAbandonedSiblings(target);
+    const result = await fill(temporary);
+    replaceFolder(temporary, target);
+    return result;
+  });
+}
+
+/** A private folder that lasts as long as `work`. */
+export function withScratchFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = fs.mkdtempSync(path.join(process.env.RUNNER_TEMP || os.tmpdir(), "et-cm33-"));
+  return removingAfterwards(folder, () => work(folder));
 }
 
 export function subfolders(folder: string): string[] {

@@ -72,7 +72,7 @@ export function tryRun(
           }, options.timeoutSeconds * 1000);
     if (options.signal?.aborted) stop();
     options.signal?.addEventListener("abort", stop);
-    process.setMaxListeners(0).on("exit", terminate);
+    process.setMaxListeners(0).prependListener("exit", terminate);
 
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding("utf8").on("data", (chunk: string) => {

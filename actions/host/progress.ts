@@ -42,7 +42,7 @@ export async function withProgress<Result>(
   }
 }
 
-export async function timed<Result>(what: string, work: () => Promise<Result>): Promise<Result> {
+export async function timed<Result>(what: string, work: () => Result | Promise<Result>): Promise<Result> {
   const elapsed = stopwatch();
   try {
     return await work();

@@ -1,5 +1,5 @@
 import type { JobReport } from "../formats/job-report.ts";
-import { file, type Input, type Inputs, publicName, type Values } from "../settings/input.ts";
+import { file, type Input, type Inputs, publicName, text, type Values } from "../settings/input.ts";
 
 export interface StepResult<Output extends string = string> extends JobReport {
   outputs?: Partial<Record<Output, string | number | boolean>>;
@@ -15,6 +15,8 @@ export interface Step<Of extends Inputs = Inputs, Output extends string = string
   inputs: Of;
   /** Public names that differ from the setting's: `toolchain` is `version` in setup-toolchain. */
   names?: Partial<Record<keyof Of, string>>;
+  /** Further names. Each passes its value to the input whose name `standsFor` gives. */
+  aliases?: Record<string, { description: string; standsFor(value: string): string }>;
   /** Each output's description. */
   outputs: Record<Output, string>;
   /** Its document carries a `verdict` even when the step throws. */
@@ -41,7 +43,10 @@ export interface NamedInput {
 /** A step's inputs as users see them. A step with any setting also takes `config`. */
 export function namedInputs(step: Step): NamedInput[] {
   const readsConfig = Object.values(step.inputs).some((input) => input.inFile);
-  return Object.entries({ ...(readsConfig && { config: configInput }), ...step.inputs }).map(
+  const aliases = Object.entries(step.aliases ?? {}).map(
+    ([name, { description }]) => [name, text(description)] as const,
+  );
+  return [...Object.entries({ ...(readsConfig && { config: configInput }), ...step.inputs }), ...aliases].map(
     ([key, input]) => ({
       key,
       name: step.names?.[key] ?? publicName(key),

@@ -14,6 +14,13 @@ async function bundleInto(folder: string): Promise<void> {
   await run(process.execPath, [ncc, "build", "actions/index.ts", "--out", folder, ...options], {
     cwd: productPath(),
   });
+  // memory.html inlines this script as text.
+  const d3 = productPath("node_modules", "d3-hierarchy");
+  fs.copyFileSync(path.join(d3, "dist", "d3-hierarchy.min.js"), path.join(folder, "d3-hierarchy.min.js"));
+  fs.appendFileSync(
+    path.join(folder, "licenses.txt"),
+    `\nd3-hierarchy\nISC\n${fs.readFileSync(path.join(d3, "LICENSE"), "utf8")}`,
+  );
   for (const [name, content] of stubs()) {
     fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
   }

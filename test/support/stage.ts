@@ -16,10 +16,7 @@ async function generateFromSource(root: string) {
     Object.fromEntries(stubs(pathToFileURL(path.join(repoRoot, "actions/index.ts")).href)),
   );
   writeTree(root, Object.fromEntries(await stepManifests()));
-  await rootManifest().then(
-    (text) => writeTree(root, { "action.yml": text }),
-    () => undefined,
-  ); // TEMP
+  writeTree(root, { "action.yml": await rootManifest() });
 }
 
 /**

@@ -29,8 +29,7 @@ export async function stepManifests(): Promise<Map<string, string>> {
     ["internal/", internalSteps],
   ] as const) {
     for (const [name, load] of Object.entries(steps)) {
-      const step = (await load().catch(() => undefined))?.default; // TEMP
-      if (!step || Object.values(step.inputs).includes(undefined as never)) continue; // TEMP
+      const { default: step } = await load();
       const outputs = Object.entries(step.outputs).map(
         ([output, description]) => [output, { description }] as const,
       );

@@ -1,4 +1,5 @@
 import { markdownTable } from "../../../actions/formats/markup.ts";
+import { allSettings } from "../../../actions/settings/all.ts";
 import { publicName } from "../../../actions/settings/input.ts";
 import { actionSteps, cliSteps } from "../../../actions/steps/index.ts";
 import { describeInput, type NamedInput, namedInputs, type Step } from "../../../actions/steps/step.ts";
@@ -30,9 +31,14 @@ function section(name: string, step: Step): string {
   return [
     `## ${name}`,
     step.description + (isAction ? "" : " Command line only."),
-    markdownTable(["Input", "Key", "Meaning"], namedInputs(step).map(inputRow)),
+    markdownTable(["Input", "Key", "Meaning"], ownInputs(name, step).map(inputRow)),
     ...(isAction && outputs.length > 0 ? [markdownTable(["Output", "Meaning"], outputs)] : []),
   ].join("\n\n");
+}
+
+/** init takes all that the pipeline does, which is listed once. */
+function ownInputs(name: string, step: Step): NamedInput[] {
+  return namedInputs(step).filter(({ key }) => name !== "init" || !(key in allSettings));
 }
 
 export async function referencePage(): Promise<string> {

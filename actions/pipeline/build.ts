@@ -1,0 +1,51 @@
+import { buildFirmware, type Firmware } from "../firmware/build.ts";
+import type { Provided } from "../firmware/ingredients.ts";
+import type { JobReport } from "../formats/job-report.ts";
+import { displayPath } from "../host/files.ts";
+import { loadModel } from "../model/load.ts";
+import type { AllSettings } from "../settings/all.ts";
+import type { Stages } from "./stages.ts";
+
+/** Work that starts early is awaited later, or never if something else fails first. */
+function inBackground<Value>(work: Promise<Value>): Promise<Value> {
+  work.catch(() => undefined);
+  return work;
+}
+
+/** Exports the model while the toolchain, the SDK and ExecuTorch's source arrive. */
+async function exportAlongside(
+  settings: AllSettings,
+  provided: Provided,
+): Promise<JobReport & { detail: string }> {
+  const given = settings.model.map((file) => loadModel(file));
+  const [{ exportModel }, { provideExecutorchSource }, { provideBoardSdk }, { findToolchain }] =
+    await Promise.all([
+      import("../model/export.ts"),
+      import("../executorch/source.ts"),
+      import("../sdk/board-sdk.ts"),
+      import("../toolchain/setup.ts"),
+    ]);
+  provided.toolchain = inBackground(findToolchain(settings));
+  provided.sdk = inBackground(provideBoardSdk(settings));
+  if (settings.executorchPackage === undefined)
+    provided.source = inBackground(provideExecutorchSource(settings));
+  const exported = await exportModel(settings, provided.source);
+  provided.models = [...given, exported.model];
+  return { ...exported, detail: displayPath(exported.model.path) };
+}
+
+/** The Export and Build stages. Undefined when one of them failed. */
+export async function exportAndBuild(settings: AllSettings, stages: Stages): Promise<Firmware | undefined> {
+  const provided: Provided = {};
+  if (
+    settings.script !== undefined &&
+    !(await stages.attempt("Export", () => exportAlongside(settings, provided)))
+  ) {
+    return undefined;
+  }
+  const built = await stages.attempt("Build", async () => {
+    const firmware = await buildFirmware(settings, provided);
+    return { firmware, document: firmware.record, text: "", detail: displayPath(firmware.elf) };
+  });
+  return built?.firmware;
+}

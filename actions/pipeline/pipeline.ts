@@ -1,0 +1,117 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Board, requireBoard } from "../boards/boards.ts";
+import { checkFirmware } from "../checks/check.ts";
+import type { Firmware } from "../firmware/build.ts";
+import { UserError } from "../formats/errors.ts";
+import { remove } from "../host/files.ts";
+import { timed } from "../host/progress.ts";
+import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../memory/report.ts";
+import { checkMemoryAgainstBase } from "../review/baseline.ts";
+import type { StoredReport } from "../review/build-report.ts";
+import { storeBuildReport } from "../review/store.ts";
+import { whyNotRunnable } from "../run/runnable.ts";
+import type { AllSettings } from "../settings/all.ts";
+import { outputFolder } from "../settings/output-folder.ts";
+import { exportAndBuild } from "./build.ts";
+import { type StageOutcome, Stages } from "./stages.ts";
+
+type Settings = AllSettings & { board: Board };
+
+export interface PipelineResult {
+  verdict: StoredReport["verdict"];
+  board: Board;
+  folder: string;
+  stages: StageOutcome[];
+  firmware?: Firmware;
+  memory?: MemoryReport;
+  /** Absent when nothing ran. */
+  run?: { verdict: string; outputsChecked: boolean };
+}
+
+/** An earlier run's results must not be uploaded as this one's. */
+const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", "run.json", "run.log", "junit.xml"];
+
+async function measure(
+  settings: Settings,
+  { map, elf }: Firmware,
+  stages: Stages,
+): Promise<MemoryReport | undefined> {
+  if (map === undefined && settings.budget.length === 0) {
+    stages.skip("Memory", "The project's link leaves no map.");
+    return undefined;
+  }
+  const report = await stages.attempt("Memory", () => {
+    if (map === undefined)
+      throw new UserError(
+        "Budgets need a linker map, and the project leaves none. Link with -Wl,-Map=<file>.",
+      );
+    return timed("Memory check", () => checkMemoryAgainstBase(settings, { map, elf }));
+  });
+  return report?.document;
+}
+
+/** A link that overflows fails the build, and still leaves a report. */
+function overflowReport(folder: string): MemoryReport | undefined {
+  const file = path.join(folder, REPORT_FILE);
+  return fs.existsSync(file) ? parseMemoryReport(fs.readFileSync(file), file) : undefined;
+}
+
+async function checkAndRun(
+  settings: Settings,
+  firmware: Firmware,
+  stages: Stages,
+): Promise<PipelineResult["run"]> {
+  const job = { elf: firmware.elf, models: firmware.models.map((model) => model.path) };
+  const checks = await stages.attempt("Checks", () =>
+    timed("Firmware checks", () => checkFirmware(settings, job)),
+  );
+  const obstacle =
+    !checks || checks.failure ? "The checks did not pass." : whyNotRunnable(settings, firmware.models);
+  if (obstacle !== undefined) {
+    stages.skip("Run", `Nothing ran. ${obstacle}`);
+    return undefined;
+  }
+  const run = await stages.attempt("Run", async () => {
+    const { runFirmware } = await import("../run/run.ts");
+    const report = await timed("Run", () =>
+      runFirmware(settings, { ...job, toolchain: firmware.toolchain, checked: true }),
+    );
+    const { verdict, outputsChecked } = report.document;
+    const passed = outputsChecked ? "The outputs match the reference." : "No outputs were compared.";
+    return { ...report, detail: verdict === "flashed" ? "Flashed, with no console to judge by." : passed };
+  });
+  return run?.document;
+}
+
+/** The order of the build: export, build, memory, checks, run. A failed budget does not stop the later stages. */
+export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
+  const board = requireBoard(given.board);
+  // Unlike a step on its own, the pipeline never takes whichever compiler is on PATH.
+  const settings = { ...given, board, toolchain: given.toolchain ?? board.toolchain };
+  const folder = outputFolder(settings);
+  const stages = new Stages();
+  for (const file of RESULT_FILES.map((name) => path.join(folder, name))) {
+    if (file !== settings.baseline) remove(file);
+  }
+
+  const firmware = await exportAndBuild(settings, stages);
+  const isOverflow = !firmware && settings.baseline !== path.join(folder, REPORT_FILE);
+  const memory = firmware
+    ? await measure(settings, firmware, stages)
+    : isOverflow
+      ? overflowReport(folder)
+      : undefined;
+  const run = firmware && (await checkAndRun(settings, firmware, stages));
+
+  const failed = stages.outcomes
+    .map(({ verdict }) => verdict)
+    .find((verdict) => verdict === "fail" || verdict === "error");
+  const verdict = failed ?? (run?.verdict === "flashed" ? "flashed" : "pass");
+  await storeBuildReport(settings, {
+    verdict,
+    memory,
+    stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
+  });
+  return { verdict, board, folder, stages: stages.outcomes, firmware, memory, run };
+}

@@ -1,0 +1,28 @@
+import path from "node:path";
+import { UserError } from "../formats/errors.ts";
+import { initProject } from "../init/init.ts";
+import { allSettings } from "../settings/all.ts";
+import { single, toggle, withDefault } from "../settings/input.ts";
+import { defaultConfigFile } from "./resolve.ts";
+import { configInput, defineStep } from "./step.ts";
+
+function parseUses(text: string): string {
+  if (!/^[\w.-]+\/[\w.-]+@[\w./-]+$/.test(text)) throw new UserError(`"${text}" is not owner/name@ref.`);
+  return text;
+}
+
+export default defineStep({
+  description:
+    "Write et-cm33.yml and workflows for a board, and propose budgets from a first build. It also takes the pipeline's inputs.",
+  inputs: {
+    config: configInput,
+    uses: withDefault(
+      single("Where the workflows find et-cm33, as `owner/name@ref`.", parseUses),
+      "org/et-cm33@v1",
+    ),
+    build: toggle("Build once, to propose budgets.", true),
+    ...allSettings,
+  },
+  outputs: {},
+  run: (values) => initProject(values, values.config ?? defaultConfigFile() ?? path.resolve("et-cm33.yml")),
+});
