@@ -2,15 +2,17 @@ import path from "node:path";
 import type { Board } from "../boards/boards.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
+import { reportOfError } from "../host/failure.ts";
 import { remove } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { stopwatch, withProgress } from "../host/progress.ts";
 import { loadModel, type Model } from "../model/load.ts";
+import type { ChecksSettings } from "../settings/checks.ts";
+import type { LayoutRequest } from "../settings/layout.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import type { RigSettings, VerdictSettings } from "../settings/run.ts";
 import type { Toolchain } from "../toolchain/toolchain.ts";
 import { runWithRetries } from "./attempts.ts";
-import { runData } from "./board-data.ts";
 import { withFreeRig } from "./board-lock.ts";
 import {
   type JournalEntry,
@@ -27,7 +29,9 @@ import { errored, failed, type Outcome } from "./verdict/outcome.ts";
 import { patternsOf } from "./verdict/patterns.ts";
 import { describePlace, symbolise } from "./verdict/symbols.ts";
 
-export type RunSettings = RigSettings & VerdictSettings & { board?: Board; outputDir?: string };
+export type RunSettings = RigSettings &
+  VerdictSettings &
+  ChecksSettings & { board?: Board; outputDir?: string; layout?: LayoutRequest };
 
 export interface RunRequest extends Source {
   /** For its addr2line. */
@@ -46,14 +50,10 @@ interface Findings {
 
 const NO_MODEL = "firmware";
 
-function warningsFor({ board, elf, descriptor }: Firmware, rig: Rig, settings: RunSettings): string[] {
-  const section = runData(board).flashConfigSection;
+function warningsFor({ descriptor }: Firmware, rig: Rig, settings: RunSettings): string[] {
   const hasPatterns = patternsOf(settings).expect.length > 0;
   const isProbe = rig.via === "jlink" || rig.via === "linkserver";
   return [
-    section !== undefined &&
-      !elf.section(section)?.size &&
-      `The ELF has no flash configuration block (${section}). The chip boots it only if one is in the flash already.`,
     !descriptor &&
       !hasPatterns &&
       'This is not et-cm33\'s firmware, and nothing is expected of it, so it cannot pass. Give "expect" or "expect-profile".',
@@ -61,6 +61,27 @@ function warningsFor({ board, elf, descriptor }: Firmware, rig: Rig, settings: R
       rig.serialPort === undefined &&
       'There is no "serial-port", so the firmware is flashed and not judged.',
   ].filter((warning) => typeof warning === "string");
+}
+
+function warn(context: RunContext, warnings: string[]): void {
+  context.warnings.push(...warnings);
+  for (const warning of warnings) log.warning(warning);
+}
+
+/** On a board a mistake is a silent hang, or harms Linux. On an emulator the run itself shows it. */
+async function checkBeforeLoading(
+  settings: RunSettings,
+  { elf, models }: { elf: string; models: readonly string[] },
+  context: RunContext,
+): Promise<void> {
+  const { checkFirmware } = await import("../checks/check.ts");
+  const { document, failure } = checkFirmware(settings, { elf, models });
+  const warnings = document.findings.filter(({ severity }) => severity === "warning");
+  warn(
+    context,
+    warnings.map(({ id, message, cure }) => `${id}: ${message} ${cure}`),
+  );
+  if (failure) throw new FirmwareError(`Nothing was written to the board. ${failure.message}`);
 }
 
 async function withFaultPlaces(outcome: Outcome, { elf }: Firmware, toolchain?: Toolchain): Promise<Outcome> {
@@ -78,8 +99,8 @@ async function runOnRig(
   findings: Findings,
 ): Promise<void> {
   const { context, runs, journal } = findings;
-  Object.assign(context, { via: rig.via, rig: rig.name, warnings: warningsFor(firmware, rig, settings) });
-  for (const warning of context.warnings) log.warning(warning);
+  Object.assign(context, { via: rig.via, rig: rig.name });
+  warn(context, warningsFor(firmware, rig, settings));
   const route = await routeOf(rig);
   for (const model of models.length > 0 ? models : [undefined]) {
     const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
@@ -123,6 +144,8 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
     );
   const rigs = candidateRigs(board, settings);
+  if (!request.checked && rigs.some(({ via }) => via !== "qemu"))
+    await checkBeforeLoading({ ...settings, board }, subject, findings.context);
   await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
 }
 
@@ -145,12 +168,8 @@ export async function runFirmware(
   try {
     await runAll(settings, request, findings);
   } catch (error) {
-    if (!(error instanceof UserError || error instanceof FirmwareError)) throw error;
-    findings.runs.push({
-      name: NO_MODEL,
-      seconds: 0,
-      ...(error instanceof UserError ? errored : failed)(error.message),
-    });
+    const { message, exitCode } = reportOfError(error).failure;
+    findings.runs.push({ name: NO_MODEL, seconds: 0, ...(exitCode === 1 ? failed : errored)(message) });
   }
   const folder = outputFolder({ ...settings, board: findings.board });
   return { ...publishRun(findings.context, findings.runs, findings.journal, folder), folder };

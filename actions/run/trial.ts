@@ -1,4 +1,5 @@
 import type { Board } from "../boards/boards.ts";
+import { readPort } from "../firmware/port.ts";
 import { type Descriptor, fixedAreas } from "../formats/descriptor.ts";
 import type { Elf } from "../formats/elf.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
@@ -6,8 +7,8 @@ import { encodeRequest, messageBytes, newRunId } from "../formats/mailbox.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
+import type { LayoutRequest } from "../settings/layout.ts";
 import type { VerdictSettings } from "../settings/run.ts";
-import { runData } from "./board-data.ts";
 import type { Range, Route } from "./route.ts";
 import { PROFILES } from "./verdict/profiles.ts";
 import { type Workload, workloadFor } from "./workload.ts";
@@ -44,6 +45,13 @@ export interface Trial extends Firmware {
   usesNpu: boolean;
   /** Absent when only patterns can judge the firmware. */
   exchange?: Exchange;
+}
+
+/** The fixed areas of the board's default layout, with the user's changes. */
+export function usualAreas(board: Board, changes: LayoutRequest = {}): Area[] {
+  return Object.entries({ ...readPort(board).layout, ...changes }).flatMap(([name, part]) =>
+    part.kind === "area" ? [{ name, address: part.address, size: part.size }] : [],
+  );
 }
 
 function embeddedModel({ elf }: Firmware, size: number): Pick<Model, "bytes" | "program"> {
@@ -101,12 +109,13 @@ function modelWrite(areas: Area[], model: Model | undefined): Trial["writes"] {
 export function planTrial(
   firmware: Firmware,
   given: Model | undefined,
-  settings: VerdictSettings,
+  settings: VerdictSettings & { layout?: LayoutRequest },
   access: Route["mailbox"],
 ): Trial {
   const { board, descriptor } = firmware;
-  const foreignAreas = (given && runData(board).remoteproc?.foreignAreas) ?? [];
-  const areas = descriptor ? fixedAreas(descriptor.layout) : foreignAreas;
+  // Other firmware does not say what it uses. With a model, it is taken to use what ours does, less the mailbox.
+  const assumed = given && access !== "none" ? usualAreas(board, settings.layout) : [];
+  const areas = descriptor ? fixedAreas(descriptor.layout) : assumed.filter(({ name }) => name !== "mailbox");
   const model = modelToRun(firmware, given);
   const writes = modelWrite(areas, given);
   const trial = {

@@ -4,6 +4,7 @@ import { runFirmware } from "../run/run.ts";
 import { checksSettings } from "../settings/checks.ts";
 import { boardSettings, outputSettings } from "../settings/common.ts";
 import { file } from "../settings/input.ts";
+import { firmwareSettings } from "../settings/firmware.ts";
 import { modelSettings } from "../settings/model.ts";
 import { rigSettings, verdictSettings } from "../settings/run.ts";
 import { defineStep } from "./step.ts";
@@ -15,6 +16,11 @@ export default defineStep({
     bundle: file("A release bundle to verify and run, in place of `elf`."),
     ...boardSettings,
     ...modelSettings,
+    layout: {
+      ...firmwareSettings.layout,
+      description:
+        "For firmware that et-cm33 did not build: where it has its `model`, `scratch` and `planned` areas, as `PART=ADDRESS+SIZE`. Default: the board's.",
+    },
     ...verdictSettings,
     ...rigSettings,
     ...checksSettings,

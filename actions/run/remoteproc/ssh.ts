@@ -67,7 +67,8 @@ function writeConfig(folder: string, { sshKnownHosts, sshKey }: Rig): string {
     fs.writeFileSync(path.join(folder, "known_hosts"), `${lines.join("\n").replaceAll("\r", "")}\n`);
     options.push(`UserKnownHostsFile ${folder}/known_hosts`, "GlobalKnownHostsFile /dev/null");
   }
-  if (sshKey !== undefined) options.push(`IdentityAgent ${folder}/agent`, "IdentitiesOnly no");
+  if (sshKey !== undefined)
+    options.push(`IdentityAgent ${folder}/agent`, "IdentitiesOnly no", "IdentityFile none");
   options.push("Include ~/.ssh/config", "Include /etc/ssh/ssh_config");
   fs.writeFileSync(path.join(folder, "config"), `${options.join("\n")}\n`);
   return path.join(folder, "config");

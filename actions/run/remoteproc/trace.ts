@@ -1,6 +1,10 @@
 import type { Elf } from "../../formats/elf.ts";
+import { FirmwareError } from "../../formats/errors.ts";
+import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../../formats/resource-table.ts";
+import { formatBytes } from "../../formats/units.ts";
 import type { Range } from "../route.ts";
 
+const MAX_TRACE_BYTES = 16 * 1024 * 1024;
 const PT_LOAD = 1;
 const PROGRAM_HEADER_BYTES = 32;
 const AT = { programHeaders: 28, programHeaderSize: 42, programHeaderCount: 44 };
@@ -19,7 +23,7 @@ function words(values: readonly number[]): Buffer {
  * this, firmware that dies early would seem to have printed what the last run did.
  *
  * It keeps the sections of `elf`, where the kernel finds the boot address and the resource table. Its
- * two segments are a vector table with a sleep loop, and the buffer, which the loader fills with zeros.
+ * two segments are a vector table with a sleep loop, and zeros for the buffer.
  */
 export function traceEraser(elf: Elf, trace: Range): Buffer {
   const start =
@@ -28,11 +32,13 @@ export function traceEraser(elf: Elf, trace: Range): Buffer {
   const loop = start + 4 * VECTORS + 1;
   const code = words([elf.wordAt(start) ?? 0, ...new Array<number>(VECTORS - 1).fill(loop), SLEEP_FOR_EVER]);
   const offset = Math.ceil(elf.bytes.length / 4) * 4;
+  const zerosOffset = offset + code.length + 2 * PROGRAM_HEADER_BYTES;
   const eraser = Buffer.concat([
     Buffer.concat([elf.bytes], offset),
     code,
     words([PT_LOAD, offset, start, start, code.length, code.length, 5, 4]),
-    words([PT_LOAD, 0, trace.address, trace.address, 0, trace.size, 6, 1]),
+    words([PT_LOAD, zerosOffset, trace.address, trace.address, trace.size, trace.size, 6, 1]),
+    Buffer.alloc(trace.size),
   ]);
   eraser.writeUInt32LE(offset + code.length, AT.programHeaders);
   eraser.writeUInt16LE(PROGRAM_HEADER_BYTES, AT.programHeaderSize);
@@ -61,14 +67,14 @@ export class TraceHistory {
   }
 }
 
+/** The buffer that the kernel shows as trace0. */
 export function traceBufferOf(elf: Elf): Range | undefined {
-  const section = elf.section(".resource_table");
-  const table = section && elf.sectionBytes(section);
-  if (!table || table.length < 16) return undefined;
-  for (let index = 0; index < table.readUInt32LE(4) && 20 + 4 * index <= table.length; index++) {
-    const offset = table.readUInt32LE(16 + 4 * index);
-    if (offset + 48 <= table.length && table.readUInt32LE(offset) === 2)
-      return { address: table.readUInt32LE(offset + 4), size: table.readUInt32LE(offset + 8) };
-  }
-  return undefined;
+  const section = elf.section(RESOURCE_TABLE_SECTION);
+  const table = section && parseResourceTable(elf.sectionBytes(section));
+  const trace = table && "traces" in table ? table.traces[0] : undefined;
+  if (trace && trace.size > MAX_TRACE_BYTES)
+    throw new FirmwareError(
+      `The resource table gives the trace ${formatBytes(trace.size)}. Correct its length.`,
+    );
+  return trace;
 }

@@ -1,0 +1,173 @@
+// A simulated i.MX 93: a real sshd, a BusyBox shell, Linux's remoteproc (linux.py) and a core (core.py).
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { findOnPath } from "../../../actions/host/process.ts";
+import { scratch, writeTree } from "../files.ts";
+import { makeKey, startSshd } from "./sshd.ts";
+
+export interface ReservedNode {
+  name: string;
+  address: number;
+  size: number;
+  kind: "no-map" | "reusable";
+  status?: string;
+}
+
+const VDEV_BUFFER: ReservedNode = {
+  name: "vdevbuffer@a4100000",
+  address: 0xa4100000,
+  size: 0x1000,
+  kind: "no-map",
+};
+const ETHOS_U = { name: "ethosu_region@A8000000", address: 0xa8000000, size: 0x8000000 };
+export const STOCK_DEVICE_TREE: ReservedNode[] = [VDEV_BUFFER, { ...ETHOS_U, kind: "reusable" }];
+export const PREPARED_DEVICE_TREE: ReservedNode[] = [
+  VDEV_BUFFER,
+  { ...ETHOS_U, kind: "no-map" },
+  { name: "model@c0000000", address: 0xc0000000, size: 0x400000, kind: "no-map" },
+];
+
+/** `start` and `stop` are writes to `state`; `memory`, `trace` and `npu` are opens; `dsp` is a write to the wrong core. */
+export type BoardEvent = "stop" | "start" | "firmware" | "upload" | "memory" | "trace" | "npu" | "dsp";
+
+const AT_POWER_ON = {
+  state: "offline",
+  useCount: 0,
+  firmware: "rproc-imx-rproc-fw",
+  coreName: "imx-rproc",
+  reserved: PREPARED_DEVICE_TREE,
+  reservationsHold: true,
+  commandLine: "console=ttyLP0 clk-imx93.mcore_booted",
+  npu: true,
+  debugfs: true,
+  /** Refuses `start` while running and `stop` while crashed. */
+  oldKernel: false,
+  /** Whether the loader zeroes the part of a segment that has no contents. Some vendor kernels do not. */
+  zeroFills: true,
+  storage: "fine" as "fine" | "full" | "read-only" | "corrupt",
+  memoryWorks: true,
+  diesBeforeMain: false,
+  bootsLastImage: false,
+  garblesTrace: false,
+  events: [] as BoardEvent[],
+  pauseAt: [] as BoardEvent[],
+};
+
+export type BoardState = typeof AT_POWER_ON;
+
+function installPrograms(bin: string) {
+  const busybox = findOnPath("busybox");
+  if (!busybox) throw new Error("busybox is not on PATH. Run the tests with scripts/test.");
+  writeTree(bin, { sudo: '#!/bin/sh\n[ "$1" = -n ] || exit 1\nshift\nunset BOARD_USER\nexec "$@"\n' });
+  fs.chmodSync(path.join(bin, "sudo"), 0o755);
+  fs.copyFileSync(busybox, path.join(bin, "busybox"));
+  for (const applet of execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n"))
+    if (applet !== "busybox") fs.symlinkSync("busybox", path.join(bin, applet));
+  fs.symlinkSync("/usr/bin/python3", path.join(bin, "python3"));
+}
+
+export async function startImx93() {
+  const folder = scratch();
+  const root = path.join(folder, "root");
+  installPrograms(path.join(root, "bin"));
+  const isRoot = process.getuid?.() === 0;
+  const script = path.join(import.meta.dirname, "linux.py");
+  const linux = spawn(
+    "unshare",
+    ["--mount", ...(isRoot ? [] : ["--map-root-user"]), "/usr/bin/python3", "-B", script, folder],
+    {
+      stdio: ["pipe", "pipe", "inherit"],
+    },
+  );
+
+  const waiting: ((state: BoardState & { files: string[] }) => void)[] = [];
+  const hooks = new Map<BoardEvent, () => unknown>();
+  const ended = once(linux, "exit");
+  const send = (change: object) =>
+    new Promise<BoardState & { files: string[] }>((resolve, reject) => {
+      waiting.push(resolve);
+      void ended.then(() =>
+        reject(new Error("The simulated board has stopped. It needs /dev/fuse and mount namespaces.")),
+      );
+      linux.stdin.write(`${JSON.stringify(change)}\n`);
+    });
+  createInterface({ input: linux.stdout }).on("line", async (line) => {
+    const message = JSON.parse(line);
+    if (!message.paused) return waiting.shift()?.(message);
+    const hook = hooks.get(message.paused);
+    hooks.delete(message.paused);
+    await hook?.();
+    await send({ resume: true });
+  });
+  await send(AT_POWER_ON);
+
+  /** Runs the command that follows it on the board. */
+  const enter = [
+    ...[
+      "nsenter",
+      "--target",
+      String(linux.pid),
+      "--mount",
+      ...(isRoot ? [] : ["--user", "--preserve-credentials"]),
+    ],
+    ...["/usr/sbin/chroot", root],
+  ];
+  const profile = path.join(root, "profile");
+  fs.writeFileSync(profile, "");
+  const key = makeKey();
+  const login = `exec ${enter.join(" ")} /bin/env -i PATH=/bin /bin/sh -c ". /profile; $SSH_ORIGINAL_COMMAND"`;
+  const sshd = await startSshd(key.public, login);
+  const inventory = path.join(folder, "inventory.yml");
+  fs.writeFileSync(
+    inventory,
+    `rigs:\n  bench-1:\n    board: imx93\n    board-host: ${sshd.address}\n    ssh-known-hosts: "${sshd.knownHost}"\n`,
+  );
+
+  return {
+    sshd,
+    key,
+    enter,
+    /** Lists the board as `bench-1`. */
+    inventory,
+    /** All that run-firmware needs to find and use the board. */
+    env: {
+      ET_CM33_INVENTORY: inventory,
+      ET_CM33_SSH_KEY: key.private,
+      ET_CM33_LOCK_DIR: path.join(folder, "locks"),
+    },
+    state: () => send({}),
+    set: (change: Partial<BoardState>) => send(change),
+    /** Runs `hook` the next time that `event` happens, before it takes effect. */
+    async at(event: BoardEvent, hook: () => unknown) {
+      hooks.set(event, hook);
+      await send({ pauseAt: [...hooks.keys()] });
+    },
+    /** Shell commands that each login runs first. `export BOARD_USER=1` makes it a user who is not root. */
+    setProfile: (commands: string) => fs.writeFileSync(profile, commands),
+    /** Writes DDR from outside, as U-Boot would. */
+    writeMemory(address: number, data: Uint8Array) {
+      const descriptor = fs.openSync(path.join(root, ".ddr"), "r+");
+      fs.writeSync(descriptor, data, 0, data.length, address);
+      fs.closeSync(descriptor);
+    },
+    hasWrittenMemory: () => fs.statSync(path.join(root, ".ddr")).blocks > 0,
+    /** Waits until no job holds the board's own lock. */
+    whenFree: () => once(spawn("flock", [path.join(root, "run/et-cm33.lock"), "true"]), "exit"),
+    async powerOn(change: Partial<BoardState> = {}) {
+      hooks.clear();
+      Object.assign(sshd.link, { isUp: true, refusals: 0 });
+      fs.writeFileSync(profile, "");
+      await send({ ...AT_POWER_ON, ...change, losePower: true });
+    },
+    async stop() {
+      sshd.close();
+      linux.stdin.end();
+      await ended;
+    },
+  };
+}
+
+export type SimulatedImx93 = Awaited<ReturnType<typeof startImx93>>;
