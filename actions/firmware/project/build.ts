@@ -7,15 +7,15 @@ import { Elf } from "../../formats/elf.ts";
 import { FirmwareError, UserError } from "../../formats/errors.ts";
 import { compareVersions } from "../../formats/units.ts";
 import { provideBuildTools } from "../../host/build-tools.ts";
-import { displayPath, remove, writeFileAtomically } from "../../host/files.ts";
+import { displayPath, writeFileAtomically } from "../../host/files.ts";
 import { log } from "../../host/log.ts";
 import { writeHeader } from "../../model/header.ts";
 import type { Model } from "../../model/load.ts";
 import { provideSdkPython } from "../../sdk/python.ts";
 import type { BuildFirmwareSettings } from "../../settings/build-firmware.ts";
-import { outputFolder } from "../../settings/output-folder.ts";
-import { compile, configure } from "../cmake.ts";
+import { configure } from "../cmake.ts";
 import type { Ingredients } from "../ingredients.ts";
+import { compileAndLink } from "../link.ts";
 import { choosePreset, readPort } from "../port.ts";
 import { type NamedFolders, prefixMapFlags, withStablePaths } from "../stable-paths.ts";
 import { minimumCmakeOf } from "./build-files.ts";
@@ -60,10 +60,6 @@ function requireEmbedded(model: Model, file: string): void {
   throw new FirmwareError(
     `${path.basename(file)} does not hold the bytes of ${displayPath(model.path)}. The project took another model_pte.h: check MODEL_DIR and its include paths.`,
   );
-}
-
-function changeTime(file: string): bigint | undefined {
-  return fs.statSync(file, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
 }
 
 export async function buildProject(settings: BuildFirmwareSettings, context: Context): Promise<BuiltProject> {
@@ -115,42 +111,28 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
     target: settings.cmakeTarget,
     configuration: preset?.configuration,
   });
-  const stableMap = (file: string): string => {
-    writeFileAtomically(file, withStablePaths(fs.readFileSync(target.map, "utf8"), folders));
-    return file;
-  };
-  const mapTime = changeTime(target.map);
-  // The build does not know of the map, and would not link again for its sake.
-  if (mapTime === undefined) remove(target.elf);
   const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL || String(os.availableParallelism() + 1);
-  try {
-    await compile({
-      ...build,
-      env: { ...env, ...(preset && presetEnvironment(preset, source.folder, { ...process.env, ...env })) },
-      args: [
-        "--target",
-        target.name,
-        "--parallel",
-        jobs,
-        ...(target.configuration ? ["--config", target.configuration] : []),
-      ],
-    });
-  } catch (error) {
-    if (changeTime(target.map) === mapTime || !fs.existsSync(target.map)) throw error;
-    const map = stableMap(path.join(outputFolder(settings), `${path.parse(target.elf).name}.map`));
-    const overflow = await (await import("../../memory/overflow.ts")).explainOverflow(settings, map);
-    if (!overflow) remove(map);
-    throw overflow ?? error;
-  } finally {
-    await ccache?.finish();
-  }
+  const tree = {
+    ...build,
+    env: { ...env, ...(preset && presetEnvironment(preset, source.folder, { ...process.env, ...env })) },
+    args: [
+      "--target",
+      target.name,
+      "--parallel",
+      jobs,
+      ...(target.configuration ? ["--config", target.configuration] : []),
+    ],
+  };
+  const map = await compileAndLink(settings, tree, { ...target, folders }).finally(() => ccache?.finish());
 
   if (source.embeds) requireEmbedded(source.embeds, target.elf);
-  const hasMap = fs.existsSync(target.map);
-  if (!hasMap) log.warning(`The link left no map at ${target.map}. Add -Wl,-Map=<file> for a memory report.`);
+  const mapFile = path.join(workFolder, "project.map");
+  if (map === undefined)
+    log.warning(`The link left no map at ${target.map}. Add -Wl,-Map=<file> for a memory report.`);
+  else writeFileAtomically(mapFile, map);
   return {
     elf: target.elf,
-    map: hasMap ? stableMap(path.join(workFolder, "project.map")) : undefined,
+    map: map && mapFile,
     preset: preset?.name ?? buildType,
     flags: target.flags
       .filter((flag) => !build.pathFlags.includes(flag))

@@ -1,0 +1,44 @@
+// The console: the UART that the EVK's debug probe shows as a serial port. Polled, so that a fault
+// handler can use it.
+#include "uart.h"
+
+#include "board.h"
+#include "et_cm33/board.h"
+#include "fsl_iopctl.h"
+#include "fsl_lpuart.h"
+
+#define UART ((LPUART_Type*)BOARD_DEBUG_UART_BASEADDR)
+
+enum { kReceivePort = 0, kReceivePin = 31, kTransmitPort = 1, kTransmitPin = 0 };
+
+void uart_init(void) {
+  RESET_ClearPeripheralReset(kIOPCTL0_RST_SHIFT_RSTn);
+  IOPCTL_PinMuxSet(kReceivePort, kReceivePin, IOPCTL_FUNC1 | IOPCTL_INBUF_EN);
+  IOPCTL_PinMuxSet(kTransmitPort, kTransmitPin, IOPCTL_FUNC1);
+
+  CLOCK_AttachClk(BOARD_DEBUG_UART_FCCLK_ATTACH);
+  CLOCK_SetClkDiv(BOARD_DEBUG_UART_FCCLK_DIV, 1);
+  CLOCK_AttachClk(BOARD_DEBUG_UART_CLK_ATTACH);
+
+  lpuart_config_t config;
+  LPUART_GetDefaultConfig(&config);
+  config.baudRate_Bps = BOARD_DEBUG_UART_BAUDRATE;
+  config.enableTx = true;
+  config.enableRx = true;
+  LPUART_Init(UART, &config, BOARD_DEBUG_UART_CLK_FREQ);
+}
+
+void board_console_write(const char* line, size_t length) {
+  // A terminal needs the carriage return.
+  LPUART_WriteBlocking(UART, (const uint8_t*)line, length - 1);
+  LPUART_WriteBlocking(UART, (const uint8_t*)"\r\n", 2);
+}
+
+size_t board_console_room(void) { return SIZE_MAX; }
+
+int board_console_read(void) {
+  const uint32_t status = LPUART_GetStatusFlags(UART);
+  // The receiver stays deaf after an overrun until the flag is cleared.
+  if (status & kLPUART_RxOverrunFlag) LPUART_ClearStatusFlags(UART, kLPUART_RxOverrunFlag);
+  return status & kLPUART_RxDataRegFullFlag ? LPUART_ReadByte(UART) : -1;
+}
