@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { UserError } from "../formats/errors.ts";
 import type { Dtype } from "../formats/pte/dtypes.ts";
@@ -10,7 +11,7 @@ import {
   type Value,
 } from "../formats/pte/program.ts";
 import { unknownName } from "../formats/suggest.ts";
-import { displayPath, readUserFile } from "../host/files.ts";
+import { displayPath, isInside, readUserFile } from "../host/files.ts";
 import type { Sidecar } from "./sidecar.ts";
 
 export interface ReferenceTensor extends Tensor {
@@ -42,6 +43,16 @@ export function defaultTolerance(dtype: Dtype): Tolerance {
     : { absoluteTolerance: 0, relativeTolerance: 0 };
 }
 
+/** Reference data is copied into artifacts, so a link must not bring in some other file of the machine. */
+function readReferenceFile(folder: string, name: string): Buffer {
+  const file = path.join(folder, name);
+  if (fs.existsSync(file) && !isInside(fs.realpathSync(folder), fs.realpathSync(file)))
+    throw new UserError(
+      `The reference data ${displayPath(file)} leads out of the model's folder. Copy it there.`,
+    );
+  return readUserFile(file, "reference data", MAX_TENSOR_BYTES);
+}
+
 export function loadReference(
   listed: NonNullable<Sidecar["reference"]>,
   program: Program,
@@ -67,11 +78,7 @@ export function loadReference(
       const entry = entries[index];
       if (!entry) throw miscounted;
       const { file, ...rest } = entry;
-      const data = readUserFile(
-        path.join(path.dirname(sidecarFile), file),
-        `reference ${role}`,
-        MAX_TENSOR_BYTES,
-      );
+      const data = readReferenceFile(path.dirname(sidecarFile), file);
       if (data.length !== tensor.bytes) {
         throw new UserError(
           `${where}: ${file} has ${data.length} bytes, but ${role} ${index} is ${describeValue(tensor)}, which takes ${tensor.bytes}. Export the model again, or write the tensor's raw bytes.`,

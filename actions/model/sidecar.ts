@@ -11,7 +11,7 @@ const relativeFile = z
 const tolerance = z.number().nonnegative();
 
 /** `<model>.json`. Shapes and dtypes are not repeated here: the model has them. */
-export const sidecarSchema = z.object({
+export const sidecarSchema = z.strictObject({
   schemaVersion: z.literal(1),
   /** Of the .pte. It tells a sidecar that was left over from another export. */
   sha256: z.string().optional(),
@@ -23,7 +23,7 @@ export const sidecarSchema = z.object({
   /** What the exporter warned of. */
   warnings: z.array(z.string()).optional(),
   reference: z
-    .object({
+    .strictObject({
       method: z.string().optional(),
       inputs: z.array(z.strictObject({ file: relativeFile })),
       outputs: z.array(
