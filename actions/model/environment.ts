@@ -6,13 +6,14 @@ import { log } from "../host/log.ts";
 import { productPath } from "../host/product.ts";
 import { providePythonEnvironment } from "../host/python.ts";
 import { DEFAULT_EXECUTORCH_REF } from "../settings/executorch.ts";
-import type { exportSettings } from "../settings/export.ts";
+import type { exporterSettings, exportSettings } from "../settings/export.ts";
 import type { Values } from "../settings/input.ts";
 import type { NeutronSettings } from "./neutron.ts";
 import { indexArguments, installedPackages, PYTHON_VERSIONS } from "./packages.ts";
 
-export type ExportSettings = Values<typeof exportSettings> &
-  NeutronSettings & { outputDir: string | undefined };
+export type ExporterSettings = Values<typeof exporterSettings> & NeutronSettings;
+export type ExportSettings = ExporterSettings &
+  Values<typeof exportSettings> & { outputDir: string | undefined };
 
 /** The Python that exports. Describing it installs nothing, so a cached export never needs it. */
 export interface Exporter {
@@ -68,7 +69,7 @@ async function requirementsOf(
 }
 
 /** The arguments of each `pip install`. torch comes first and alone, so that no other index can supply it. */
-function plannedInstalls({ torch, locked, resolved }: Requirements, settings: ExportSettings): string[][] {
+function plannedInstalls({ torch, locked, resolved }: Requirements, settings: ExporterSettings): string[][] {
   // torchvision links against one torch: 0.28 against 2.13.
   const vision = torch.replace(/torch==2\.(\d+)/, (_, minor) => `torchvision==0.${Number(minor) + 15}`);
   const extra = settings.exporterPackages.map((item) =>
@@ -88,7 +89,7 @@ function plannedInstalls({ torch, locked, resolved }: Requirements, settings: Ex
 
 async function existingExporter(
   python: string,
-  settings: ExportSettings,
+  settings: ExporterSettings,
 ): Promise<Omit<Exporter, "runtimeVersion">> {
   const packages = await installedPackages(python);
   const missing = ["executorch", "torch"].find((name) => !packages[name]);
@@ -109,7 +110,7 @@ async function existingExporter(
 
 /** The exporter follows the runtime's release, unless the user names a version or a Python. */
 export async function chooseExporter(
-  settings: ExportSettings,
+  settings: ExporterSettings,
   source: () => Promise<ExecutorchSource>,
 ): Promise<Exporter> {
   const ref = settings.source === undefined ? (settings.ref ?? DEFAULT_EXECUTORCH_REF) : "";

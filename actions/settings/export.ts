@@ -54,6 +54,20 @@ export const neutronSettings = settings({
   exporterPython: program("A Python that has `executorch` installed, in place of the pinned environment."),
 });
 
+export const exporterSettings = {
+  ...settings({
+    exporterVersion: single("The release of the `executorch` package. Default: that of `ref`.", parseRelease),
+    exporterPackages: listOf(
+      "Further Python packages that the script imports, as pip names them.",
+      parseRequirement,
+    ),
+    torchIndex: location(
+      "The package index, or folder of wheels, that has `torch`. Default: PyTorch's CPU index.",
+    ),
+  }),
+  ...neutronSettings,
+};
+
 export const exportSettings = {
   ...settings({
     script: single(
@@ -73,14 +87,6 @@ export const exportSettings = {
     ethosUSystemConfig: single("Vela's system configuration. Default: the board's.", parseVelaName),
     ethosUMemoryMode: single("Vela's memory mode. Default: the board's.", parseVelaName),
     velaFlags: texts("Further flags for Vela, such as `--optimise=Size`."),
-    exporterVersion: single("The release of the `executorch` package. Default: that of `ref`.", parseRelease),
-    exporterPackages: listOf(
-      "Further Python packages that the script imports, as pip names them.",
-      parseRequirement,
-    ),
-    torchIndex: location(
-      "The package index, or folder of wheels, that has `torch`. Default: PyTorch's CPU index.",
-    ),
   }),
-  ...neutronSettings,
+  ...exporterSettings,
 };

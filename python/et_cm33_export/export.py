@@ -36,9 +36,11 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
 
     stage("capturing the graph")
     program = torch.export.export(source.model, example)
-    if channels_last:
+    # The second capture is of the graph, so it does not matter what Python the user's model is written in.
+    if channels_last or backend.needs_strict_capture:
         example = laid_out(example, channels_last)
-        program = torch.export.export(to_channels_last(module_of(program)), example)
+        graph = to_channels_last(module_of(program)) if channels_last else module_of(program)
+        program = torch.export.export(graph, example, strict=backend.needs_strict_capture)
     module = module_of(program)
     if backend.quantizer and not is_quantized(module):
         stage("quantising")
@@ -49,7 +51,7 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
             )
         samples = batches(module, source.calibration, channels_last) if source.calibration else [example]
         module = quantize(module, backend.quantizer, samples)
-        program = torch.export.export(module, example)
+        program = torch.export.export(module, example, strict=backend.needs_strict_capture)
     quantized = is_quantized(module)
     if quantized:
         # The operators that run on the CPU need their out variants.

@@ -16,6 +16,9 @@ from .portable import Backend
 class Neutron(Backend):
     """int8 on NXP's Neutron NPU, compiled by the converter in eiq-neutron-sdk."""
 
+    # Its quantiser silently skips nodes without the source information that only strict capture records.
+    needs_strict_capture = True
+
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.target = NeutronTargetSpec(request.target)

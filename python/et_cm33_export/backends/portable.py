@@ -10,6 +10,7 @@ class Backend:
 
     quantizer: Quantizer | None = None
     needs_channels_last = False
+    needs_strict_capture = False
 
     def __init__(self, request: Request) -> None:
         self.request = request
