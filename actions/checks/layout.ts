@@ -65,9 +65,7 @@ function npuAreas({ elf, runner, embedded }: Subject): NamedRange[] {
   const fixed = runner
     ? fixedAreas(runner.layout).filter(({ name }) => name === "model" || name === "scratch")
     : [];
-  const scratch = runner
-    ? elf.symbols.find(({ name, kind }) => kind === "object" && name.includes("scratch_pool"))
-    : examplePool(elf, "temp");
+  const scratch = runner ? elf.symbol("et_cm33_scratch_pool") : examplePool(elf, "temp");
   return [
     ...fixed,
     ...embedded.filter(({ model }) => model).map((program) => ({ ...program, name: "the embedded model" })),
