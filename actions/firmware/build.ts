@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
+import { provideBuildTools } from "../host/build-tools.ts";
 import { remove } from "../host/files.ts";
 import { withLock } from "../host/lock.ts";
 import { timed } from "../host/progress.ts";
@@ -34,9 +35,13 @@ interface Builder {
 
 function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Builder {
   const plan = planFirmware(settings, requireBoard(settings.board), models);
+  // Started now, to overlap with the other downloads. A failure is thrown where it is awaited.
+  const tools = provideBuildTools(settings);
+  tools.catch(() => undefined);
   return {
     wants: { executorch: linksExecutorch(settings, models), npu: plan.usesNpu },
-    link: (ingredients, workFolder) => buildOwnFirmware(settings, plan, ingredients, workFolder),
+    link: async (ingredients, workFolder) =>
+      buildOwnFirmware(settings, plan, ingredients, { tools: await tools, workFolder }),
   };
 }
 

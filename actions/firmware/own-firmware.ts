@@ -5,7 +5,7 @@ import { CONSOLE_VERSION } from "../formats/console-records.ts";
 import { type Descriptor, DESCRIPTOR_VERSION } from "../formats/descriptor.ts";
 import { UserError } from "../formats/errors.ts";
 import { MAILBOX_VERSION } from "../formats/mailbox.ts";
-import { type BuildTools, provideBuildTools } from "../host/build-tools.ts";
+import type { BuildTools } from "../host/build-tools.ts";
 import { forwardSlashes, writeFileIfChanged } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { productPath, productVersion } from "../host/product.ts";
@@ -100,10 +100,9 @@ export async function buildOwnFirmware(
   settings: BuildFirmwareSettings,
   plan: FirmwarePlan,
   ingredients: Ingredients,
-  workFolder: string,
+  { tools, workFolder }: { tools: BuildTools; workFolder: string },
 ): Promise<LinkedFirmware> {
   const { toolchain, sdk, executorch, neutron } = ingredients;
-  const tools = await provideBuildTools(settings);
   const generated = path.join(workFolder, "generated");
   const tree = { tools, buildFolder: path.join(workFolder, "cmake"), env: WITHOUT_HOST_FLAGS };
   const folders = {

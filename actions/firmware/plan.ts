@@ -8,6 +8,7 @@ import type { Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { appSources } from "./app-sources.ts";
+import { openExecutorchPackage } from "./executorch-package.ts";
 import { resolveLayout } from "./layout.ts";
 import { choosePreset, type Port, type Preset, readPort } from "./port.ts";
 
@@ -34,11 +35,14 @@ function needsNpu(
   port: Port,
   models: readonly Model[],
 ): boolean {
+  const { executorchPackage: folder } = settings;
+  const packaged = folder === undefined ? [] : openExecutorchPackage(folder).manifest.delegates;
   const wishes = [
     ...models.flatMap(({ path, program }) =>
       delegatesOf(program).map(({ id }) => ({ id, by: displayPath(path) })),
     ),
     ...settings.delegates.map((id) => ({ id, by: '"delegates"' })),
+    ...packaged.map((id) => ({ id, by: '"executorch-package"' })),
   ];
   const foreign = wishes.find(({ id }) => id !== port.npu?.delegate);
   if (!foreign) return wishes.length > 0;

@@ -53,11 +53,13 @@ function temporaryBytes({ operator, tensors }: KernelCall): number {
   const largest = Math.max(0, ...tensors.map(elements));
   // It sorts pairs of a value and an index.
   if (operator.startsWith("aten::topk")) return 16 * largest;
-  if (!/^cortex_m::.*conv/.test(operator)) return 0;
+  if (!/^cortex_m::.*(conv|matmul)/.test(operator)) return 0;
+  // Newer exporters plan this memory, and pass it as a tensor of bytes.
+  if (tensors.some(({ dtype }) => dtype === "uint8")) return 0;
   // CMSIS-NN unrolls two filter windows to 16 bits; a transposed convolution keeps rows of 32-bit sums.
   const rows = tensors.map((tensor) => elements(tensor) / (tensor.shape[0] ?? 1));
   const weights = rows.filter((_, index) => tensors[index]?.storage === "constant");
-  return operator.includes("transpose") ? 8 * largest : 4 * Math.max(0, ...weights);
+  return /transpose|matmul/.test(operator) ? 8 * largest : 4 * Math.max(0, ...weights);
 }
 
 function scratchBytes({ instructions, delegates }: Method): number {

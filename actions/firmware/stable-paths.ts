@@ -24,7 +24,10 @@ function spellings(folders: NamedFolders): { folder: string; name: string }[] {
 }
 
 export function prefixMapFlags(folders: NamedFolders): string[] {
-  return spellings(folders).map(({ folder, name }) => `-ffile-prefix-map=${folder}=${name}`);
+  // Before version 13, GCC hands only the second option on to the assembler.
+  return ["file", "debug"].flatMap((kind) =>
+    spellings(folders).map(({ folder, name }) => `-f${kind}-prefix-map=${folder}=${name}`),
+  );
 }
 
 export function withStablePaths(map: string, folders: NamedFolders): string {

@@ -1,5 +1,5 @@
-# Real ExecuTorch on an emulated Cortex-M33. To export the model again:
-#   et-cm33 export-model --script add.py
+# Real ExecuTorch on an emulated Cortex-M33. To export add.py again and run that:
+#   et-cm33 pipeline --script add.py
 version: 1
 board: qemu
 model: add.pte
