@@ -50,9 +50,11 @@ function addMemoryReport(
   { board, elf }: Firmware,
   map: string,
 ): Promise<MemoryReport> {
+  // Growth is for pull requests to decide.
+  const budget = settings.budget.filter(({ rule }) => rule !== "max-growth");
   return withScratchFolder(async (outputDir) => {
     const { document, failure, summary } = await checkMemory(
-      { ...settings, board, outputDir, baseline: undefined },
+      { ...settings, board, budget, outputDir, baseline: undefined },
       { map, elf },
     );
     if (failure) throw new FirmwareError(`${failure.message}\nNo bundle was made.`, { summary });

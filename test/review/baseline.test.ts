@@ -147,10 +147,12 @@ test("rate limits, gateway errors and dropped connections are ridden out", async
   github.intercept(/git\/commits/, FAULTS.badGateway);
   github.intercept(/GET ~\/pulls/, FAULTS.secondaryLimit);
   github.intercept(/actions\/artifacts$/, () => FAULTS.primaryLimit());
+  github.intercept(/actions\/runs/, FAULTS.cutShort);
   github.intercept(/GET \/blobs/, () => undefined);
+  github.intercept(/GET \/blobs/, FAULTS.cutShort);
   const result = await check(github.startRun({ pull }));
   expect(result).toMatchObject({ code: 1, warnings: "" });
-  expect(result.log.match(/Trying again/g)).toHaveLength(4);
+  expect(result.log.match(/Trying again/g)).toHaveLength(6);
 });
 
 test("a token that cannot read artifacts costs the comparison, and says what to grant", async () => {

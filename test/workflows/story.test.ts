@@ -4,48 +4,20 @@ import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { findBoard } from "../../actions/boards/boards.ts";
+import { sdkProfile } from "../../actions/sdk/profile.ts";
 import { createRunner } from "../support/act.ts";
-import { repoRoot, scratch, writeTree } from "../support/files.ts";
+import { type SimulatedImx93, startImx93 } from "../support/board/imx93.ts";
+import { fixture, repoRoot, scratch, writeTree } from "../support/files.ts";
 import { type GitHub, type RunOptions, startGitHub } from "../support/github.ts";
 import type { Pull } from "../support/github/state.ts";
 
 const runner = createRunner();
 const repository = scratch();
 let github: GitHub;
+let board: SimulatedImx93;
 let main: string;
 let pull: Pull;
-
-const caller = (on: string, workflow: string, permissions: string, inputs = "{}") => `name: ${workflow}
-on: ${on}
-jobs:
-  call:
-    uses: org/et-cm33/.github/workflows/${workflow}.yml@v1
-    permissions: { ${permissions} }
-    with: ${inputs}
-`;
-
-const WORKFLOWS = {
-  ".github/workflows/firmware.yml": caller(
-    "[push, pull_request]",
-    "firmware",
-    "contents: read, actions: read, pull-requests: write",
-  ),
-  ".github/workflows/report.yml": caller("workflow_run", "report", "actions: read, pull-requests: write"),
-  ".github/workflows/release.yml": caller(
-    "push",
-    "release",
-    "contents: write, id-token: write, attestations: write",
-  ),
-};
-
-const CONFIG = `version: 1
-toolchain: system
-app: src
-boards:
-  qemu:
-    budgets:
-      ITCM: { max: 90%, max-growth: 2KiB }
-`;
 
 const table = (bytes: number) => `#include <stdint.h>
 const uint8_t gain_table[${bytes}] = {1};
@@ -86,7 +58,7 @@ async function trigger(workflow: string, options: RunOptions) {
     git("checkout", "-q", "--detach", main);
   }
   const { permissions } = parse(fs.readFileSync(path.join(repository, ".github/workflows", workflow), "utf8"))
-    .jobs.call;
+    .jobs.main;
   const job = github.startRun({ ...options, workflow, permissions, sha: push() });
   const attest = /actions\/attest@\w+/.exec(
     fs.readFileSync(path.join(repoRoot, ".github/workflows/release.yml"), "utf8"),
@@ -96,9 +68,9 @@ async function trigger(workflow: string, options: RunOptions) {
     workflow,
     event: job.event,
     payload: job.payload,
-    env: job.env,
-    secrets: { GITHUB_TOKEN: job.token },
-    ports: [github.port],
+    env: { ...job.env, ET_CM33_INVENTORY: board.inventory, ET_CM33_LOCK_DIR: board.env.ET_CM33_LOCK_DIR },
+    secrets: { GITHUB_TOKEN: job.token, BOARD_SSH_KEY: board.key.private },
+    ports: [github.port, board.sshd.port],
     repositories: { [attest]: path.join(repoRoot, "test/fixtures/workflows/attest") },
   });
   job.run.conclusion = result.code === 0 ? "success" : "failure";
@@ -109,9 +81,20 @@ beforeAll(async () => {
   github = await startGitHub();
   git("init", "-q", "-b", "main");
   git("remote", "add", "origin", "https://github.com/user/project");
-  const bringUp = fs.readFileSync(path.join(repoRoot, "firmware/examples/bring-up/main.cpp"), "utf8");
-  main = commit(undefined, { ...WORKFLOWS, "et-cm33.yml": CONFIG, "src/main.cpp": bringUp });
-  return github.close;
+  fs.cpSync(fixture("workflows/project"), repository, { recursive: true });
+  fs.cpSync(fixture("run/foreign"), path.join(repository, "board"), { recursive: true });
+  fs.cpSync(
+    path.join(repoRoot, "firmware/examples/bring-up/main.cpp"),
+    path.join(repository, "src/main.cpp"),
+  );
+  // The project for the simulated board uses nothing of the SDK, so empty files stand in for it.
+  const sdkFiles = ["cmake/toolchain/armgcc.cmake", ...Object.keys(sdkProfile(findBoard("imx93"))!.requires)];
+  main = commit(undefined, Object.fromEntries(sdkFiles.map((name) => [`mcuxsdk/${name}`, ""])));
+  board = await startImx93();
+  return async () => {
+    github.close();
+    await board.stop();
+  };
 });
 
 test("a push stores a baseline", async () => {
@@ -165,21 +148,49 @@ test("a fork's pull request that does not compile gets its comment through repor
   });
 });
 
-test("a tag publishes an attested bundle whose checksums verify", async () => {
+test("a tag publishes nothing while its bundle fails on the board", async () => {
+  await board.powerOn({ coreName: "another-core" });
+  const { code, log, run } = await trigger("release.yml", { tag: "v1.0.0" });
+  expect(code, log).toBe(1);
+  expect(Object.keys(github.artifactsOf(run)), log).toEqual(
+    expect.arrayContaining(["et-cm33-bundle-imx93", "run-imx93"]),
+  );
+  expect(github.state.releases).toEqual([]);
+});
+
+test("with the board mended, it publishes attested bundles whose checksums verify", async () => {
+  await board.powerOn();
   const { code, log, outputs } = await trigger("release.yml", { tag: "v1.0.0" });
   expect(code, log).toBe(0);
   const [release] = github.state.releases;
   expect(release).toMatchObject({
     tag_name: "v1.0.0",
     draft: false,
-    body: expect.stringContaining("| ITCM |"),
+    body: expect.stringMatching(/### qemu[^]*\| ITCM \|[^]*### imx93/),
   });
+
   const cwd = scratch(Object.fromEntries(release!.assets.map(({ name, content }) => [name, content])));
-  const verify = "sha256sum -c SHA256SUMS && unzip -q *.zip && cd */ && sha256sum -c SHA256SUMS";
-  expect(execFileSync("sh", ["-c", verify], { cwd }).toString()).toMatch(
-    /firmware-v1.0.0-qemu.zip: OK[^]*firmware.elf: OK/,
+  const verify =
+    "sha256sum -c SHA256SUMS && for zip in *.zip; do unzip -q $zip && (cd ${zip%.zip} && sha256sum -c SHA256SUMS) || exit; done";
+  expect(
+    execFileSync("sh", ["-c", verify], { cwd })
+      .toString()
+      .match(/\.(zip|elf): OK/g),
+  ).toHaveLength(4);
+  expect(outputs.attested).toBe(
+    fs.readFileSync(path.join(cwd, "SHA256SUMS"), "utf8").match(/^\w+/gm)!.join(" "),
   );
-  expect(fs.readFileSync(path.join(cwd, "SHA256SUMS"), "utf8")).toContain(
-    `${outputs.attested}  firmware-v1.0.0-qemu.zip`,
-  );
+});
+
+test.each([
+  ["that published bundle", "hardware.yml"],
+  ["what firmware.yml has just built", "nightly.yml"],
+])("hil.yml runs %s on the simulated board", async (_, workflow) => {
+  await board.powerOn();
+  const { code, log, run } = await trigger(workflow, { event: "workflow_dispatch" });
+  expect(code, log).toBe(0);
+  expect((await board.state()).events).toContain("start");
+  const results = github.artifactsOf(run)["run-imx93"]!;
+  expect(JSON.parse(Buffer.from(results["run.json"]!).toString()).verdict).toBe("pass");
+  expect(Buffer.from(results["run.log"]!).toString()).toContain("Hello from the Cortex-M33");
 });

@@ -67,6 +67,11 @@ export async function retrying<Result>(work: () => Promise<Result>): Promise<Res
   }
 }
 
+/** Octokit gives a body that it could not read to the end as an empty one. */
+function isCutShort({ status, data }: { status: number; data: unknown }): boolean {
+  return status !== 204 && (data === "" || (data instanceof ArrayBuffer && data.byteLength === 0));
+}
+
 export async function connect(token: string | undefined): Promise<Api> {
   if (!token) throw new UserError('There is no token for GitHub\'s API. Set "github-token".');
   const api = (await import("@actions/github")).getOctokit(token);
@@ -78,7 +83,9 @@ export async function connect(token: string | undefined): Promise<Api> {
       // Octokit's inner hooks are bound to this very object.
       options.request = { ...options.request, signal: AbortSignal.timeout(seconds * 1000) };
       try {
-        return await request(options);
+        const response = await request(options);
+        if (isCutShort(response)) throw new Error("the connection was cut");
+        return response;
       } catch (error) {
         throw new ApiError(`${method} ${pathname}`, error as RequestError);
       }

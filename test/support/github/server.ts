@@ -12,6 +12,10 @@ export const FAULTS = {
     headers: { "content-type": "text/html" },
     body: Buffer.from("<html>Unicorn!</html>"),
   }),
+  cutShort: (proceed: () => Reply): Reply => {
+    const reply = proceed();
+    return { ...reply, headers: { ...reply.headers, "content-length": "9999999", connection: "close" } };
+  },
   secondaryLimit: (): Reply => ({
     status: 403,
     headers: { "retry-after": "1" },
