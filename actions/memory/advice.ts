@@ -3,6 +3,7 @@ import type { Attribution } from "./attribution.ts";
 import { GROUP } from "./groups.ts";
 import { originLabel } from "./items.ts";
 import { type Advice, clip, type Item, type Reference } from "./report.ts";
+import { shortName } from "./wording.ts";
 
 const WORTH_SAYING = 512;
 /** A Kernel is a name, a key and a function pointer. */
@@ -67,7 +68,7 @@ function blame(
     if (at.neededBy === "") return ` The command line asks for ${clip(at.symbol, 200)}.`;
     const library = references.get(at.neededBy)?.library;
     if (library === undefined || !runtime.has(library))
-      return ` ${clip(at.neededBy, 200)} needs ${clip(at.symbol, 200)}.`;
+      return ` ${clip(at.neededBy, 200)} needs ${shortName(at.symbol)}.`;
   }
   return "";
 }

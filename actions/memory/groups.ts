@@ -14,6 +14,7 @@ export const GROUP = {
   compilerRuntime: "Compiler runtime",
   executorch: "ExecuTorch core",
   kernelUtilities: "Kernel utilities",
+  runner: "et-cm33 runner",
 };
 
 const BY_LIBRARY: [RegExp, string][] = [
@@ -46,7 +47,7 @@ function firstMatch(rules: [RegExp, string][], name: string): string | undefined
   return rules.find(([pattern]) => pattern.test(name))?.[1];
 }
 
-export function groupOfOrigin({ library, object, path }: Origin): string {
+export function groupOfOrigin({ library, object, path, isRunner }: Origin): string {
   if (object === "") return GROUP.linker;
   const name = baseName(object);
   const known = firstMatch(BY_LIBRARY, library) ?? firstMatch(BY_OBJECT, name);
@@ -59,6 +60,7 @@ export function groupOfOrigin({ library, object, path }: Origin): string {
       ? GROUP.kernelUtilities
       : GROUP.executorch;
   }
+  if (isRunner) return GROUP.runner;
   return SDK_OBJECT.test(name) || SDK_LIBRARY.test(library) || SDK_PATH.test(`/${path}`)
     ? "SDK"
     : GROUP.application;
@@ -69,6 +71,7 @@ const BY_SYMBOL: [RegExp, string][] = [
   [/^executorch::backends::arm::/, "Delegate: Ethos-U"],
   [/^torch::executor::neutron::/, "Delegate: Neutron"],
   [/^ethosu_/, "NPU driver"],
+  [/^et_cm33/, GROUP.runner],
   [/^(torch::executor|cortex_m)::/, GROUP.kernelUtilities],
   [/^(executorch|executorch_flatbuffer|flatbuffers)::/, GROUP.executorch],
   [/^(std|__gnu_cxx|__cxxabiv1)::/, GROUP.cppLibrary],
@@ -95,7 +98,10 @@ export function groupOfSymbol(
 ): string | undefined {
   if (size >= SMALLEST_BUFFER && !input.startsWith(".text") && !symbol.endsWith(")")) {
     const name = symbol.slice(symbol.lastIndexOf(":") + 1);
-    if (/model_?(pte|data)|embedded_?model/i.test(name) || /^\.?(network_)?model(_sec|data)?$/.test(input))
+    if (
+      /model_?(pte|data)|embedded_?model|^et_cm33_model$/i.test(name) ||
+      /^\.?(network_)?model(_sec|data)?$/.test(input)
+    )
       return "Model";
     if (/pool|arena|scratch|planned_?(buffer|memory)/i.test(name)) return GROUP.pools;
     if (/stacks?$/i.test(name)) return "Stack";

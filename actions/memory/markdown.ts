@@ -20,6 +20,7 @@ import {
   growthOf,
   mainReferences,
   regionsOf,
+  shortName,
   verdictOf,
 } from "./wording.ts";
 
@@ -124,7 +125,7 @@ export function memoryTable(report: MemoryReport): string {
 function symbolCells(item: Omit<Item, "size">, areaOf: (region: string) => string): string[] {
   return [
     text(areaOf(item.region)),
-    `${code(item.symbol)}${item.loadImage ? " (load image)" : ""}`,
+    `${code(shortName(item.symbol))}${item.loadImage ? " (load image)" : ""}`,
     code(originLabel(item)),
   ];
 }

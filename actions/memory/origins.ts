@@ -9,9 +9,12 @@ export interface Origin {
   object: string;
   /** The whole path, with "/". For grouping only: it never enters a report. */
   path: string;
+  /** Whether it is part of et-cm33's own runner. */
+  isRunner?: boolean;
 }
 
 export const LTO_OBJECT = "(LTO)";
+const RUNNER_PATH = /firmware\.dir\/(core|model|generated|et-cm33)\//;
 
 function stableObjectName(name: string): string {
   if (/\.ltrans\d*\.(ltrans\.)?o$|^lto\.tmp$|\.lto\.|^lto-llvm-|^ld-temp\.o$/.test(name)) return LTO_OBJECT;
@@ -51,6 +54,8 @@ export function findOrigins(map: LinkerMap): OriginOf {
     return origin;
   };
   for (const { inputs } of map.sections) for (const { file, size } of inputs) if (size > 0) originOf(file);
+  if (map.sections.some(({ inputs }) => inputs.some(({ name }) => name.includes("et_cm33"))))
+    for (const origin of origins.values()) origin.isRunner = RUNNER_PATH.test(origin.path);
 
   const byName = new Map<string, Origin[]>();
   for (const origin of origins.values()) {

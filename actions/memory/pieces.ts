@@ -16,6 +16,7 @@ export interface Piece {
 /** What compilers add to a name, and number differently in each build. */
 const CLONE_SUFFIX = /(\.(lto_priv|constprop|isra|part|cold|localalias|llvm|__uniq|\d+)(?=\.|$))+$/;
 const MERGED_INPUT = /\.(str\d+\.\d+|cst\d+)$/;
+const VENEER_INPUT = /\.__stub$|^\.text\.thunk$/;
 const NAMED_INPUT =
   /^\.(?:text(?:\.(?:startup|unlikely|hot|exit))?|s?rodata|[st]?data(?:\.rel)?(?:\.ro)?(?:\.local)?|[st]?bss|time_critical|gnu\.linkonce\.\w+)(?:\.(.+))?$/;
 
@@ -31,7 +32,7 @@ export function readableName(linkerName: string): string {
 
 /** The symbol in a name such as `.text.main`, which -ffunction-sections gives even to statics. */
 function symbolInName({ name }: InputSection): string | undefined {
-  const symbol = MERGED_INPUT.test(name) ? undefined : NAMED_INPUT.exec(name)?.[1];
+  const symbol = MERGED_INPUT.test(name) || VENEER_INPUT.test(name) ? undefined : NAMED_INPUT.exec(name)?.[1];
   return symbol && /^[a-z_]/i.test(symbol) ? symbol : undefined;
 }
 
@@ -39,7 +40,7 @@ function standIn({ kind, name }: InputSection): string {
   if (kind === "data") return "(linker script data)";
   if (MERGED_INPUT.test(name)) return name.includes(".cst") ? "(constants)" : "(strings)";
   if (/^\.(ARM\.ex(idx|tab)|eh_frame|gcc_except_table)/.test(name)) return "(exception tables)";
-  if (name.endsWith(".__stub") || name === ".text.thunk") return "(veneers)";
+  if (VENEER_INPUT.test(name)) return "(veneers)";
   return `(${clip(name, 200).replace(/\.\.L.*/, "")})`;
 }
 
@@ -52,6 +53,12 @@ function chooseAlias(aliases: (MapSymbol | ElfSymbol)[], ownName: string | undef
         ("binding" in symbol && symbol.binding === "weak" ? 1000 : 0) +
         (symbol.size ? 0 : 2000);
   return aliases.sort((a, b) => rank(a) - rank(b) || (a.name < b.name ? -1 : 1))[0];
+}
+
+/** ld has demangled the global names already, which saves doing it again for the ELF's. */
+function printedName({ name, address }: MapSymbol, { symbols }: InputSection): string {
+  const [printed] = symbols;
+  return name.startsWith("_Z") && symbols.length === 1 && printed?.address === address ? printed.name : name;
 }
 
 /** Gaps this small between symbols are alignment, and stay with the symbol before them. */
@@ -82,7 +89,7 @@ function splitBySymbols(whole: Piece, input: InputSection, symbols: MapSymbol[],
     const stated = Math.min(address + symbol.size, end);
     add(
       symbol.size === 0 || (following >= stated && following - stated <= SLACK) ? following : stated,
-      symbol.name,
+      printedName(symbol, input),
     );
   }
   add(end, ownName);

@@ -1,4 +1,5 @@
 // What the terminal, Markdown and HTML forms all say. Everything here is plain text from a report alone.
+import { openingBracket } from "../formats/map/references.ts";
 import { formatBytes, groupDigits } from "../formats/units.ts";
 import { originLabel, totalsBy } from "./items.ts";
 import {
@@ -90,6 +91,12 @@ export function describeCheck({ name, rule, limit, actual, status }: Check, repo
   return `${name} ${change}, ${outcome} its growth limit of ${bound}.${status === "accepted" ? " The growth was accepted." : ""}`;
 }
 
+/** A long C++ name loses its parameters first. */
+export function shortName(symbol: string): string {
+  const parameters = symbol.length > 60 ? openingBracket(symbol.replace(/ const$/, "")) : -1;
+  return clip(parameters > 0 ? `${symbol.slice(0, parameters)}(…)` : symbol, 120);
+}
+
 export function describeOwner(item: {
   symbol: string;
   library: string;
@@ -97,7 +104,7 @@ export function describeOwner(item: {
   loadImage?: true;
 }): string {
   const where = [originLabel(item), item.loadImage && "load image"].filter(Boolean).join(", ");
-  return where ? `${clip(item.symbol, 100)} in ${clip(where, 100)}` : clip(item.symbol, 100);
+  return where ? `${shortName(item.symbol)} in ${clip(where, 100)}` : shortName(item.symbol);
 }
 
 export function changeKind({ before, after }: Change): string {
@@ -176,5 +183,5 @@ export function mainReferences({ references }: MemoryReport, count: number): Ref
 
 export function describeReference(reference: Reference): string {
   const { neededBy, symbol, size } = reference;
-  return `${clip(neededBy, 100)} needs ${clip(symbol, 100)}, which brings in ${formatBytes(size)} through ${clip(originLabel(reference), 100)}.`;
+  return `${clip(neededBy, 100)} needs ${shortName(symbol)}, which brings in ${formatBytes(size)} through ${clip(originLabel(reference), 100)}.`;
 }

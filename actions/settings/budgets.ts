@@ -89,9 +89,11 @@ function parseBudgets(raw: z.output<typeof rawBudgets>): Budget[] {
     typeof raw === "string" || Array.isArray(raw)
       ? parseBudgetText(listItems(raw))
       : Object.entries(raw).flatMap(([name, rules]) =>
-          Object.entries(typeof rules === "string" ? { max: rules } : rules).map(([word, limit]) =>
-            makeBudget(name, word, limit.replace(/,\s*$/, "")),
-          ),
+          typeof rules === "string"
+            ? parseBudgetText([`${name}: ${rules}`])
+            : Object.entries(rules).map(([word, limit]) =>
+                makeBudget(name, word, limit.replace(/,\s*$/, "")),
+              ),
         );
   if (budgets.length > 1000) throw new UserError("There are more than 1,000 budgets.");
   return budgets.filter((budget) => {

@@ -48,7 +48,7 @@ MEMORY {
 }
 ENTRY(main)
 SECTIONS {
-  .interrupts : { LONG(0x2001E000) LONG(main) . = 0x474; } > m_interrupts
+  .interrupts : { LONG(0x2001E000) LONG(main) . += 0x46C; } > m_interrupts
   .text : { *(.text .text.* .rodata .rodata.*) KEEP(*(.init .fini .init_array)) . = ALIGN(4); } > m_text
   .ARM.extab : { *(.ARM.extab*) } > m_text
   .ARM : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; } > m_text

@@ -136,7 +136,7 @@ function localName(cursor: Cursor): Node {
   const place = cursor.take("d") ? sequence(owner, `::{default arg#${cursor.index(10) + 1}}`) : owner;
   const entity = cursor.take("s") ? word("string literal") : name(cursor);
   cursor.match(/__\d+_|_\d+/y);
-  return scoped(place, entity);
+  return { ...scoped(place, entity), isSimple: false };
 }
 
 function name(cursor: Cursor): Node {
