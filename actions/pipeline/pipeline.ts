@@ -4,7 +4,8 @@ import { type Board, requireBoard } from "../boards/boards.ts";
 import { checkFirmware } from "../checks/check.ts";
 import type { Firmware } from "../firmware/build.ts";
 import { UserError } from "../formats/errors.ts";
-import { remove } from "../host/files.ts";
+import { displayPath, remove } from "../host/files.ts";
+import { withLock } from "../host/lock.ts";
 import { timed } from "../host/progress.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../memory/report.ts";
 import { checkMemoryAgainstBase } from "../review/baseline.ts";
@@ -85,11 +86,7 @@ async function checkAndRun(
 }
 
 /** The order of the build: export, build, memory, checks, run. A failed budget does not stop the later stages. */
-export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
-  const board = requireBoard(given.board);
-  // Unlike a step on its own, the pipeline never takes whichever compiler is on PATH.
-  const settings = { ...given, board, toolchain: given.toolchain ?? board.toolchain };
-  const folder = outputFolder(settings);
+async function runStages(settings: Settings, folder: string): Promise<PipelineResult> {
   const stages = new Stages();
   for (const file of RESULT_FILES.map((name) => path.join(folder, name))) {
     if (file !== settings.baseline) remove(file);
@@ -113,5 +110,14 @@ export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
     memory,
     stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
   });
-  return { verdict, board, folder, stages: stages.outcomes, firmware, memory, run };
+  return { verdict, board: settings.board, folder, stages: stages.outcomes, firmware, memory, run };
+}
+
+export function runPipeline(given: AllSettings): Promise<PipelineResult> {
+  const board = requireBoard(given.board);
+  // Unlike a step on its own, the pipeline never takes whichever compiler is on PATH.
+  const settings = { ...given, board, toolchain: given.toolchain ?? board.toolchain };
+  const folder = outputFolder(settings);
+  // Another pipeline must not replace the firmware between this one's stages.
+  return withLock(path.join(folder, ".pipeline"), displayPath(folder), () => runStages(settings, folder));
 }

@@ -1,10 +1,10 @@
 import type { AllSettings } from "./all.ts";
 
 /** Each row is one question; each of its items is one way to answer it. */
-const ALTERNATIVES: (keyof AllSettings)[][][] = [
+const ALTERNATIVES: (keyof AllSettings | "bundle")[][][] = [
   [["toolchain"], ["toolchainUrl", "toolchainSha256"]],
   [["sdk"], ["sdkVersion"]],
-  [["model"], ["script"]],
+  [["model"], ["script"], ["bundle"]],
   [["project"], ["app"]],
 ];
 

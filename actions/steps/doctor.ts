@@ -1,6 +1,6 @@
 import { examineMachine } from "../doctor/doctor.ts";
 import { boardSettings, pythonSettings } from "../settings/common.ts";
-import { projectSettings } from "../settings/project.ts";
+import { firmwareSettings } from "../settings/firmware.ts";
 import { rigSettings } from "../settings/run.ts";
 import { toolchainSettings } from "../settings/toolchain.ts";
 import { defineStep } from "./step.ts";
@@ -11,7 +11,8 @@ export default defineStep({
     ...boardSettings,
     ...toolchainSettings,
     python: pythonSettings.python,
-    project: projectSettings.project,
+    project: firmwareSettings.project,
+    layout: firmwareSettings.layout,
     ...rigSettings,
   },
   outputs: {},

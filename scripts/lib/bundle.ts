@@ -1,19 +1,33 @@
 // Builds dist/. With --check, builds elsewhere and fails if dist/ differs.
 import fs from "node:fs";
 import path from "node:path";
-import { buildFolderAtomically, withScratchFolder } from "../../actions/host/files.ts";
+import { buildFolderAtomically, remove, withScratchFolder } from "../../actions/host/files.ts";
 import { sha256OfFolder } from "../../actions/host/hash.ts";
 import { log } from "../../actions/host/log.ts";
 import { run } from "../../actions/host/process.ts";
 import { productPath } from "../../actions/host/product.ts";
 import { stubs } from "./generated/stubs.ts";
 
+/** A fixed place, since ncc names its chunks after their modules' paths. */
+const COMPILED = "build/compiled";
+
+function node(script: string, ...args: string[]): Promise<string> {
+  return run(process.execPath, [path.join("node_modules", script), ...args], { cwd: productPath() });
+}
+
 async function bundleInto(folder: string): Promise<void> {
-  const ncc = productPath("node_modules/@vercel/ncc/dist/ncc/cli.js");
+  // Given TypeScript, ncc would check the types a second time.
+  remove(productPath(COMPILED));
+  await node("typescript/bin/tsc", "--noCheck", "--noEmit", "false", "--outDir", COMPILED);
   const options = ["--no-cache", "--minify", "--quiet", "--target", "es2022", "--license", "licenses.txt"];
-  await run(process.execPath, [ncc, "build", "actions/index.ts", "--out", folder, ...options], {
-    cwd: productPath(),
-  });
+  await node(
+    "@vercel/ncc/dist/ncc/cli.js",
+    "build",
+    `${COMPILED}/actions/index.js`,
+    "--out",
+    folder,
+    ...options,
+  );
   // memory.html inlines this script as text.
   const d3 = productPath("node_modules", "d3-hierarchy");
   fs.copyFileSync(path.join(d3, "dist", "d3-hierarchy.min.js"), path.join(folder, "d3-hierarchy.min.js"));
