@@ -17,7 +17,7 @@ import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
 
 /** Raise it when a change in this folder alters the package that the same inputs give. */
-const RECIPE_VERSION = 1;
+const RECIPE_VERSION = 2;
 
 export interface ExecutorchPackage extends Entry {
   /** The value for CMake's `executorch_DIR`. */

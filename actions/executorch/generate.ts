@@ -71,10 +71,10 @@ export function dtypeSelectionHeader(
     "#pragma once",
     "#define ET_CM33_NAMED(text) (__builtin_constant_p(__builtin_strcmp(name, text)) && !__builtin_strcmp(name, text))",
     "[[gnu::always_inline]] constexpr bool should_include_kernel_dtype(const char* name, executorch::aten::ScalarType type) {",
-    "  const unsigned long long mask =",
+    // One expression: GCC would fold a const local before it knows the name.
+    "  return 1 & (",
     ...new Set(cases),
-    `      ${dtypeMask(all)};`,
-    "  return mask >> static_cast<int>(type) & 1;",
+    `      ${dtypeMask(all)}) >> static_cast<int>(type);`,
     "}\n",
   ].join("\n");
 }

@@ -1,4 +1,4 @@
-// Comes before every ExecuTorch source, precompiled: parsing these headers is most of a file's time.
+// Comes before every ExecuTorch source. Precompiled, since headers are most of a file's time.
 #pragma once
 
 #include <executorch/runtime/platform/log.h>
@@ -10,10 +10,10 @@ void log_place(const char* file, unsigned line) noexcept;
 
 #ifdef ET_CM33_LOG_PLACES
 #undef ET_LOG
-#define ET_LOG(level, ...)                                                            \
-  do {                                                                                \
+#define ET_LOG(level, ...)                                                                \
+  do {                                                                                    \
     if (::executorch::runtime::LogLevel::level >= ::executorch::runtime::LogLevel::Error) \
-      ::et_cm33::log_place(ET_CM33_FILE_NAME, __LINE__);                              \
+      ::et_cm33::log_place(ET_CM33_FILE_NAME, __LINE__);                                  \
   } while (0)
 #endif
 
@@ -23,7 +23,7 @@ void log_place(const char* file, unsigned line) noexcept;
 #define ET_CM33_FILE_NAME __FILE__
 #endif
 
-// First, or the dtype switches of every kernel that does not include it itself keep all their cases.
+// First, or a kernel that does not include it keeps every dtype.
 #include <executorch/kernels/portable/cpu/selective_build.h>
 // The rest.
 #include <executorch/runtime/core/evalue.h>
