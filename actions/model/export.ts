@@ -41,6 +41,8 @@ interface Script {
   env?: NodeJS.ProcessEnv;
 }
 
+const NOTHING_TO_EXPORT =
+  'There is nothing to export. Set "script" to a .py or a .pt2, or "model" to a .pte.';
 const MAX_INPUT_BYTES = 1024 ** 3;
 
 function digestOfInput(file: string, what: string): string {
@@ -53,10 +55,7 @@ function digestOfInput(file: string, what: string): string {
 
 async function findScript(settings: ExportSettings): Promise<Script> {
   const { script } = settings;
-  if (script === undefined)
-    throw new UserError(
-      'There is nothing to export. Set "script" to a .py or a .pt2, or "model" to a .pte to convert.',
-    );
+  if (script === undefined) throw new UserError(NOTHING_TO_EXPORT);
   if (script !== CIFARNET_SCRIPT) {
     const digest = [path.basename(script), digestOfInput(script, "script")];
     return { file: script, name: path.parse(script).name, shownAs: displayPath(script), digest };
@@ -80,7 +79,9 @@ function deliver(file: string, settings: ExportSettings, name?: string): Model {
 }
 
 /** Puts a .pte or a header where an export would have put it, as a .pte. */
-export function convertModel(file: string, settings: ExportSettings): Exported {
+export function convertModel([file, ...others]: string[], settings: ExportSettings): Exported {
+  if (file === undefined) throw new UserError(NOTHING_TO_EXPORT);
+  if (others.length > 0) throw new UserError('A model_pte.h holds one model. Name just one with "model".');
   const model = deliver(file, settings);
   return { ...reportExport(model, []), model };
 }

@@ -8,7 +8,7 @@ import { provideNeutron } from "../model/neutron.ts";
 import { boardSettings, outputSettings, pythonSettings } from "../settings/common.ts";
 import { executorchSourceSettings } from "../settings/executorch.ts";
 import { exportSettings } from "../settings/export.ts";
-import { file } from "../settings/input.ts";
+import { modelSettings } from "../settings/model.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({
@@ -16,9 +16,10 @@ export default defineStep({
   inputs: {
     ...boardSettings,
     ...exportSettings,
-    model: file(
-      "An exported model, in place of `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`.",
-    ),
+    model: {
+      ...modelSettings.model,
+      description: "Used when there is no `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`.",
+    },
     ...outputSettings,
     ...executorchSourceSettings,
     ...pythonSettings,
@@ -32,7 +33,7 @@ export default defineStep({
   async run(values) {
     const board = requireBoard(values.board);
     const { model, origin, ...report } =
-      values.model === undefined ? await exportModel(values) : convertModel(values.model, values);
+      values.script === undefined ? convertModel(values.model, values) : await exportModel(values);
     const header = writeHeader(model, board, path.dirname(model.path));
     const neutron = origin && model.sidecar?.backend === "neutron" ? await provideNeutron(values) : undefined;
     return {
