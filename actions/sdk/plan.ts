@@ -51,13 +51,19 @@ function checkAge(version: string, { oldest }: SdkProfile): void {
   throw new UserError(`SDK ${version} ${oldest.reason}. Use ${oldest.version} or later.`);
 }
 
+function isOutside(relative: string): boolean {
+  return relative.split("/", 1)[0] === "..";
+}
+
 /** A manifest that imports NXP's may put the SDK anywhere, so paths are taken from the core project. */
 function relativeToCore(projects: readonly Project[]): Project[] {
   const core = projects.find((project) => path.posix.basename(project.path) === "mcuxsdk");
   if (!core) throw new UserError('The manifest has no project at mcuxsdk/. Check "sdk-manifest".');
   return projects.map((project) => ({
     ...project,
-    path: path.posix.relative(`/${core.path}`, `/${project.path}`) || ".",
+    path: isOutside(project.path)
+      ? `../${project.path}`
+      : path.posix.relative(`/${core.path}`, `/${project.path}`) || ".",
   }));
 }
 
@@ -72,7 +78,7 @@ function boardProjects(
     log.notice(`This release lists no projects for ${profile.board}, so all public ones are fetched.`);
   // Unlike `west update_board`, this passes over the private projects that some lists name.
   return projects
-    .filter((project) => project.active && !project.path.startsWith(".."))
+    .filter((project) => project.active && !isOutside(project.path))
     .filter((project) => (listed ? listed.includes(project.name) : !project.path.startsWith("devices/")))
     .map(({ name }) => name);
 }

@@ -35,7 +35,11 @@ async function privateSource(
 ): Promise<{ root: string; key: string }> {
   const patches = await loadPatches(settings.executorchPatches);
   const source = await provideExecutorchSource(settings, {
-    paths: ["/*", "**/test/**", ...LEFT_OUT.map((name) => `!/${name}/`)],
+    paths: [
+      "/**",
+      ...[...LEFT_OUT, "examples"].map((name) => `!/${name}/**`),
+      `/${folder.split("/", 2).join("/")}/**`,
+    ],
     submodules: SUBMODULES,
   });
   if (!fs.existsSync(path.join(source.path, folder, "CMakeLists.txt")))

@@ -6,5 +6,6 @@ ref: a28e56bf2922f25c843a8814cba6dcd32a634b4f
 script: executorch:cifarnet
 project: executorch:examples/nxp/mcuxpresso/imxrt700/executorch_cifarnet
 preset: flash_release
+expect-profile: cifarnet
 budgets:
   MODEL: 1MiB
