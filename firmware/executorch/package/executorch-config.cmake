@@ -19,7 +19,6 @@ target_include_directories(executorch::executorch INTERFACE
   "${_executorch_root}/include/executorch/runtime/core/portable_type/c10")
 target_compile_definitions(executorch::executorch INTERFACE C10_USING_CUSTOM_GENERATED_MACROS)
 target_compile_options(executorch::executorch INTERFACE "-ffile-prefix-map=${_executorch_root}/include=.")
-target_compile_features(executorch::executorch INTERFACE cxx_std_17)
 # Kernels and delegates register from constructors that nothing refers to.
 target_link_libraries(executorch::executorch INTERFACE
   -Wl,--whole-archive ${_executorch_whole} -Wl,--no-whole-archive ${_executorch_plain} stdc++ m)
