@@ -1,11 +1,11 @@
 import fs from "node:fs";
-import * as core from "@actions/core";
 import { finishUploads, setRemoteCache } from "../host/cache/remote.ts";
 import { log, redact, setLogSink } from "../host/log.ts";
 import { execute } from "../steps/execute.ts";
 import { actionSteps, internalSteps } from "../steps/index.ts";
 import type { StepResult } from "../steps/step.ts";
 import { actionsCache } from "./actions-cache.ts";
+import * as core from "./toolkit.ts";
 
 /** GitHub drops a summary of more than 1 MiB altogether. */
 const MAX_SUMMARY_BYTES = 1000 * 1024;

@@ -29,10 +29,11 @@ export interface Finished {
 const KEPT_CHARACTERS = 64 * 1024 * 1024;
 const KILL_AFTER_MS = 2000;
 
-/** An action's inputs and the runner's tokens are none of a compiler's or a user script's business. */
+/** An action's inputs, our secrets and the runner's tokens are none of a compiler's or a user script's business. */
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(INPUT_|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(name),
+    ([name]) =>
+      !/^(INPUT_|ET_CM33_(SSH_KEY|GIT_TOKEN)$|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(name),
   );
   // Windows spells it "Path", and would keep both spellings.
   const kept = "PATH" in extra ? inherited.filter(([name]) => name.toUpperCase() !== "PATH") : inherited;

@@ -1,6 +1,7 @@
 // Builds dist/. With --check, builds elsewhere and fails if dist/ differs.
 import fs from "node:fs";
 import path from "node:path";
+import * as esbuild from "esbuild";
 import { buildFolderAtomically, remove, withScratchFolder } from "../../actions/host/files.ts";
 import { sha256OfFolder } from "../../actions/host/hash.ts";
 import { log } from "../../actions/host/log.ts";
@@ -11,16 +12,61 @@ import { stubs } from "./generated/stubs.ts";
 /** A fixed place, since ncc names its chunks after their modules' paths. */
 const COMPILED = "build/compiled";
 
-function node(script: string, ...args: string[]): Promise<string> {
+function runScript(script: string, ...args: string[]): Promise<string> {
   return run(process.execPath, [path.join("node_modules", script), ...args], { cwd: productPath() });
+}
+
+/** ncc keeps every module of a package that does not declare itself free of side effects. */
+async function trimToolkit(): Promise<void> {
+  const unusedIsDroppable: esbuild.Plugin = {
+    name: "drop-oidc",
+    setup(build) {
+      build.onResolve({ filter: /oidc-utils/ }, (args) => ({
+        path: path.join(args.resolveDir, args.path),
+        sideEffects: false,
+      }));
+    },
+  };
+  await esbuild.build({
+    absWorkingDir: productPath(),
+    entryPoints: ["actions/github/toolkit.ts"],
+    outfile: `${COMPILED}/actions/github/toolkit.js`,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    plugins: [unusedIsDroppable],
+  });
+}
+
+/** ncc would minify only the entry, and none of the lazy chunks. Names stay, for stack traces. */
+async function minifyChunks(folder: string): Promise<void> {
+  for (const name of fs.readdirSync(folder).filter((file) => file.endsWith("index.js"))) {
+    const file = path.join(folder, name);
+    const { code } = await esbuild.transform(fs.readFileSync(file), {
+      minifyWhitespace: true,
+      minifySyntax: true,
+      lineLimit: 500,
+      legalComments: "none",
+    });
+    fs.writeFileSync(file, code);
+  }
+}
+
+/** memory.html inlines this script as text. */
+function copyTreemapLibrary(folder: string): void {
+  const d3 = productPath("node_modules", "d3-hierarchy");
+  fs.copyFileSync(path.join(d3, "dist", "d3-hierarchy.min.js"), path.join(folder, "d3-hierarchy.min.js"));
+  const licence = fs.readFileSync(path.join(d3, "LICENSE"), "utf8");
+  fs.appendFileSync(path.join(folder, "licenses.txt"), `\nd3-hierarchy\nISC\n${licence}`);
 }
 
 async function bundleInto(folder: string): Promise<void> {
   // Given TypeScript, ncc would check the types a second time.
   remove(productPath(COMPILED));
-  await node("typescript/bin/tsc", "--noCheck", "--noEmit", "false", "--outDir", COMPILED);
-  const options = ["--no-cache", "--minify", "--quiet", "--target", "es2022", "--license", "licenses.txt"];
-  await node(
+  await runScript("typescript/bin/tsc", "--noCheck", "--noEmit", "false", "--outDir", COMPILED);
+  await trimToolkit();
+  const options = ["--no-cache", "--quiet", "--target", "es2022", "--license", "licenses.txt"];
+  await runScript(
     "@vercel/ncc/dist/ncc/cli.js",
     "build",
     `${COMPILED}/actions/index.js`,
@@ -28,13 +74,8 @@ async function bundleInto(folder: string): Promise<void> {
     folder,
     ...options,
   );
-  // memory.html inlines this script as text.
-  const d3 = productPath("node_modules", "d3-hierarchy");
-  fs.copyFileSync(path.join(d3, "dist", "d3-hierarchy.min.js"), path.join(folder, "d3-hierarchy.min.js"));
-  fs.appendFileSync(
-    path.join(folder, "licenses.txt"),
-    `\nd3-hierarchy\nISC\n${fs.readFileSync(path.join(d3, "LICENSE"), "utf8")}`,
-  );
+  await minifyChunks(folder);
+  copyTreemapLibrary(folder);
   for (const [name, content] of stubs()) {
     fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
   }

@@ -1,8 +1,9 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { codeBlock, escapeMarkdown, escapeXml, markdownTable } from "../../actions/formats/markup.ts";
 import { parseSeconds, parseSize } from "../../actions/formats/units.ts";
 import { loggable, maskSecret } from "../../actions/host/log.ts";
+import { run } from "../../actions/host/process.ts";
 
 describe("sizes", () => {
   it.each([
@@ -74,4 +75,10 @@ describe("users' text stays text", () => {
     expect(markdownTable(["n:"], [["`a|b`"]])).toBe("| n |\n| --: |\n| `a\\|b` |");
     expect(escapeXml('<a b="\0">')).toBe("&#60;a b=&#34;\ufffd&#34;&#62;");
   });
+});
+
+it("child processes see no input or secret", async () => {
+  const names = ["INPUT_GITHUB-TOKEN", "ET_CM33_SSH_KEY", "ET_CM33_GIT_TOKEN", "ACTIONS_RUNTIME_TOKEN"];
+  for (const name of [...names, "HARMLESS"]) vi.stubEnv(name, "planted");
+  expect((await run("env", [])).match(/^.*=planted$/gm)).toEqual(["HARMLESS=planted"]);
 });
