@@ -33,6 +33,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+      actions: read # Baselines.
     strategy:
       fail-fast: false
       matrix:
@@ -69,6 +70,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: read
+      actions: read # Baselines.
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

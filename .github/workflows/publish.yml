@@ -16,6 +16,7 @@ jobs:
     name: CI
     permissions:
       contents: read
+      actions: read # Baselines.
     uses: $/.github/workflows/ci.yml
 
   publish:
