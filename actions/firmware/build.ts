@@ -5,6 +5,7 @@ import { UserError } from "../formats/errors.ts";
 import { provideBuildTools } from "../host/build-tools.ts";
 import { remove } from "../host/files.ts";
 import { withLock } from "../host/lock.ts";
+import { log } from "../host/log.ts";
 import { timed } from "../host/progress.ts";
 import { loadModel, type Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
@@ -48,6 +49,10 @@ function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): 
 async function projectBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Promise<Builder> {
   if (settings.app !== undefined)
     throw new UserError('"project" and "app" each name what to build. Keep one.');
+  if (Object.keys(settings.layout).length + settings.firmwareFlags.length > 0)
+    log.warning(
+      '"layout" and "firmware-flags" do not apply to a "project". Use its own files, or "cmake-variables".',
+    );
   const { projectNeeds } = await import("./project/source.ts");
   return {
     wants: projectNeeds(settings, models),
