@@ -11,7 +11,7 @@ const IDENTITIES: ((item: Item) => string)[] = [
       library: "",
       object: baseName(item.object).replace(/(\.(c|cc|cpp|S))?\.o(bj)?$/, ""),
     }),
-  (item) => itemKey(item.symbol.startsWith("(") ? item : { ...item, library: "", object: "" }),
+  (item) => itemKey(/^\((?!anonymous)/.test(item.symbol) ? item : { ...item, library: "", object: "" }),
 ];
 
 function changeOf(

@@ -20,6 +20,9 @@ export function totalsBy<Entry>(
   sizeOf: (entry: Entry) => number,
 ): [string, number][] {
   const totals = new Map<string, number>();
-  for (const entry of entries) totals.set(keyOf(entry), (totals.get(keyOf(entry)) ?? 0) + sizeOf(entry));
+  for (const entry of entries) {
+    const key = keyOf(entry);
+    totals.set(key, (totals.get(key) ?? 0) + sizeOf(entry));
+  }
   return [...totals].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 }

@@ -18,6 +18,7 @@ export interface RegionLayout extends MemoryRegion {
 }
 
 const LARGEST_ALIGNMENT = 4096;
+const MOST_OVERLAPS = 16;
 
 /** A region as it fills up, in the linker's own order. */
 class Filling {
@@ -62,7 +63,9 @@ function findOwners(
   { section, address, isLoadImage }: Placement,
   access: Traits["access"],
 ): { owners: Filling[]; isSettled: boolean } {
-  const around = fillings.filter(({ region, end }) => address >= region.origin && address < end);
+  const around = fillings
+    .filter(({ region, end }) => address >= region.origin && address < end)
+    .slice(0, MOST_OVERLAPS);
   // After an overflow the linker carries on past the region's end, into whatever lies there.
   const spilling = fillings.find((each) =>
     around.length === 0
@@ -160,7 +163,7 @@ export function layOut(
       owner.top = Math.max(owner.top, end);
       if (isSettled) continue;
       const [name = "", ...rivals] = owners.map(({ region }) => region.name);
-      const key = `${name} overlaps ${rivals.slice(0, 20).join(" and ")}`;
+      const key = `${name} overlaps ${rivals.join(" and ")}`;
       const names = contested.get(key) ?? [];
       contested.set(key, names);
       names.push(section.name);

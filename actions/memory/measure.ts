@@ -83,7 +83,7 @@ export function measure(settings: RegionSettings, build: Build): MemoryReport {
     );
   const originOf = findOrigins(map);
   const attribution = attribute(layout.regions, originOf, elf);
-  const references = findReasons(map.references, originOf, attribution.items);
+  const references = findReasons(map.references, originOf, attribution.fileSizes);
   return {
     schemaVersion: REPORT_VERSION,
     map: path.basename(mapFile),

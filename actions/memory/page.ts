@@ -45,11 +45,11 @@ function pageData(report: MemoryReport): object {
     index(object),
     loadImage ? `${symbol} (load image)` : symbol,
   ];
-  const items = report.items.map((item) => [...pathOf(item), item.size]);
-  const changes = report.changes.map((change) => [...pathOf(change), change.before, change.after]);
+  const items = report.items.map((item) => pathOf(item).concat(item.size));
+  const changes = report.changes.map((change) => pathOf(change).concat(change.before, change.after));
   const areas = areasOf(report).map((area) => ({
     name: area.name,
-    figures: `${formatBytes(area.used)} of ${formatBytes(area.length)} · ${formatPercent(area.used, area.length)} · ${formatFree(area)} free`,
+    figures: `${formatBytes(area.used)} of ${formatBytes(area.length)} (${formatPercent(area.used, area.length)}), ${formatFree(area)} free`,
     growth: report.baseline && formatGrowth(growthOf(area) ?? 0),
     limits: report.checks
       .filter(({ name, rule }) => name === area.name && rule === "max")
@@ -69,7 +69,7 @@ function pageData(report: MemoryReport): object {
 }
 
 /** One file that needs no network, and whose policy lets no script run but its own. */
-export async function memoryPage(report: MemoryReport): Promise<string> {
+export async function memoryPage(report: MemoryReport): Promise<Buffer> {
   const asset = (name: string): Promise<string> =>
     fs.readFile(productPath("data", "memory-page", name), "utf8");
   const [layout, style, ...scripts] = await Promise.all([
@@ -82,11 +82,15 @@ export async function memoryPage(report: MemoryReport): Promise<string> {
   const parts: Record<string, string> = {
     policy: `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`,
     title: escapeXml([report.board, report.map].filter(Boolean).join(" · ")),
-    status: report.verdict,
+    status: verdictOf(report).status,
     verdict: verdictOf(report).words,
     style: `<style>${style}</style>`,
     data: JSON.stringify(pageData(report)).replaceAll("<", "\\u003c"),
     script: `<script>${script}</script>`,
   };
-  return layout.replace(/\{\{(\w+)\}\}/g, (_, name: string) => parts[name] ?? "");
+  // Every second piece is a {{name}}. As bytes, a large report is not copied once more into one string.
+  const pieces = layout.split(/\{\{(\w+)\}\}/);
+  return Buffer.concat(
+    pieces.map((piece, index) => Buffer.from(index % 2 === 0 ? piece : (parts[piece] ?? ""))),
+  );
 }

@@ -44,7 +44,7 @@ function standIn({ kind, name }: InputSection): string {
   return `(${clip(name, 200).replace(/\.\.L.*/, "")})`;
 }
 
-/** Of several names for one address: a strong one, then the section's own, then the shortest. */
+/** Of several names for one address: the section's own, then a sized one, a strong one, the shortest. */
 function chooseAlias(aliases: (MapSymbol | ElfSymbol)[], ownName: string | undefined): MapSymbol | undefined {
   const rank = (symbol: MapSymbol | ElfSymbol): number =>
     symbol.name === ownName

@@ -13,7 +13,7 @@ export const PAGE_FILE = "memory.html";
 /** Writes the report and its page into `folder`, logs its warnings, and gives it in every other form. */
 export async function publishReport(report: MemoryReport, folder: string): Promise<JobReport<MemoryReport>> {
   const page = await memoryPage(report);
-  writeFileAtomically(path.join(folder, REPORT_FILE), `${JSON.stringify(report)}\n`);
+  writeFileAtomically(path.join(folder, REPORT_FILE), JSON.stringify(report));
   writeFileAtomically(path.join(folder, PAGE_FILE), page);
   for (const warning of report.warnings) log.warning(warning);
   for (const check of report.checks)

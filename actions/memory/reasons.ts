@@ -1,18 +1,15 @@
 import type { MemberReference } from "../formats/map/linker-map.ts";
-import { originLabel, totalsBy } from "./items.ts";
+import { originLabel } from "./items.ts";
 import type { OriginOf } from "./origins.ts";
 import { readableName } from "./pieces.ts";
-import { clip, type Item, type Reference } from "./report.ts";
+import { clip, type Reference } from "./report.ts";
 
 /** Why each library member is in the firmware, and what it costs with all that it brought in. Largest first. */
-export function findReasons(references: MemberReference[], originOf: OriginOf, items: Item[]): Reference[] {
-  const ownSizes = new Map(
-    totalsBy(
-      items.filter(({ library }) => library !== ""),
-      originLabel,
-      ({ size }) => size,
-    ),
-  );
+export function findReasons(
+  references: MemberReference[],
+  originOf: OriginOf,
+  fileSizes: Map<string, number>,
+): Reference[] {
   const members = new Map<string, Reference>();
   for (const { member, neededBy, symbol } of references) {
     const { library, object } = originOf(member);
@@ -23,7 +20,7 @@ export function findReasons(references: MemberReference[], originOf: OriginOf, i
       object,
       neededBy: clip(originLabel(originOf(neededBy))),
       symbol,
-      size: ownSizes.get(label) ?? 0,
+      size: fileSizes.get(label) ?? 0,
     });
   }
   // A member is listed after whatever needed it.

@@ -88,28 +88,40 @@ function isLoadedInPlace({ address, loadAddress }: OutputSection): boolean {
   return address === loadAddress;
 }
 
-/** Sections that are not allocated all start at 0, or at 1 as Rust's .defmt does, as may a real ITCM. */
-function guessAllocatedAtZero(section: OutputSection, map: LinkerMap): Answer {
-  const looksReal = (each: OutputSection): boolean =>
-    !isLoadedInPlace(each) ||
-    /vector|interrupt|text|boot/i.test(each.name) ||
-    occupied(each).some(({ name }) => CONTENT_INPUT.test(name) || ZERO_INPUT.test(name));
-  if (looksReal(section)) return sure(true);
-  if (occupied(section).every(({ name }) => isToolSection(name)) && occupied(section).length > 0)
-    return sure(false);
-  const first = map.sections.find((each) => each.size > 0);
-  const rival = map.sections
-    .slice(0, 1000)
-    .find((each) => each.address === 0 && each.size > 0 && (each === first || looksReal(each)));
-  if (rival) return sure(rival === section);
-  return likely(!/defmt|token|log|trace|info|meta|note|version|fmt/i.test(section.name));
+function looksLikeFirmware(section: OutputSection): boolean {
+  return (
+    !isLoadedInPlace(section) ||
+    /vector|interrupt|text|boot/i.test(section.name) ||
+    occupied(section).some(({ name }) => CONTENT_INPUT.test(name) || ZERO_INPUT.test(name))
+  );
 }
 
-function guessAllocated(index: number, section: OutputSection, map: LinkerMap): Answer {
+/** The section that really is at address 0, as in an ITCM, if there is one. */
+function findTenantOfZero({ sections }: LinkerMap): OutputSection | undefined {
+  return sections
+    .filter(({ size }) => size > 0)
+    .find((section, index) => section.address === 0 && (index === 0 || looksLikeFirmware(section)));
+}
+
+/** Sections that are not allocated all start at 0, or at 1 as Rust's .defmt does. */
+function guessAllocatedAtZero(section: OutputSection, tenant: OutputSection | undefined): Answer {
+  if (looksLikeFirmware(section)) return sure(true);
+  const inputs = occupied(section);
+  if (inputs.length > 0 && inputs.every(({ name }) => isToolSection(name))) return sure(false);
+  if (tenant) return sure(tenant === section);
+  return likely(!/token|log|trace|info|meta|note|version|fmt|format/i.test(section.name));
+}
+
+function guessAllocated(
+  index: number,
+  section: OutputSection,
+  map: LinkerMap,
+  tenant?: OutputSection,
+): Answer {
   // Each thread gets its own copy elsewhere; the section itself takes no addresses.
   const inputs = occupied(section);
   if (inputs.length > 0 && inputs.every(({ name }) => /^\.t(bss|common)/.test(name))) return sure(false);
-  if (section.address <= 1) return guessAllocatedAtZero(section, map);
+  if (section.address <= 1) return guessAllocatedAtZero(section, tenant);
   if (!OFTEN_UNALLOCATED.test(section.name)) return sure(true);
   const nearby = map.sections
     .slice(Math.max(0, index - HORIZON), index + HORIZON)
@@ -137,6 +149,7 @@ function guessAllocated(index: number, section: OutputSection, map: LinkerMap): 
 /** What the map alone suggests about each section that is not empty. */
 export function guessTraits(map: LinkerMap): Map<OutputSection, Traits> {
   const traits = new Map<OutputSection, Traits>();
+  const tenant = findTenantOfZero(map);
   let lastEmpty: OutputSection | undefined;
   map.sections.forEach((section, index) => {
     if (section.size === 0) return;
@@ -145,7 +158,7 @@ export function guessTraits(map: LinkerMap): Map<OutputSection, Traits> {
       ? sure(false)
       : guessStored(section, map.sections.slice(index + 1, index + HORIZON), followsEmpty, map);
     lastEmpty = stored.value ? undefined : section;
-    traits.set(section, { allocated: guessAllocated(index, section, map), stored });
+    traits.set(section, { allocated: guessAllocated(index, section, map, tenant), stored });
   });
   return traits;
 }

@@ -163,11 +163,16 @@ export function groupsOf(area: Area, report: MemoryReport, count: number): Group
       ({ before, after }) => after - before,
     ),
   );
-  const groups = totalsBy(
-    report.items.filter(isHere),
-    ({ group }) => group,
-    ({ size }) => size,
-  ).map(([group, size]) => ({ group, size, growth: growth.get(group) ?? 0 }));
+  const sizes = new Map(
+    totalsBy(
+      report.items.filter(isHere),
+      ({ group }) => group,
+      ({ size }) => size,
+    ),
+  );
+  const groups = [...sizes].map(([group, size]) => ({ group, size, growth: growth.get(group) ?? 0 }));
+  for (const [group, change] of growth)
+    if (!sizes.has(group)) groups.push({ group, size: 0, growth: change });
   if (groups.length <= count + 1) return groups;
   const rest = groups.splice(count);
   const sum = (key: "size" | "growth"): number => rest.reduce((total, each) => total + each[key], 0);

@@ -86,7 +86,7 @@ function drawBar({ regions, limits }) {
     if (used > length) place("overflow", start + length, used - length, "");
     start += Math.max(length, used);
   }
-  for (const limit of limits) place("limit", limit, 0, `Budget: ${bytes(limit)}`);
+  for (const limit of limits) place("limit", limit, 0, `Budget: ${bytes(limit)}`).append("budget");
   return bar;
 }
 
@@ -95,7 +95,7 @@ function drawMemoryMap() {
   for (const area of data.areas.filter(isUsed)) {
     const name = element("button", "", element("b", "", area.name));
     name.onclick = () => show({ path: [area.name] });
-    const growth = area.growth && element("span", direction(parseInt(area.growth)), area.growth);
+    const growth = parseInt(area.growth) && element("span", direction(parseInt(area.growth)), area.growth);
     const title = element(
       "div",
       "area-title",
@@ -137,6 +137,13 @@ function skipSingles(node) {
   return parts;
 }
 
+/** A tile has room for a C++ name's last part at best: `init`, not `executorch::runtime::Method::init(...)`. */
+function lastPart(name) {
+  const plain = name.slice(0, 500).replaceAll("(anonymous namespace)::", "");
+  const [head] = plain.split(/[<(]/);
+  return head.includes("::") ? head.split("::").at(-1) : plain;
+}
+
 function makeTile(node, isFrame, width, height) {
   const figure = view.showsChange
     ? signed(node.growth)
@@ -148,8 +155,8 @@ function makeTile(node, isFrame, width, height) {
       : isFrame
         ? [`${name} · ${figure}`]
         : height < 34
-          ? [name]
-          : [name, figure];
+          ? [lastPart(name)]
+          : [lastPart(name), figure];
   const tile = element("button", "tile", ...lines.map((line) => element("span", "", line)));
   tile.classList.toggle("frame", isFrame);
   tile.classList.toggle("area", isFrame && node.path.length === 1);
@@ -178,7 +185,7 @@ function drawTiles(parent, x, y, width, height, tiles) {
   for (const { data: node, x0, y0, x1, y1 } of level.children ?? []) {
     const [tileWidth, tileHeight] = [x1 - x0, y1 - y0];
     if (tileWidth < 1 || tileHeight < 1) continue;
-    const isFrame = node.parts.size > 0 && tileWidth > 70 && tileHeight > 56;
+    const isFrame = node.parts.size > 0 && tileWidth > 110 && tileHeight > 76;
     const tile = makeTile(node, isFrame, tileWidth, tileHeight);
     Object.assign(tile.style, {
       left: `${x + x0}px`,
@@ -223,20 +230,22 @@ function drawTable(shown, { size, growth }) {
 
 function draw() {
   const words = view.search.toLowerCase().split(/\s+/);
-  const shown = symbols.filter(
+  const matching = symbols.filter(
     (symbol) =>
-      weigh(symbol) > 0 &&
       view.path.every((name, depth) => symbol.path[depth] === name) &&
       words.every((word) => symbol.text.includes(word)),
   );
-  const root = buildTree(shown);
+  // Symbols without a tile, such as removed ones, still count in the totals.
+  const root = buildTree(matching);
+  const shown = matching.filter((symbol) => weigh(symbol) > 0);
   const tiles = document.createDocumentFragment();
   const { clientWidth, clientHeight } = byId("treemap");
   drawTiles(root, 0, 0, clientWidth, clientHeight, tiles);
   byId("treemap").replaceChildren(
     shown.length > 0 ? tiles : view.search ? "Nothing here matches." : "Nothing here changed.",
   );
-  byId("detail").textContent = "Click a tile to zoom in. Escape zooms out.";
+  byId("detail").textContent =
+    `Click a tile to zoom in. Escape zooms out.${data.baseline && !view.showsChange ? " A red corner marks what grew." : ""}`;
   byId("show-size").ariaPressed = !view.showsChange;
   byId("show-change").ariaPressed = view.showsChange;
   drawPath();

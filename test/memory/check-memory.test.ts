@@ -8,6 +8,8 @@ import { parseMemoryReport } from "../../actions/memory/report.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { fixture, scratch } from "../support/files.ts";
+import type { StartedRun } from "../support/github.ts";
+import { runStep } from "../support/github/action.ts";
 import { ldTable, linkProgram, reportOf } from "./link.ts";
 
 const program = (extra = "", use = "0") => ({
@@ -105,6 +107,33 @@ describe("the command", () => {
     expect(code).toBe(2);
     expect(stderr).toContain("the limit is 128.0 MiB");
   });
+});
+
+it("gives outputs, a job summary and an annotation as an action", async () => {
+  const cwd = scratch();
+  const inputs = {
+    map: grown.map,
+    board: "imx93",
+    baseline: base.map,
+    budget: "DTCM=4K\nITCM.warn-max-growth=0",
+  };
+  const outsideGitHub = { payload: {}, token: "", env: {} } as StartedRun;
+  const { code, outputs, summary, errors, warnings } = await runStep(
+    "check-memory",
+    outsideGitHub,
+    inputs,
+    cwd,
+  );
+  expect([code, outputs.verdict, outputs.page]).toEqual([
+    1,
+    "fail",
+    path.join(cwd, "build/imx93/memory.html"),
+  ]);
+  expect(JSON.parse(outputs.free!).DTCM).toBe(106_144);
+  expect(JSON.parse(outputs.used!).ITCM - JSON.parse(outputs.growth!).ITCM).toBe(itcm);
+  expect(summary).toContain("| DTCM | 4,448 B | 0 B | 110,592 B | 4.0% | 106,144 B | ❌ 4,096 B |");
+  expect(errors).toContain("DTCM is 352 B over its budget");
+  expect(warnings).toContain("ITCM grew by");
 });
 
 describe("growth", () => {

@@ -1,6 +1,7 @@
 // GNU ld translates its headings, so this goes by the shape of lines and by the words that it never
 // translates: *default*, *fill*, OUTPUT and the script's own keywords.
 import {
+  addSymbol,
   type InputSection,
   isToolSection,
   Lines,
@@ -11,7 +12,7 @@ import {
 } from "./linker-map.ts";
 import { readArchiveReferences } from "./references.ts";
 
-const REGION = /^(\S+)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s+([a-z! ]+))?$/i;
+const REGION = /^(\S+)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s+([a-z!][a-z! ]*))?$/i;
 const OUTPUT = /^(\S*)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s\D{1,40}0x([\da-f]+))?$/;
 const INPUT = /^ (\S+(?: \S+){0,3}?)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s(.*))?$/s;
 const NUMBERS = /^\s+0x([\da-f]+)(?:\s+0x([\da-f]+)(?=\s|$))?(\s*)(.*)$/s;
@@ -120,8 +121,8 @@ class LayoutReader {
       if (this.#input) this.#input.originalSize = parseHex(first);
     } else if (STATEMENT.test(rest)) {
       this.#noteLoadAddresses(rest);
-    } else {
-      this.#input?.symbols.push({ name: rest, address: parseHex(first), size: 0 });
+    } else if (this.#input) {
+      addSymbol(this.#input, { name: rest, address: parseHex(first), size: 0 });
     }
   }
 
@@ -138,7 +139,16 @@ class LayoutReader {
     file: string,
   ): void {
     this.#inputName = "";
-    this.#input = { kind, name, address: parseHex(address), size: parseHex(size), file, symbols: [] };
+    // Runs of inputs come from one file. Keeping one copy of its name makes later comparisons free.
+    const sameFile = file === this.#input?.file ? this.#input.file : file;
+    this.#input = {
+      kind,
+      name,
+      address: parseHex(address),
+      size: parseHex(size),
+      file: sameFile,
+      symbols: [],
+    };
     this.section?.inputs.push(this.#input);
   }
 }

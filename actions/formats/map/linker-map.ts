@@ -27,6 +27,12 @@ export interface InputSection {
   symbols: MapSymbol[];
 }
 
+/** Most inputs have one symbol, and an empty array makes room for 17 when it is first pushed to. */
+export function addSymbol(input: InputSection, symbol: MapSymbol): void {
+  if (input.symbols.length === 0) input.symbols = [symbol];
+  else input.symbols.push(symbol);
+}
+
 export interface OutputSection {
   name: string;
   address: number;

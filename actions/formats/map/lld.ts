@@ -1,4 +1,5 @@
 import {
+  addSymbol,
   type InputSection,
   isToolSection,
   Lines,
@@ -48,7 +49,7 @@ export function readLldMap(text: string): LinkerMap | undefined {
       // Code addresses carry the Thumb bit; data can really be at an odd address.
       const value = parseHex(address);
       const isCode = value % 2 === 1 && !/^(\.(ro|s|t)?(data|bss)|\.noinit|COMMON)/.test(input.name);
-      input.symbols.push({ name, address: isCode ? value - 1 : value, size: parseHex(size) });
+      addSymbol(input, { name, address: isCode ? value - 1 : value, size: parseHex(size) });
     } else if (indent.length >= 8) {
       input = section && readInput(name, parseHex(address), parseHex(size));
       if (input) section?.inputs.push(input);
