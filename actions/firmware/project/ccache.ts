@@ -61,8 +61,11 @@ export async function provideCcache(
   // A runner that keeps its tool cache has a newer folder than any entry.
   const remote = settings.cache && !fs.existsSync(folder) ? remoteCache() : undefined;
   const isSaved = remote && (await tolerating("restore ccache from", remote.restore(folder, key)));
-  if (remote && isSaved === false)
-    await tolerating("restore ccache from", remote.restore(folder, key, [prefix]));
+  const isOlder =
+    remote &&
+    isSaved === false &&
+    (await tolerating("restore ccache from", remote.restore(folder, key, [prefix])));
+  if (isSaved || isOlder) log.info("ccache: found in the Actions cache");
 
   fs.mkdirSync(folder, { recursive: true });
   // "et-cm33 prune" goes by the receipt and the folder's time.
@@ -75,6 +78,7 @@ export async function provideCcache(
   return {
     program,
     env: {
+      // No base_dir: it rewrites paths, and the firmware would differ from one built without ccache.
       CCACHE_DIR: folder,
       CCACHE_MAXSIZE: MAX_SIZE,
       CCACHE_STATSLOG: statsLog,
