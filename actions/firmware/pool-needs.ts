@@ -1,4 +1,4 @@
-// What a method takes from the runner's pools, estimated from above. docs/runner.md compares it with runs.
+// What a method takes from the runner's pools, estimated from above.
 import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
 import { messageBytes } from "../formats/mailbox.ts";
 import { isTensor, type KernelCall, type Method, type Value } from "../formats/pte/program.ts";
@@ -73,7 +73,7 @@ function scratchBytes({ instructions, delegates }: Method): number {
 }
 
 function tensorBytes(values: readonly Value[]): number[] {
-  return values.map((value) => (isTensor(value) ? value.bytes : 8));
+  return values.filter(isTensor).map(({ bytes }) => bytes);
 }
 
 export type Needs = Record<"method" | "planned" | "scratch" | "mailbox", number>;

@@ -1,6 +1,6 @@
 import { boardSettings, outputSettings, pythonSettings } from "./common.ts";
 import { executorchSettings } from "./executorch.ts";
-import { neutronSettings } from "./export.ts";
+import { exporterSettings } from "./export.ts";
 import { firmwareSettings } from "./firmware.ts";
 import type { Values } from "./input.ts";
 import { modelSettings } from "./model.ts";
@@ -18,7 +18,7 @@ export const buildFirmwareSettings = {
   ...sdkSettings,
   ...patchingSettings,
   ...executorchSettings,
-  ...neutronSettings,
+  ...exporterSettings,
   ...pythonSettings,
 };
 

@@ -27,7 +27,7 @@ Tensor input(size_t index);
 
 Status execute();
 
-// A scalar comes as a tensor of one value, valid until the next call. Anything else has no bytes.
+// Likewise only tensors.
 size_t output_count();
 Tensor output(size_t index);
 

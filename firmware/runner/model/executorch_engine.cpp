@@ -87,6 +87,14 @@ void give_memory(const et::EValue& value, Pool& pool) {
       pool.allocate(view(value).bytes, kBufferAlignment));
 }
 
+const et::EValue* tensor_output(size_t index) {
+  for (size_t position = 0; position < method->outputs_size(); ++position) {
+    const et::EValue& value = method->get_output(position);
+    if (value.isTensor() && index-- == 0) return &value;
+  }
+  return nullptr;
+}
+
 et::HierarchicalAllocator* plan_memory(const et::MethodMeta& meta, Pool& pool) {
   const size_t count = meta.num_memory_planned_buffers();
   auto* buffers = allocate<et::Span<uint8_t>>(count);
@@ -150,20 +158,12 @@ Tensor input(size_t index) { return view(inputs[index]); }
 
 Status execute() { return status_of(method->execute()); }
 
-size_t output_count() { return method->outputs_size(); }
-
-Tensor output(size_t index) {
-  const et::EValue& value = method->get_output(index);
-  if (value.isTensor()) return view(value);
-  static uint8_t scalar[8];
-  const auto hold = [](Dtype dtype, auto number) {
-    std::memcpy(scalar, &number, sizeof number);
-    return Tensor{dtype, scalar, sizeof number};
-  };
-  if (value.isInt()) return hold(Dtype::kInt64, value.toInt());
-  if (value.isDouble()) return hold(Dtype::kFloat64, value.toDouble());
-  if (value.isBool()) return hold(Dtype::kBool, value.toBool());
-  return {Dtype::kUint8, scalar, 0};
+size_t output_count() {
+  size_t count = 0;
+  while (tensor_output(count) != nullptr) ++count;
+  return count;
 }
+
+Tensor output(size_t index) { return view(*tensor_output(index)); }
 
 }  // namespace et_cm33::engine

@@ -143,7 +143,7 @@ Pte::Offset choose_method(const Pte& pte) {
 
 [[gnu::noinline]] void report(uint64_t cycles) {
   Line("time").count("cycles", cycles).count("hz", board_cpu_hz()).send();
-  for (size_t index = 0; index < engine::output_count(); ++index) {
+  for (size_t index = 0, count = engine::output_count(); index < count; ++index) {
     const Tensor output = engine::output(index);
     const auto dtype = static_cast<uint32_t>(output.dtype);
     mailbox::add_output(dtype, output.data, output.bytes);
