@@ -25,7 +25,7 @@ export function startTethered(
   { cwd, env }: { cwd?: string; env?: NodeJS.ProcessEnv } = {},
 ): Tethered {
   log.debug(`$ ${[command, ...args].map(shellQuote).join(" ")}`);
-  const options = { cwd, env: childEnvironment({ ET_CM33_SSH_KEY: undefined, ...env }), windowsHide: true };
+  const options = { cwd, env: childEnvironment(env), windowsHide: true };
   // On Windows, Node puts its children in a job object, which ends with it.
   const child =
     process.platform === "win32"

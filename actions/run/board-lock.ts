@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../formats/errors.ts";
+import { messageOf, UserError } from "../formats/errors.ts";
 import { tryLockFile } from "../host/exclusive-file.ts";
-import { remove, writeFileAtomically } from "../host/files.ts";
+import { writeFileAtomically } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
 import { stopwatch } from "../host/progress.ts";
@@ -39,6 +39,15 @@ function holderOf(file: string): string {
   }
 }
 
+function nameHolder(file: string): void {
+  try {
+    writeFileAtomically(`${file}.holder`, describeHolder());
+  } catch (error) {
+    // The lock holds without its label, as in a sticky folder where another user wrote the last one.
+    log.debug(messageOf(error));
+  }
+}
+
 /** Takes all of a rig's resources or none, so that two jobs cannot each hold a half. */
 function tryHold(rig: Rig): { release: () => void } | { holder: string } {
   const releases: (() => void)[] = [];
@@ -52,11 +61,8 @@ function tryHold(rig: Rig): { release: () => void } | { holder: string } {
       release();
       return { holder: `${rig.name} is held by ${holderOf(file)}` };
     }
-    releases.push(() => {
-      remove(`${file}.holder`);
-      unlock();
-    });
-    writeFileAtomically(`${file}.holder`, describeHolder());
+    releases.push(unlock);
+    nameHolder(file);
   }
   return { release };
 }
@@ -67,16 +73,19 @@ export async function waitForBoard<Taken extends object>(
   waitSeconds = DEFAULT_WAIT_SECONDS,
 ): Promise<Taken> {
   const elapsed = stopwatch();
-  for (let reminders = 0; ; await sleep(POLL_MS)) {
+  let reminders = 0;
+  for (;;) {
     const taken = await take();
     if (typeof taken !== "string") return taken;
     if (elapsed() >= waitSeconds)
       throw new UserError(
         `The board was not free within ${waitSeconds} s: ${taken}. Raise "lock-timeout", or cancel that job.`,
       );
-    if (elapsed() < reminders * REMINDER_SECONDS) continue;
-    log.info(`Waiting for a board: ${taken}.`);
-    reminders++;
+    if (elapsed() >= reminders * REMINDER_SECONDS) {
+      log.info(`Waiting for a board: ${taken}.`);
+      reminders++;
+    }
+    await sleep(POLL_MS);
   }
 }
 

@@ -65,6 +65,8 @@ export function qemuRoute(board: Board): Route {
             read() {
               if (exitCode !== undefined && isAllRead) throw endingOf(exitCode, messages());
               isAllRead = exitCode !== undefined;
+              // Writing its core dump can delay QEMU's exit.
+              if (messages().includes("R15=")) throw endingOf(-1, messages());
               return trial.descriptor ? output : printed();
             },
           });

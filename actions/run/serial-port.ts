@@ -11,8 +11,9 @@ import { BoardAbsent, RigError, type Target } from "./route.ts";
 const DEFAULT_BAUD = 115_200;
 /** 8N1, with no flow control, echo or translation. */
 const LINE_SETTINGS = "raw -echo -iexten cs8 -parenb -cstopb -crtscts clocal cread min 1 time 0".split(" ");
-const QUIET_SECONDS = 0.25;
-const MAX_DRAIN_SECONDS = 2;
+/** Longer than a boot, since a probe tool starts the firmware as it exits. */
+const QUIET_SECONDS = 0.75;
+const MAX_DRAIN_SECONDS = 3;
 const STALLED_WRITE_SECONDS = 5;
 const MAX_READS_AT_ONCE = 256;
 
@@ -101,16 +102,13 @@ export async function openSerialPort(device: string, baud = DEFAULT_BAUD): Promi
     }
   };
   const drain = async (): Promise<void> => {
-    for (
-      let quiet = stopwatch(), total = stopwatch();
-      quiet() < QUIET_SECONDS && total() < MAX_DRAIN_SECONDS;
-      await sleep(10)
-    ) {
+    const total = stopwatch();
+    let quiet = stopwatch();
+    while (quiet() < QUIET_SECONDS && total() < MAX_DRAIN_SECONDS) {
+      await sleep(10);
       if (read() !== "") quiet = stopwatch();
       output = "";
     }
-    read();
-    output = "";
   };
   const silenceHint = `If it has worked before, it died early. If not, check that ${device} is this board's console, and the boot switches.`;
   return { target: { read, send, silenceHint, isWire: true }, drain, close };

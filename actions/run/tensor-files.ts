@@ -13,7 +13,7 @@ const NPY_KINDS: Partial<Record<string, string>> = { f: "float", i: "int", u: "u
 const SPECIAL_NUMBERS: Partial<Record<string, number>> = { nan: NaN, inf: Infinity, infinity: Infinity };
 
 function parseNumbers(text: string, label: string): number[] {
-  const words = text.replace(/#.*/g, "").match(/[^\s,;[\]]+/g) ?? [];
+  const words = text.replace(/^#.*/gm, "").match(/[^\s,;"[\]]+/g) ?? [];
   return words.map((word) => {
     if (/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(word)) return Number(word);
     const special = SPECIAL_NUMBERS[/^[-+]?(nan|inf|infinity)$/.exec(word.toLowerCase())?.[1] ?? ""];

@@ -28,6 +28,10 @@ function base64Of(data: Uint8Array, { offset, size }: { offset: number; size: nu
   return Buffer.from(data.subarray(offset, offset + size)).toString("base64");
 }
 
+function kernelMessages(ask: Ask): Promise<string> {
+  return ask("kernel_messages", "reading the kernel's messages");
+}
+
 async function stopCore(ask: Ask): Promise<void> {
   const state = await ask("stop", "stopping the core");
   if (state !== "offline")
@@ -83,7 +87,7 @@ async function startCore(ask: Ask, name: string, journal: Journal): Promise<void
     await ask("start", "starting the core");
   } catch (error) {
     if (!(error instanceof BoardRefusal)) throw error;
-    const messages = await ask("kernel_messages", "reading the kernel's messages");
+    const messages = await kernelMessages(ask);
     journal("Kernel", messages);
     const said = lastLines(messages, 6);
     if (error.code === "EINVAL") throw new FirmwareError(`The kernel refused the ELF:\n${said}`);
@@ -120,6 +124,7 @@ async function eraseTrace(ask: Ask, trial: Trial, trace: Range, journal: Journal
   if ((await readTrace(ask, name)).length > 0)
     throw new RigError("The trace still holds an earlier run's text after it was erased. Reboot the board.");
   await stopCore(ask);
+  journal("Erasing the trace", await kernelMessages(ask));
 }
 
 async function readMemory(ask: Ask, { address, size }: Range): Promise<Buffer> {
@@ -144,7 +149,7 @@ function traceTarget(ask: Ask, name: string, trace: Range, mayBeStale: boolean):
 /** The verdict stands even if the board is lost now. The trace goes with the stop, and is saved by then. */
 async function finish(ask: Ask, journal: Journal, leaveRunning: boolean): Promise<void> {
   try {
-    journal("Kernel", await ask("kernel_messages", "reading the kernel's messages"));
+    journal("Kernel", await kernelMessages(ask));
     const state = await ask("finish", "stopping the core", { leave_running: leaveRunning });
     if (state !== null && state !== "offline") log.warning(`The core is still ${state} after the run.`);
   } catch (error) {

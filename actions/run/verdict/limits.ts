@@ -38,7 +38,7 @@ export function applyLimits(outcome: Outcome, settings: VerdictSettings): Outcom
       memory.filter(({ name }) => name === "stack"),
       settings.maxStackUse,
     ),
-    // The planned pool's use is fixed at export, and the pool is made to fit it exactly.
+    // The planned pool's use is fixed at export, so check-firmware has judged it.
     ...overuse(
       "max-pool-use",
       memory.filter(({ name }) => name !== "stack" && name !== "planned"),

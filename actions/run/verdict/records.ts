@@ -7,6 +7,8 @@ import { explainStatus } from "./status.ts";
 
 /** A trace can be read while the core writes it, so damage counts only when it lasts. */
 const DAMAGE_SECONDS = 1;
+/** Firmware that is alive has cleared an earlier run's trace by then. */
+const STALE_SECONDS = 2;
 
 function all({ records }: Boot, kind: string): ConsoleRecord[] {
   return records.filter((record) => record.kind === kind);
@@ -86,8 +88,10 @@ function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeSta
   const build = boot && all(boot, "boot")[0]?.fields.build;
   const runId = boot && runIdOf(boot);
   if (!boot || (runId !== undefined && runId !== "none")) {
-    const stale = boot ? " What the console shows is left from an earlier run." : "";
-    return wait(failed(`The firmware did not reach main: it never echoed this run's id.${stale}`));
+    const cause = boot
+      ? "It did not reach main, and what the console shows is left from an earlier run."
+      : "It did not reach main, or the console is another firmware's.";
+    return wait(failed(`The firmware never echoed this run's id. ${cause}`));
   }
   if (!mayBeStale && build !== undefined && build !== exchange.buildId && boot.intact)
     return wait(
@@ -98,7 +102,7 @@ function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeSta
   if (all(boot, "error").some(({ fields }) => fields.stage === "request"))
     return {
       outcome: errored("The request reached the firmware damaged."),
-      holdSeconds: mayBeStale ? Infinity : DAMAGE_SECONDS,
+      holdSeconds: STALE_SECONDS,
     };
   if (runId === "none" && all(boot, "run").length > 0 && !mayBeStale) {
     const hint = exchange.serialRequest ? "the serial port's transmit line" : "the mailbox's address";
@@ -108,10 +112,8 @@ function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeSta
     return wait(failed("The firmware never echoed this run's id, so what the console shows does not count."));
   const failure = failureOf(boot);
   if (!mayBeStale) return { outcome: failure, holdSeconds: 0 };
-  return wait({
-    ...failure,
-    message: `The firmware never echoed this run's id. This may be from an earlier run: ${failure.message}`,
-  });
+  const message = `The firmware never echoed this run's id, so this may be from an earlier run. ${failure.message}`;
+  return { outcome: { ...failure, message }, holdSeconds: STALE_SECONDS };
 }
 
 /** Also returns the start that passed, which holds the reply when that is printed. */
@@ -121,7 +123,9 @@ export function readRecords(
   mayBeStale: boolean,
 ): Reading & { passed?: Boot } {
   const boots = parseBoots(output);
-  const own = boots.filter((boot) => runIdOf(boot) === exchange.runId);
+  const own = boots.filter(({ records }) =>
+    records.some(({ fields }) => (fields.id ?? fields.run) === exchange.runId),
+  );
   const whole = own.find(({ intact }) => intact);
   if (whole) {
     const outcome = judgeOwnBoot(whole, exchange);

@@ -39,6 +39,7 @@ async function lookUpLines(tool: string, elf: Elf, places: CodePlace[]): Promise
 /** Adds the function, and the file and line where debug information and an addr2line exist. */
 export async function symbolise(elf: Elf, found: CodePlace[], toolchain?: Toolchain): Promise<CodePlace[]> {
   const places = found.filter(({ register, address }) => register === "PC" || address < EXC_RETURN);
+  const { demangle } = await import("../../formats/demangle/demangle.ts");
   const tool = findAddr2line(toolchain);
   const lines = tool === undefined || places.length === 0 ? [] : await lookUpLines(tool, elf, places);
   return places.map((place, index) => {
@@ -49,7 +50,7 @@ export async function symbolise(elf: Elf, found: CodePlace[], toolchain?: Toolch
     // Discarded functions keep their debug information, at address 0.
     if (!symbol) return place;
     const [, file, line] = /^(?!\?\?)(.+):([1-9]\d*)/.exec(lines[2 * index + 1] ?? "") ?? [];
-    if (file === undefined) return { ...place, function: symbol.name };
+    if (file === undefined) return { ...place, function: demangle(symbol.name) };
     return { ...place, function: lines[2 * index], file, line: Number(line) };
   });
 }

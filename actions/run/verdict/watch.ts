@@ -4,7 +4,7 @@ import { decodeReply } from "../../formats/mailbox.ts";
 import { formatRoundedBytes } from "../../formats/units.ts";
 import { stopwatch } from "../../host/progress.ts";
 import type { VerdictSettings } from "../../settings/run.ts";
-import { FirmwareEnded, type Journal, type Target } from "../route.ts";
+import { FirmwareEnded, type Journal, RigError, type Target } from "../route.ts";
 import type { Exchange, Trial } from "../trial.ts";
 import { applyLimits } from "./limits.ts";
 import { errored, failed, type Outcome, type Reading } from "./outcome.ts";
@@ -83,7 +83,7 @@ export async function watch(
   let output = "";
   let reading = judge(output);
   let since = 0;
-  let answered = 0;
+  let request = exchange?.serialRequest;
   let pause = POLL_MS;
   try {
     for (;;) {
@@ -102,10 +102,10 @@ export async function watch(
         reading = next;
         pause = Math.max(POLL_MS, judging() * 4000);
       }
-      if (exchange?.serialRequest) {
-        const asked = output.match(/^et-cm33 ready\b.*\r?\n/gm)?.length ?? 0;
-        if (asked > answered) await target.send?.(exchange.serialRequest);
-        answered = asked;
+      // Only once: firmware that restarts must not get a second chance.
+      if (request && /^et-cm33 ready\b.*\r?\n/m.test(output)) {
+        await target.send?.(request);
+        request = undefined;
       }
       if (deadline < Infinity && now - since >= reading.holdSeconds) break;
       if (now >= deadline && reading.holdSeconds === Infinity)
@@ -120,8 +120,10 @@ export async function watch(
       await sleep(pause);
     }
   } catch (error) {
-    if (!(error instanceof FirmwareEnded)) throw error;
     const { outcome, holdSeconds } = reading;
+    // A failure that has been seen stands, or a lost link would earn it a retry.
+    if (error instanceof RigError && outcome.verdict === "fail" && holdSeconds < Infinity) return outcome;
+    if (!(error instanceof FirmwareEnded)) throw error;
     const isBad = outcome.verdict === "fail" || outcome.verdict === "error";
     if (holdSeconds === Infinity || error.exitCode !== 0)
       return { ...outcome, ...failed(isBad ? `${error.message} ${outcome.message}` : error.message) };

@@ -45,7 +45,7 @@ const AT_POWER_ON = {
   debugfs: true,
   /** Refuses `start` while running and `stop` while crashed. */
   oldKernel: false,
-  /** Whether the loader zeroes the part of a segment that has no contents. Some vendor kernels do not. */
+  /** Whether the loader zeroes the part of a segment that has no contents. Linux does; without it, a trace outlives its run. */
   zeroFills: true,
   storage: "fine" as "fine" | "full" | "read-only" | "corrupt",
   memoryWorks: true,

@@ -155,6 +155,7 @@ class Linux:
             f"{m33}/recovery": self.attribute("recovery", lambda: "enabled", remoteproc.recover),
             "/sys/module/firmware_class/parameters/path": fixed(b"\n"),
             "/sys/kernel/debug": None,
+            "/proc/self": Link(lambda: "/.proc/self"),
             "/proc/cmdline": fixed(f"{board['commandLine']}\n".encode()),
             "/proc/iomem": fixed(self.iomem()),
             "/dev/mem": Link(self.memory_device, root_only=True),
@@ -176,7 +177,7 @@ class Linux:
 
 def lay_out(root: str) -> None:
     """The machine's programs and files are shared. Its kernel's are not."""
-    for name in ("lib", "run", ".linux"):
+    for name in ("lib", "run", ".linux", ".proc"):
         os.mkdir(f"{root}/{name}")
     for name in ("sys", "proc", "dev"):
         os.symlink(f"/.linux/{name}", f"{root}/{name}")
@@ -185,6 +186,7 @@ def lay_out(root: str) -> None:
         os.symlink(f"/usr/lib/{name}", f"{root}/lib/{name}")
     with open(f"{root}/.null", "wb"):
         subprocess.run(["mount", "--bind", "/dev/null", f"{root}/.null"], check=True)
+    subprocess.run(["mount", "--rbind", "/proc", f"{root}/.proc"], check=True)
     for entry in os.scandir("/"):
         if entry.name in OWN_FOLDERS or not entry.is_dir():
             continue

@@ -1,0 +1,246 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { checksum } from "../../actions/formats/mailbox.ts";
+import type { Tensor } from "../../actions/formats/pte/program.ts";
+import { deviceTreeFragment } from "../../actions/run/remoteproc/preflight.ts";
+import { TraceHistory } from "../../actions/run/remoteproc/trace.ts";
+import { applyLimits } from "../../actions/run/verdict/limits.ts";
+import { judgeOutputs } from "../../actions/run/verdict/outputs.ts";
+import { patternsOf, readPatterns } from "../../actions/run/verdict/patterns.ts";
+import { readRecords } from "../../actions/run/verdict/records.ts";
+import { explainStatus } from "../../actions/run/verdict/status.ts";
+import { parseInput } from "../../actions/settings/parse.ts";
+import { parsePattern, type VerdictSettings, verdictSettings } from "../../actions/settings/run.ts";
+import { CIFARNET_GOOD, TUTORIAL_END, TUTORIAL_GOOD, TUTORIAL_START } from "./support.ts";
+
+const settings = (given: Partial<VerdictSettings>) =>
+  ({ expect: [], reject: [], ...given }) as VerdictSettings;
+
+describe("records", () => {
+  const model = Buffer.from("model");
+  const exchange = { runId: "1122334455667788", buildId: "aabbccddeeff0011", model };
+  const console = ({
+    run = exchange.runId,
+    build = exchange.buildId,
+    crc = checksum(model),
+    result = "pass",
+    more = [] as string[],
+  } = {}) => {
+    const lines = [
+      `boot console=1 build=${build} board=qemu`,
+      `run id=${run}`,
+      ...more,
+      `verdict result=${result} build=${build} run=${run} model=${crc} sum=`,
+    ];
+    const text = lines.map((line) => `et-cm33 ${line}`).join("\n");
+    return `${text}${checksum(text)}\n`;
+  };
+  const verdictOf = (output: string, mayBeStale = false) =>
+    readRecords(output, exchange, mayBeStale).outcome.verdict;
+
+  test("a pass needs this run, this build and this model", () => {
+    expect(verdictOf(console())).toBe("pass");
+    expect(verdictOf(console({ run: "0".repeat(16) }))).toBe("fail");
+    expect(verdictOf(console({ run: "none" }))).toBe("error");
+    expect(verdictOf(console({ build: "0".repeat(16) }))).toBe("error");
+    expect(verdictOf(console({ crc: "00000000" }))).toBe("error");
+    expect(verdictOf(console({ crc: "none" }))).toBe("error");
+  });
+
+  test("no changed, lost or added byte in the records gives a pass", () => {
+    const good = console({ more: ["time cycles=10 hz=20"] });
+    const damage = fc.tuple(fc.nat(good.length - 2), fc.constantFrom(0, 1, 7), fc.stringMatching(/^[!-~]?$/));
+    fc.assert(
+      fc.property(damage, ([at, lost, added]) => {
+        const damaged = good.slice(0, at) + added + good.slice(at + lost);
+        fc.pre(!damaged.endsWith(good));
+        expect(verdictOf(damaged)).not.toBe("pass");
+      }),
+      { seed: 7, numRuns: 2000 },
+    );
+  });
+
+  test("a failure that may be left from an earlier run is not acted on at once", () => {
+    const early = console({ run: "none", result: "fail", more: ["fault kind=HardFault pc=0x10 lr=0x20"] });
+    expect(readRecords(early, exchange, true)).toMatchObject({
+      holdSeconds: 2,
+      outcome: { verdict: "fail" },
+    });
+    expect(verdictOf(early + console(), true)).toBe("pass");
+  });
+
+  test("a start that a reset cut short is followed by one that counts", () => {
+    expect(verdictOf(console().slice(0, 60) + console())).toBe("pass");
+  });
+
+  test("a failure is not outvoted by a later start", () => {
+    const failure = console({ result: "fail", more: ["check name=fpu result=fail"] });
+    expect(readRecords(failure + console(), exchange, false).outcome.message).toBe('The check "fpu" failed.');
+  });
+});
+
+describe("profiles", () => {
+  const read = (expectProfile: "tutorial" | "cifarnet", output: string) =>
+    readPatterns(output, patternsOf(settings({ expectProfile }))).outcome;
+
+  test("healthy lines with 'error' and 'fault' pass", () => {
+    expect(read("tutorial", TUTORIAL_GOOD).verdict).toBe("pass");
+    expect(read("cifarnet", CIFARNET_GOOD).verdict).toBe("pass");
+  });
+
+  test("the closing banner alone does not", () => {
+    expect(read("tutorial", TUTORIAL_START + TUTORIAL_END).verdict).toBe("fail");
+    expect(read("cifarnet", "Program complete, exiting.\r\n").verdict).toBe("fail");
+  });
+
+  test.each([
+    "CM33: *** HARD FAULT ***",
+    "CM33: ethosu_init FAILED",
+    "CM33: new(64) FAILED!",
+    "ET_PAL_ABORT CALLED",
+    "E [program.cpp:1] Program identifier 'abcd' != expected 'ET12'",
+    "E [registry.cpp:1] kernel 'aten::exp.out' not found.",
+    "E [method.cpp:1] Backend EthosUBackend is not registered.",
+    "E: NPU error(s) occured during inference.",
+    "I: Test Case 3: bus_status_error 0x1, status 0x24",
+  ])("%s fails an otherwise good run of the tutorial", (line) => {
+    expect(read("tutorial", `${TUTORIAL_GOOD}${line}\n`)).toMatchObject({
+      verdict: "fail",
+      message: `The firmware printed: ${line}`,
+    });
+  });
+
+  test.each([
+    CIFARNET_GOOD.replace("cat", "dog"),
+    CIFARNET_GOOD.replace("cat", "catamaran"),
+    `Microcode version mismatch!\r\n${CIFARNET_GOOD}`,
+  ])("CifarNet fails on another label or microcode (%#)", (output) => {
+    expect(read("cifarnet", output).verdict).toBe("fail");
+  });
+
+  test("a fault's registers are picked up", () => {
+    expect(read("tutorial", "BF PC=0ffe1234 LR=0ffe0479 BFAR=00000000\n").fault).toEqual([
+      { register: "PC", address: 0x0ffe1234 },
+      { register: "LR", address: 0x0ffe0479 },
+    ]);
+  });
+});
+
+describe("patterns", () => {
+  test("keep what other lists drop, and are plain text unless between slashes", () => {
+    const reject = parseInput(verdictSettings.reject, "# panic\r\n- a.c,\n\n/^e\\d+$/i", "", "reject");
+    const verdicts = ["# panic", "- a.c,", "- abc,", "E42"].map(
+      (line) => readPatterns(line, { expect: [], reject }).outcome.verdict,
+    );
+    expect(verdicts).toEqual(["fail", "fail", "flashed", "fail"]);
+  });
+
+  test("that are broken, or match anything, are refused", () => {
+    expect(() => parsePattern("/(/")).toThrow("Leave out the slashes");
+    expect(() => parsePattern("/ok|/")).toThrow("proves nothing");
+  });
+
+  test("are found anywhere in a line that never ends", () => {
+    for (const before of [1995, 1_000_000])
+      expect(
+        readPatterns(
+          `${"x".repeat(before)}assert failed${"x".repeat(5000)}`,
+          patternsOf(settings({ expectProfile: "tutorial" })),
+        ).outcome.message,
+      ).toContain("assert failed");
+  });
+
+  test("see what the trace held before it was rewound", () => {
+    const history = new TraceHistory();
+    const texts = ["a\n", "a\nethosu_init FAILED\n", "", "b\n"].map((snapshot) =>
+      history.add(Buffer.from(snapshot)),
+    );
+    expect(texts.at(-1)).toBe("a\nethosu_init FAILED\nb\n");
+  });
+});
+
+describe("outputs", () => {
+  const judge = (
+    actual: ArrayBufferView,
+    wanted: ArrayBufferView,
+    tensor: Partial<Tensor> = {},
+    code = 6,
+  ) => {
+    const shape = [wanted.byteLength / 4];
+    const output = {
+      kind: "tensor",
+      dtype: "float32",
+      shape,
+      dimOrder: [0],
+      bytes: wanted.byteLength,
+      ...tensor,
+    } as Tensor;
+    const expected = [
+      {
+        ...output,
+        data: Buffer.from(wanted.buffer),
+        absoluteTolerance: 0.5,
+        relativeTolerance: code === 6 ? 0.25 : 0,
+      },
+    ];
+    return judgeOutputs(
+      { runId: "", outputs: [{ dtype: code, data: Buffer.from(actual.buffer) }] },
+      { method: 0, inputs: [], outputs: [output], expected },
+    );
+  };
+
+  test.each([
+    [5.5, 4, "pass"],
+    [5.51, 4, "fail"],
+    [NaN, 4, "fail"],
+    [4, NaN, "fail"],
+    [NaN, NaN, "pass"],
+    [Infinity, Infinity, "pass"],
+    [-Infinity, Infinity, "fail"],
+    [1e38, Infinity, "fail"],
+    [-0, 0, "pass"],
+  ])("%d against %d is a %s", (actual, wanted, verdict) => {
+    expect(judge(Float32Array.of(actual), Float32Array.of(wanted)).verdict).toBe(verdict);
+  });
+
+  test("large integers are compared exactly", () => {
+    expect(
+      judge(BigInt64Array.of(2n ** 60n + 1n), BigInt64Array.of(2n ** 60n), { dtype: "int64", shape: [1] }, 4)
+        .verdict,
+    ).toBe("fail");
+  });
+
+  test("another length or type fails", () => {
+    expect(judge(Float32Array.of(1), Float32Array.of(1, 1)).message).toContain("should be float32[2]");
+    expect(judge(Float32Array.of(1), Float32Array.of(1), {}, 3).message).toContain("1 int32 values");
+  });
+
+  test("an index is PyTorch's, whatever the order in memory", () => {
+    const channelsLast = { shape: [1, 2, 1, 2], dimOrder: [0, 2, 3, 1] };
+    expect(judge(Float32Array.of(0, 9, 0, 0), new Float32Array(4), channelsLast).message).toContain(
+      "index 2 is 9",
+    );
+  });
+});
+
+test("a limit that the firmware gave no figure for fails", () => {
+  const limits = settings({ maxInferenceTime: 1, maxStackUse: { percent: 50 } });
+  expect(applyLimits({ verdict: "pass", message: "" }, limits).message).toMatch(
+    /reported no time[^]*did not report/,
+  );
+  const memory = [{ name: "stack", used: 513, size: 1024 }];
+  expect(applyLimits({ verdict: "pass", message: "", inferenceSeconds: 1, memory }, limits).message).toMatch(
+    /^The stack reached 513 B.*allows 512 B/,
+  );
+});
+
+test("status codes become words, and unknown ones stay", () => {
+  expect(explainStatus("status 0x14, status 0x99")).toBe("status 0x14 (operator missing), status 0x99");
+});
+
+test("the device-tree fragment adds only what no region has, in whole pages", () => {
+  const regions = [{ name: "model@c0000000", address: 0xc0000000, size: 0x100000, noMap: true }];
+  expect(deviceTreeFragment([{ name: "model", address: 0xc0000000, size: 0x100020 }], regions)).toBe(
+    "&{/reserved-memory} {\n\tmodel@c0100000 {\n\t\treg = <0 0xc0100000 0 0x10000>;\n\t\tno-map;\n\t};\n};",
+  );
+});
