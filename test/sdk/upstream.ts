@@ -86,6 +86,7 @@ const PROJECTS: Record<string, [path: string, files: Record<string, string>]> = 
       "_boards/frdmk22f/board.c": "foreign",
       "_boards/_shared/new.c": "shared",
       "usb_examples/main.c": "usb",
+      "usb_examples/Kconfig.shared": "a board's Kconfig may read it",
     },
   ],
   "mcux-devices-imx": [

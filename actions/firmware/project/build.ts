@@ -35,6 +35,12 @@ export interface BuiltProject {
 }
 
 const OLDEST_CMAKE = "3.24";
+/** What the SDK's own build system asks for. */
+const SDK_CMAKE = "3.30";
+
+function usesSdkBuildSystem({ buildFiles }: ProjectSource): boolean {
+  return /mcux\.cmake|McuxSDK\b|MCUX_VENV_PATH/.test(buildFiles);
+}
 
 async function findSource(settings: BuildFirmwareSettings, context: Context): Promise<ProjectSource> {
   const { project } = settings;
@@ -48,7 +54,7 @@ async function findVenv(
   source: ProjectSource,
   context: Context,
 ): Promise<string | undefined> {
-  if (!context.sdk || !/mcux\.cmake|McuxSDK\b|MCUX_VENV_PATH/.test(source.buildFiles)) return undefined;
+  if (!context.sdk || !usesSdkBuildSystem(source)) return undefined;
   return process.env.MCUX_VENV_PATH || (await provideSdkPython(settings)).bin;
 }
 
@@ -70,7 +76,11 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
   const buildType = preset
     ? undefined
     : (settings.preset ?? (sdk ? choosePreset(readPort(board), undefined).name : "Release"));
-  const cmakeVersions = [OLDEST_CMAKE, ...minimumCmakeOf(source.folder), ...(preset?.cmakeVersions ?? [])];
+  const cmakeVersions = [
+    usesSdkBuildSystem(source) ? SDK_CMAKE : OLDEST_CMAKE,
+    ...minimumCmakeOf(source.folder),
+    ...(preset?.cmakeVersions ?? []),
+  ];
   const identity = [board.id, path.relative(source.root, source.folder), preset?.name ?? buildType];
   const [tools, venv, ccache] = await Promise.all([
     provideBuildTools(settings, cmakeVersions.sort(compareVersions).at(-1)),
