@@ -7,6 +7,8 @@ export interface HeaderPlacement {
 }
 
 const BYTES_PER_LINE = 16;
+/** Of comments, and of braces. Text with more is no header, and would take long to rule out. */
+const MOST_PIECES = 2_000_000;
 const CELLS = Array.from({ length: 256 }, (_, byte) => ` 0x${byte.toString(16).padStart(2, "0")},`);
 
 /** A C header that defines `model_pte`, the name that ExecuTorch's and NXP's examples use. */
@@ -30,7 +32,7 @@ function stripNonCode(text: string): string {
   const parts: string[] = [];
   const opening = /\/\*|\/\/|#/g;
   let at = 0;
-  for (let match; (match = opening.exec(text)); opening.lastIndex = at) {
+  for (let match; parts.length < MOST_PIECES && (match = opening.exec(text)); opening.lastIndex = at) {
     parts.push(text.slice(at, match.index));
     const closing = match[0] === "/*" ? "*/" : "\n";
     const end = text.indexOf(closing, opening.lastIndex);
@@ -60,9 +62,13 @@ function readBytes(code: string, start: number, into: Uint8Array): { length: num
 export function readModelHeader(text: string, name: string): Uint8Array | undefined {
   const code = stripNonCode(text);
   const scratch = new Uint8Array(code.length >> 1);
-  const programs: Uint8Array[] = [];
+  let program: Uint8Array | undefined;
   let longest: Uint8Array | undefined;
-  for (let open = code.indexOf("{"); open !== -1; open = code.indexOf("{", open + 1)) {
+  for (
+    let open = -1, count = 0;
+    count < MOST_PIECES && (open = code.indexOf("{", open + 1)) !== -1;
+    count++
+  ) {
     const { length, end } = readBytes(code, open + 1, scratch);
     if (length < 8) continue;
     const bytes = scratch.slice(0, length);
@@ -75,9 +81,8 @@ export function readModelHeader(text: string, name: string): Uint8Array | undefi
         : `corrupt: after ${length} bytes its array holds "${rest.slice(0, 12).split(/\s/)[0] ?? ""}", which is not a byte`;
       throw new UserError(`The model header ${name} is ${problem}. Write it again from the .pte.`);
     }
-    programs.push(bytes);
+    if (program) throw new UserError(`The header ${name} holds several models. Give each a file of its own.`);
+    program = bytes;
   }
-  if (programs.length > 1)
-    throw new UserError(`The header ${name} holds ${programs.length} models. Give each a file of its own.`);
-  return programs[0] ?? longest;
+  return program ?? longest;
 }

@@ -10,8 +10,9 @@ export const PYTHON_VERSIONS = { oldest: "3.10", newest: "3.13" };
 export type InstalledPackages = Partial<Record<string, { version: string; folder: string }>>;
 
 const LIST_PACKAGES = `
-import importlib.metadata, json, re, sys
+import sys
 sys.path[:] = filter(None, sys.path)
+import importlib.metadata, json, re
 found = {}
 for package in importlib.metadata.distributions():
     about = package.metadata

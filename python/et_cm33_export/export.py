@@ -27,6 +27,7 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
     stage("loading the model")
     with watcher.watching():
         source = load_source(request, quantizes=backend.quantizer is not None)
+        watcher.note_named_files(flag.rpartition("=")[2] for flag in request.vela_flags)
         example = laid_out(source.example, channels_last=False)
         # forward() may import or read something too. A stateful model must not be left changed.
         state = [(buffer, buffer.clone()) for buffer in source.model.buffers()]

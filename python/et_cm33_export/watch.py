@@ -58,12 +58,12 @@ class InputWatcher:
                 found.add(os.path.abspath(name))
 
     @staticmethod
-    def _within_library_import(frame: FrameType | None) -> bool:
+    def _within_import(frame: FrameType | None) -> bool:
         return frame is not None and frame.f_code.co_filename.startswith("<frozen importlib")
 
     def _asked_by_script(self, frame: FrameType | None) -> bool:
         """Whether the nearest caller outside the standard library is the user's code."""
-        while frame and not self._within_library_import(frame):
+        while frame and not self._within_import(frame):
             if frame.f_globals.get("__name__", "").partition(".")[0] not in sys.stdlib_module_names:
                 return self.is_local(frame.f_code.co_filename)
             frame = frame.f_back
@@ -77,10 +77,10 @@ class InputWatcher:
             self._note(self._written if creates else self._files, args[0])
         elif event == "os.rename":
             self._note(self._written, args[1])
-        elif event in ("os.listdir", "os.scandir") and not self._within_library_import(sys._getframe(1)):
+        elif event in ("os.listdir", "os.scandir") and not self._within_import(sys._getframe(1)):
             self._note(self._folders, "." if args[0] is None else args[0])
 
-    def _note_named_files(self, values: Iterable[object]) -> None:
+    def note_named_files(self, values: Iterable[object]) -> None:
         for value in values:
             # Not isinstance: that would wake lazy objects.
             if issubclass(type(value), str | Path) and len(str(value)) < LONGEST_PATH:
@@ -94,9 +94,9 @@ class InputWatcher:
         """Native code opens files unseen, so any file that the user's code names counts as read."""
         if event == "call" and frame.f_back and self.is_local(frame.f_back.f_code.co_filename):
             code = frame.f_code
-            self._note_named_files(map(frame.f_locals.get, code.co_varnames[: code.co_argcount]))
+            self.note_named_files(map(frame.f_locals.get, code.co_varnames[: code.co_argcount]))
         elif event == "return" and self.is_local(frame.f_code.co_filename):
-            self._note_named_files([*frame.f_locals.values(), *frame.f_code.co_consts])
+            self.note_named_files([*frame.f_locals.values(), *frame.f_code.co_consts])
 
     @contextmanager
     def watching(self) -> Iterator[None]:

@@ -136,7 +136,7 @@ describe("a model header", () => {
     expect(() => readModelHeader(`char m[] = {${each(hex)}, 0x100};`, "h")).toThrow(
       /"0x100};", which is not a byte/,
     );
-    expect(() => readModelHeader(ours + ours, "h")).toThrow(/holds 2 models/);
+    expect(() => readModelHeader(ours + ours, "h")).toThrow(/holds several models/);
   });
 
   test("is read or refused, whatever is written into it", () => {
