@@ -34,6 +34,10 @@ function occupied({ inputs }: OutputSection): OutputSection["inputs"] {
   return inputs.filter(({ kind, size }) => kind !== "fill" && size > 0);
 }
 
+function holdsContent({ inputs }: OutputSection): boolean {
+  return inputs.some(({ kind, name, size }) => size > 0 && (kind === "data" || CONTENT_INPUT.test(name)));
+}
+
 function startsWithin(address: number, start: number, size: number): boolean {
   return address >= start && address < start + size;
 }
@@ -61,15 +65,15 @@ function guessStored(
   if (inputs.length > 0 && inputs.every(({ name }) => ZERO_INPUT.test(name))) return sure(false);
   // lld stores a section that only moves the location counter, unless it is NOLOAD.
   if (inputs.length === 0 && map.linker === "ld") return sure(false);
-  const hasContent = inputs.some(({ kind, name }) => kind === "data" || CONTENT_INPUT.test(name));
+  const hasContent = holdsContent(section);
   // The linker gave its load space to something else.
   const isReused = later.some(
     (next) =>
-      (next.size > 0 || !hasContent) &&
+      next.loadAddress !== 0 &&
       startsWithin(next.loadAddress, section.loadAddress, section.size) &&
-      next.loadAddress !== 0,
+      (!hasContent || soundsEmpty || holdsContent(next)),
   );
-  if (isReused && (!hasContent || soundsEmpty)) return sure(false);
+  if (isReused) return sure(false);
   // People notice a large one in their .bin, and add the NOLOAD.
   if (inputs.length === 0) return likely(section.size <= 16 * 1024);
   if (soundsEmpty) return likely(false);

@@ -199,6 +199,15 @@ it("keeps an overflow in its own region when it runs into the next", async () =>
   ]);
 });
 
+it("takes no load space for a NOLOAD section that holds .data inputs", async () => {
+  const { map } = linkAssembly(
+    `MEMORY { ROM : ORIGIN = 0x1000, LENGTH = 0x100  RAM : ORIGIN = 0x8000, LENGTH = 0x1000 }
+     SECTIONS { .frames (NOLOAD) : { *(.data.frames) } > RAM AT> ROM  .data : { *(.data) } > RAM AT> ROM }`,
+    [".data\n.space 8\n.section .data.frames\n.space 2000"],
+  );
+  expect(await reportOf({ map })).toMatchObject({ regions: [{ used: 8 }, { used: 2008 }], warnings: [] });
+});
+
 describe("a map of lld", () => {
   const script = (length: number) =>
     `MEMORY { ROM : ORIGIN = 0x1000, LENGTH = ${length} } SECTIONS { .text : { *(.text*) } > ROM }`;
