@@ -16,6 +16,7 @@ import { BUILD_ID_PLACEHOLDER, cmakeVariables, configHeader, imageSource } from 
 import type { Ingredients } from "./ingredients.ts";
 import { compileAndLink } from "./link.ts";
 import type { FirmwarePlan } from "./plan.ts";
+import { provideCcache } from "./project/ccache.ts";
 import type { LinkedFirmware } from "./publish.ts";
 import { type NamedFolders, prefixMapFlags } from "./stable-paths.ts";
 
@@ -103,8 +104,16 @@ export async function buildOwnFirmware(
   { tools, workFolder }: { tools: BuildTools; workFolder: string },
 ): Promise<LinkedFirmware> {
   const { toolchain, sdk, executorch, neutron } = ingredients;
+  // Without an SDK's headers the whole build is about as quick as restoring a cache.
+  const ccache =
+    sdk &&
+    (await provideCcache(settings, { toolchain, identity: [plan.board.id, plan.preset.name], workFolder }));
   const generated = path.join(workFolder, "generated");
-  const tree = { tools, buildFolder: path.join(workFolder, "cmake"), env: WITHOUT_HOST_FLAGS };
+  const tree = {
+    tools,
+    buildFolder: path.join(workFolder, "cmake"),
+    env: { ...WITHOUT_HOST_FLAGS, ...ccache?.env },
+  };
   const folders = {
     toolchain: toolchain.root,
     "et-cm33": productPath("firmware"),
@@ -136,6 +145,8 @@ export async function buildOwnFirmware(
     "config.h": configHeader(descriptor, plan.heapBytes),
     "image.S": imageSource(descriptor),
     "settings.cmake": cmakeVariables({
+      CMAKE_C_COMPILER_LAUNCHER: cmakePath(ccache?.program),
+      CMAKE_CXX_COMPILER_LAUNCHER: cmakePath(ccache?.program),
       ET_CM33_PORT: cmakePath(plan.board.folder),
       ET_CM33_SDK: cmakePath(sdk?.root),
       ET_CM33_NPU: plan.usesNpu ? "1" : "0",
@@ -168,7 +179,7 @@ export async function buildOwnFirmware(
     elf,
     map: path.join(tree.buildFolder, "firmware.map"),
     folders,
-  });
+  }).finally(() => ccache?.finish());
   const flags = [...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags])];
   const { program, layout } = descriptor;
   return {

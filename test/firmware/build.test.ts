@@ -92,6 +92,12 @@ describe("bring-up", { timeout: 120_000 }, () => {
     expect([verdict.result, record("check", "fpu")?.fields.result]).toEqual(["fail", "fail"]);
   });
 
+  test("runs with no mailbox", async () => {
+    expect((await build("--layout=mailbox=none")).stderr).not.toContain("warning");
+    expect(descriptorOf(elf()).layout.mailbox).toBeUndefined();
+    expect((await start(elf())).verdict).toMatchObject({ result: "pass", run: "none" });
+  });
+
   test("a new file joins the app, and its printf reaches the console", () =>
     withFile(
       "more/hello.c",
