@@ -138,7 +138,7 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
   findings.board = board;
   Object.assign(findings.context, { board: board.id, buildId: firmware.descriptor?.buildId });
   removeResults(outputFolder({ ...settings, board }));
-  const models = subject.models.map((file) => loadModel(file));
+  const models = firmware.descriptor?.program === "app" ? [] : subject.models.map((file) => loadModel(file));
   if (models.length > 1 && settings.input.length + settings.expectedOutput.length > 0)
     throw new UserError(
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',

@@ -113,8 +113,9 @@ export function planTrial(
   access: Route["mailbox"],
 ): Trial {
   const { board, descriptor } = firmware;
-  // Other firmware does not say what it uses. With a model, it is taken to use what ours does, less the mailbox.
-  const assumed = given && access !== "none" ? usualAreas(board, settings.layout) : [];
+  // Other firmware does not say what it uses. With a model or a layout, it is taken to use what ours does, less the mailbox.
+  const usesDdr = given !== undefined || Object.keys(settings.layout ?? {}).length > 0;
+  const assumed = usesDdr && access !== "none" ? usualAreas(board, settings.layout) : [];
   const areas = descriptor ? fixedAreas(descriptor.layout) : assumed.filter(({ name }) => name !== "mailbox");
   const model = modelToRun(firmware, given);
   const writes = modelWrite(areas, given);
