@@ -54,6 +54,7 @@ export function checkFirmware(
   const section = elf.section(DESCRIPTOR_SECTION);
   const descriptor = section && parseDescriptor(elf.sectionBytes(section));
   const board = settings.board ?? allBoards().find(({ id }) => id === descriptor?.board);
+  if (!board) log.warning('No "board" was given, so nothing shows that this firmware will load.');
   const subject: Subject = {
     elf,
     runner: descriptor?.program === "runner" ? descriptor : undefined,

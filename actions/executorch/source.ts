@@ -90,7 +90,8 @@ export async function provideExecutorchSource(
 ): Promise<ExecutorchSource> {
   const { source } = settings;
   if (source !== undefined && path.isAbsolute(source)) {
-    if (settings.ref !== undefined) log.info(`Using ${displayPath(source)} as it is, and not "ref".`);
+    if (settings.ref !== undefined)
+      log.warning(`"ref" is ignored: the checkout ${displayPath(source)} is built as it is.`);
     return { path: source, ref: "local", version: readVersion(source, displayPath(source)), submodules: {} };
   }
 
