@@ -30,7 +30,7 @@ export const projectSettings = settings({
   ),
   cmakeTarget: text("The project's executable target, when it has several."),
   cmakeVariables: listOf("CMake variables for the project, as `NAME=value`.", parseDefinition),
-  ccache: toggle("Compile the project through ccache, when it is installed.", true),
+  ccache: toggle("Compile the firmware through ccache, when it is installed.", true),
 });
 
 export type ProjectSettings = Values<typeof projectSettings>;

@@ -1,4 +1,5 @@
 import { shellQuote } from "../formats/text.ts";
+import { log } from "../host/log.ts";
 import { patchInPlace } from "../sdk/patch-in-place.ts";
 import { setupSdk } from "../sdk/setup.ts";
 import { pythonSettings } from "../settings/common.ts";
@@ -30,7 +31,10 @@ export default defineStep({
   outputs: {},
   async run(values) {
     const [toolchain, { sdk, environment }] = await Promise.all([findToolchain(values), setupSdk(values)]);
-    if (values.patches.length > 0) await patchInPlace({ ...values, sdk: sdk.root });
+    if (values.patches.length > 0) {
+      const { patches } = await patchInPlace({ ...values, sdk: sdk.root });
+      for (const { name, status } of patches) log.info(`${name}: ${status}`);
+    }
     const variables = { ARMGCC_DIR: toolchain.root, ...environment };
     return {
       document: { environment: variables },

@@ -34,12 +34,16 @@ it("builds a project with presets on a patched copy of the SDK, to the same byte
   const outputs = [];
   for (const name of ["a", "sp ace é"]) {
     const cwd = writeTree(path.join(scratch(), name), sdkProject);
+    // The working folder is no input either.
+    const from = name === "a" ? cwd : path.dirname(cwd);
     const result = await build(
-      cwd,
+      from,
       "--board",
       "imx93",
+      "--output-dir",
+      path.join(cwd, "build/imx93"),
       "--project",
-      ".",
+      cwd,
       "--git-mirror",
       mirror,
       "--patches",

@@ -7,7 +7,7 @@ import { Elf } from "../../formats/elf.ts";
 import { FirmwareError, UserError } from "../../formats/errors.ts";
 import { compareVersions } from "../../formats/units.ts";
 import { provideBuildTools } from "../../host/build-tools.ts";
-import { displayPath, writeFileAtomically } from "../../host/files.ts";
+import { displayPath, forwardSlashes, writeFileAtomically } from "../../host/files.ts";
 import { log } from "../../host/log.ts";
 import { writeHeader } from "../../model/header.ts";
 import type { Model } from "../../model/load.ts";
@@ -90,7 +90,8 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
 
   const folders: NamedFolders = {
     toolchain: toolchain.root,
-    ".": source.root,
+    [forwardSlashes(path.relative(source.folder, source.root)) || "."]: source.root,
+    ".": source.folder,
     mcuxsdk: sdk?.root,
     executorch: executorch?.path,
     neutron: neutron?.folder,

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { isInside } from "../../host/files.ts";
+import path from "node:path";
 import type { Model } from "../../model/load.ts";
 import type { BuildFirmwareSettings } from "../../settings/build-firmware.ts";
 import { readBuildFiles, requireCmakeProject } from "./build-files.ts";
@@ -18,12 +18,16 @@ export interface ProjectSource {
   embeds?: Model;
 }
 
+/** A project may compile files from elsewhere in its repository. */
+function repositoryOf(folder: string): string | undefined {
+  if (fs.existsSync(path.join(folder, ".git"))) return folder;
+  return path.dirname(folder) === folder ? undefined : repositoryOf(path.dirname(folder));
+}
+
 export function openProject(named: string): ProjectSource {
   requireCmakeProject(named);
   const folder = fs.realpathSync(named);
-  // A project may compile files from elsewhere in its repository.
-  const root = isInside(process.cwd(), folder) ? process.cwd() : folder;
-  return { folder, root, buildFiles: readBuildFiles(folder) };
+  return { folder, root: repositoryOf(folder) ?? folder, buildFiles: readBuildFiles(folder) };
 }
 
 /** Checks the project, and says what to get for it. A model alone may be meant for the checks. */
