@@ -90,6 +90,23 @@ it("maps of ld", () => fuzz(damaged(sample), (text) => examine(mapOnly(text))));
 
 it("maps of lld", () => fuzz(damaged(fs.readFileSync(built.map, "utf8")), (text) => examine(mapOnly(text))));
 
+// A reader that is quadratic in any of these does not come back.
+it.each([
+  [
+    "a long run of spaces",
+    () =>
+      sample.replace("0x00000000\n*default*", `0x0${" ".repeat(1e6)}1\nFLASH 0x8000000 0x10000\n*default*`),
+  ],
+  ["a long name", () => sample.replace(" sinl", ` ${"a.1".repeat(3e5)}`)],
+  ["a long path", () => sample.replace("linker stubs", `${"(".repeat(1e6)})`)],
+  [
+    "many sections at address 0",
+    () => sample.replace("OUTPUT(", `${".x 0x0 0x8\n .x 0x0 0x8 a.o\n".repeat(3e4)}OUTPUT(`),
+  ],
+])("a map with %s", (_, make) => {
+  expect(usedOf(examine(mapOnly(make()))).FLASH).toBe(0x180);
+});
+
 it("ELF files", () => {
   const bytes = fs.readFileSync(built.elf);
   const build = mapOnly(fs.readFileSync(built.map));
