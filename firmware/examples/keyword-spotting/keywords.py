@@ -24,7 +24,7 @@ model = nn.Sequential(
     nn.Conv2d(1, CHANNELS, (10, 4), stride=2, padding=(5, 1)),
     nn.ReLU(),
     *(separable_convolution() for _ in range(4)),
-    nn.AvgPool2d((25, 5)),
+    nn.AvgPool2d((25, 5), stride=1),
     nn.Flatten(),
     nn.Linear(CHANNELS, 12),
 ).eval()
