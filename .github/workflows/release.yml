@@ -136,6 +136,7 @@ jobs:
         with:
           board: ${{ matrix.board }}
           config: ${{ inputs.config }}
+          model: ${{ inputs.model }}
           project: ${{ inputs.project }}
           toolchain: ${{ inputs.toolchain }}
       - name: Pipeline

@@ -1,22 +1,36 @@
 import fs from "node:fs";
 import path from "node:path";
+import { UserError } from "../formats/errors.ts";
 import { findOnPath } from "../host/process.ts";
 import { canMakeEnvironments } from "../host/python.ts";
 import type { SystemTool } from "../host/system-tools.ts";
+import { loadModel } from "../model/load.ts";
+import { needsNoNpu } from "../run/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 
 export interface Need {
   tool: SystemTool;
   purpose: string;
-  /** Only speed depends on it. */
+  /** The pipeline passes without it. */
   optional: boolean;
   present: boolean;
 }
 
 export type NeedSettings = Pick<
   AllSettings,
-  "board" | "toolchain" | "toolchainUrl" | "python" | "project" | "via"
+  "board" | "toolchain" | "toolchainUrl" | "python" | "project" | "via" | "model" | "backend"
 >;
+
+/** A model that does not exist yet, or is unusable, is the pipeline's to report. */
+function isCpuOnly({ model, backend }: NeedSettings): boolean {
+  if (backend !== undefined) return backend === "portable" || backend === "cortex-m";
+  try {
+    return needsNoNpu(model.map((file) => loadModel(file)));
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
 
 /** The system programs that a pipeline with these settings calls. With no board, those of any board. */
 export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
@@ -40,6 +54,7 @@ export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
   }
   const via = settings.via ?? settings.board?.via[0];
   if (via === undefined || via === "qemu") need("qemu-system-arm", "runs the qemu board");
+  else if (isCpuOnly(settings)) need("qemu-system-arm", "runs a model that needs no NPU", { optional: true });
   if (settings.via === "remoteproc")
     need("ssh", "reaches a board that is not this machine", { optional: true });
   if (settings.project !== undefined) need("ccache", "speeds up your own project", { optional: true });

@@ -11,10 +11,12 @@ import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../memory/rep
 import { checkMemoryAgainstBase } from "../review/baseline.ts";
 import type { StoredReport } from "../review/build-report.ts";
 import { storeBuildReport } from "../review/store.ts";
+import { RESULT_FILES as RUN_FILES } from "../run/report.ts";
 import { whyNotRunnable } from "../run/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { exportAndBuild } from "./build.ts";
+import { buildTwin } from "./emulate.ts";
 import { type StageOutcome, Stages } from "./stages.ts";
 
 type Settings = AllSettings & { board: Board };
@@ -27,11 +29,11 @@ export interface PipelineResult {
   firmware?: Firmware;
   memory?: MemoryReport;
   /** Absent when nothing ran. */
-  run?: { verdict: string; outputsChecked: boolean };
+  run?: { verdict: string; outputsChecked: boolean; board?: string };
 }
 
 /** An earlier run's results must not be uploaded as this one's. */
-const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", "run.json", "run.log", "junit.xml"];
+const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", ...Object.values(RUN_FILES)];
 
 async function measure(
   settings: Settings,
@@ -58,31 +60,54 @@ function overflowReport(folder: string): MemoryReport | undefined {
   return fs.existsSync(file) ? parseMemoryReport(fs.readFileSync(file), file) : undefined;
 }
 
+function jobOf({ elf, models }: Firmware): { elf: string; models: string[] } {
+  return { elf, models: models.map((model) => model.path) };
+}
+
+async function runStage(
+  settings: AllSettings,
+  firmware: Firmware,
+  stages: Stages,
+  preface = "",
+): Promise<PipelineResult["run"]> {
+  const run = await stages.attempt("Run", async () => {
+    const { runFirmware } = await import("../run/run.ts");
+    const request = { ...jobOf(firmware), toolchain: firmware.toolchain, checked: true };
+    const report = await timed("Run", () => runFirmware(settings, request));
+    const { verdict, outputsChecked } = report.document;
+    const passed = outputsChecked ? "The outputs match the reference." : "No outputs were compared.";
+    return {
+      ...report,
+      detail: preface + (verdict === "flashed" ? "Flashed, with no console to judge by." : passed),
+    };
+  });
+  return run?.document;
+}
+
 async function checkAndRun(
   settings: Settings,
   firmware: Firmware,
   stages: Stages,
 ): Promise<PipelineResult["run"]> {
-  const job = { elf: firmware.elf, models: firmware.models.map((model) => model.path) };
   const checks = await stages.attempt("Checks", () =>
-    timed("Firmware checks", () => checkFirmware(settings, job)),
+    timed("Firmware checks", () => checkFirmware(settings, jobOf(firmware))),
   );
-  const obstacle =
-    !checks || checks.failure ? "The checks did not pass." : whyNotRunnable(settings, firmware.models);
-  if (obstacle !== undefined) {
-    stages.skip("Run", `Nothing ran. ${obstacle}`);
+  if (!checks || checks.failure) {
+    stages.skip("Run", "Nothing ran. The checks did not pass.");
     return undefined;
   }
-  const run = await stages.attempt("Run", async () => {
-    const { runFirmware } = await import("../run/run.ts");
-    const report = await timed("Run", () =>
-      runFirmware(settings, { ...job, toolchain: firmware.toolchain, checked: true }),
+  const obstacle = whyNotRunnable(settings, firmware.models);
+  if (obstacle === undefined) return runStage(settings, firmware, stages);
+  const twin = await buildTwin(settings, firmware);
+  if (typeof twin === "object")
+    return runStage(
+      twin.settings,
+      twin.firmware,
+      stages,
+      `On QEMU, as no ${settings.board.id} board is attached. `,
     );
-    const { verdict, outputsChecked } = report.document;
-    const passed = outputsChecked ? "The outputs match the reference." : "No outputs were compared.";
-    return { ...report, detail: verdict === "flashed" ? "Flashed, with no console to judge by." : passed };
-  });
-  return run?.document;
+  stages.skip("Run", `Nothing ran. ${obstacle} ${twin ?? ""}`.trimEnd());
+  return undefined;
 }
 
 /** The order of the build: export, build, memory, checks, run. A failed budget does not stop the later stages. */

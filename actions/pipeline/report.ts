@@ -66,6 +66,7 @@ export function reportPipeline(result: PipelineResult): JobReport {
       elf: firmware?.elf,
       map: firmware?.map,
       ran: run !== undefined,
+      ranOn: run?.board,
       outputsChecked: run?.outputsChecked ?? false,
       stages: stages.map(({ name, verdict: result, detail }) => ({ name, verdict: result, detail })),
       // The whole report is memory.json.

@@ -4,6 +4,10 @@ import type { Model } from "../model/load.ts";
 import type { RigSettings } from "../settings/run.ts";
 import { isAttached } from "./rig.ts";
 
+export function needsNoNpu(models: readonly Model[]): boolean {
+  return models.length > 0 && models.every(({ program }) => delegatesOf(program).length === 0);
+}
+
 /** Why a pipeline with these settings runs nothing; undefined when it runs the firmware. */
 export function whyNotRunnable(
   settings: RigSettings & { board: Board; run?: boolean },

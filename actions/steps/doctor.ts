@@ -1,5 +1,7 @@
 import { examineMachine } from "../doctor/doctor.ts";
 import { boardSettings, pythonSettings } from "../settings/common.ts";
+import { exportSettings } from "../settings/export.ts";
+import { modelSettings } from "../settings/model.ts";
 import { firmwareSettings } from "../settings/firmware.ts";
 import { rigSettings } from "../settings/run.ts";
 import { toolchainSettings } from "../settings/toolchain.ts";
@@ -13,6 +15,8 @@ export default defineStep({
     python: pythonSettings.python,
     project: firmwareSettings.project,
     layout: firmwareSettings.layout,
+    ...modelSettings,
+    backend: exportSettings.backend,
     ...rigSettings,
   },
   outputs: {},

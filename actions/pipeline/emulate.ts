@@ -1,0 +1,55 @@
+// With no board attached, a model that needs no NPU can still prove its outputs on QEMU.
+import path from "node:path";
+import { allBoards } from "../boards/boards.ts";
+import { buildFirmware, type Firmware } from "../firmware/build.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import { findOnPath } from "../host/process.ts";
+import { installCommand } from "../host/system-tools.ts";
+import { needsNoNpu } from "../run/runnable.ts";
+import type { AllSettings } from "../settings/all.ts";
+import { firmwareSettings } from "../settings/firmware.ts";
+import type { Inputs } from "../settings/input.ts";
+import { patchingSettings } from "../settings/patching.ts";
+import { rigSettings } from "../settings/run.ts";
+
+export interface Twin {
+  /** For running it. */
+  settings: AllSettings;
+  firmware: Firmware;
+}
+
+/** The settings, less what describes the real board: its layout, SDK, wiring and limits. */
+function forEmulator(settings: AllSettings): AllSettings {
+  const { layout, preset } = firmwareSettings;
+  const ofTheBoard: Inputs = { layout, preset, ...patchingSettings, ...rigSettings };
+  return {
+    ...settings,
+    ...Object.fromEntries(Object.entries(ofTheBoard).map(([key, input]) => [key, input.fallback])),
+    board: allBoards().find(({ via }) => via[0] === "qemu"),
+    sdk: undefined,
+    maxInferenceTime: undefined,
+    maxStackUse: undefined,
+    maxPoolUse: undefined,
+  };
+}
+
+/** Links the same runner, libraries and models for QEMU. Returns a sentence when that cannot be done here. */
+export async function buildTwin(given: AllSettings, firmware: Firmware): Promise<Twin | string | undefined> {
+  if (!given.run || given.app !== undefined || given.project !== undefined || !needsNoNpu(firmware.models))
+    return undefined;
+  if (findOnPath("qemu-system-arm") === undefined)
+    return `The model could run on QEMU: ${installCommand("qemu-system-arm")}`;
+  const settings = { ...forEmulator(given), outputDir: firmware.folder };
+  const { toolchain, executorch, models } = firmware;
+  try {
+    const outputDir = path.join(firmware.folder, ".emulated");
+    return {
+      settings,
+      firmware: await buildFirmware({ ...settings, outputDir }, { toolchain, executorch, models }),
+    };
+  } catch (error) {
+    // The board may have more memory than the emulator.
+    if (!(error instanceof FirmwareError || error instanceof UserError)) throw error;
+    return `It does not build for QEMU: ${error.message}`;
+  }
+}
