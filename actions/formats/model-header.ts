@@ -60,7 +60,7 @@ function readBytes(code: string, start: number, into: Uint8Array): { length: num
  * arrays, the one that is a program. Undefined when the text holds no array of bytes.
  */
 export function readModelHeader(text: string, name: string): Uint8Array | undefined {
-  const code = stripNonCode(text);
+  const code = stripNonCode(text.includes("\n") ? text : text.split("\r", MOST_PIECES).join("\n"));
   const scratch = new Uint8Array(code.length >> 1);
   let program: Uint8Array | undefined;
   let longest: Uint8Array | undefined;

@@ -35,6 +35,10 @@ function programBytes(file: string): Buffer {
     throw new UserError(`The model ${displayPath(file)} is a Python file. Give it as "script" to export it.`);
   const isText = !decodeText(content.subarray(0, 512)).includes("\0");
   const array = isText ? readModelHeader(decodeText(content), displayPath(file)) : undefined;
+  if (!array && /\.(h|hpp|c|cc|cpp)$/i.test(file))
+    throw new UserError(
+      `The header ${displayPath(file)} holds no array of bytes. Name the file that has the model's.`,
+    );
   return array ? Buffer.from(array.buffer) : content;
 }
 

@@ -68,7 +68,8 @@ test.each<[string, string, RegExp]>([
   ["m.onnx", "\x08\x08\x12\x07pytorch", /ONNX/],
   ["m.pte", "\n<!DOCTYPE html>", /web page/],
   ["m.py", "import torch", /Give it as "script"/],
-  ["m.h", "extern char model[];", /not an ExecuTorch program/],
+  ["m.h", "extern char model[];", /holds no array of bytes/],
+  ["m.pte", "some text", /not an ExecuTorch program/],
 ])("%s with %j is refused by name", (name, content, cause) => {
   expect(() => loadModel(path.join(scratch({ [name]: Buffer.from(content, "latin1") }), name))).toThrow(
     cause,

@@ -119,6 +119,7 @@ describe("a model header", () => {
 
   const styles = {
     ours,
+    "CR alone": ours.replaceAll("\n", "\r"),
     xxd: `unsigned char m[] = {\n  ${each(hex)}\n};\nunsigned int m_len = ${bytes.length};\n`,
     "CRLF and a trailing comma": `#ifdef X\r\n#define P {1}\r\n#endif\r\nchar m[] P = {\r\n${each(hex, ",\r\n")}, };`,
     "signed decimals": `const int8_t m[] = {${each((byte) => String((byte << 24) >> 24), ",")}};`,
