@@ -25,7 +25,8 @@ function report(result: StepResult, asJson: boolean, print: (text: string) => vo
   if (asJson) {
     // A job log acts on "##[" anywhere in a line.
     const json = JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...result.document }, null, 2);
-    print(`${json.replaceAll("##[", "#\\u0023[")}\n`);
+    print(json.replaceAll("##[", "#\\u0023["));
+    print("\n");
   } else if (result.text) {
     print(`${loggable(result.text.trimEnd())}\n`);
   }

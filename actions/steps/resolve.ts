@@ -6,7 +6,7 @@ import { UserError } from "../formats/errors.ts";
 import { maskSecret } from "../host/log.ts";
 import { withoutOverruled } from "../settings/alternatives.ts";
 import { combine, isUnset, parseInput } from "../settings/parse.ts";
-import { namedInputs, type Step } from "./step.ts";
+import { type NamedInput, namedInputs, type Step } from "./step.ts";
 
 /** What the user typed for an input, by its public name. */
 export type RawInputs = (name: string) => string | string[] | undefined;
@@ -19,6 +19,17 @@ export async function loadConfig(named: string | undefined): Promise<Config | un
   const file = named ?? defaultConfigFile();
   if (file === undefined) return undefined;
   return (await import("../config/config-file.ts")).readConfig(file);
+}
+
+/** Going on with no board would drop its section silently, and a budget there would pass unchecked. */
+function refuseToSkipSections({ boards }: Config, inputs: NamedInput[]): void {
+  const keys = inputs.filter(({ input }) => input.inFile).map(({ key }) => key);
+  const isRead = (section: Section): boolean => keys.some((key) => key in section);
+  if (!keys.includes("board") || ![...boards.values()].some(isRead)) return;
+  const ids = [...boards.keys()].map(({ id }) => id);
+  throw new UserError(
+    `et-cm33.yml has settings for several boards. Set "board" to one of: ${ids.join(", ")}.`,
+  );
 }
 
 /** An input beats the file's section for the board, which beats the file's top level. */
@@ -45,6 +56,7 @@ export async function resolveInputs(step: Step, rawInputs: RawInputs): Promise<S
   const listed = [...(config?.boards.keys() ?? [])];
   const board = (given.board ?? config?.shared.board ?? (listed.length === 1 ? listed[0] : undefined)) as
     Board | undefined;
+  if (!board && config) refuseToSkipSections(config, inputs);
   const sections = withoutOverruled([
     { ...given, board },
     (board && config?.boards.get(board)) ?? {},

@@ -38,19 +38,27 @@ describe("precedence", () => {
     expect((await resolve("fresh: true", { fresh: "false" })).fresh).toBe(false);
   });
 
+  it("lets the higher of two ways to say a thing drop the lower", async () => {
+    expect(await resolve("script: a.py", { model: "b.pte" })).not.toHaveProperty("script");
+    expect(await resolve("toolchain-url: a.zip", { toolchain: "system" })).not.toHaveProperty("toolchainUrl");
+    expect(await resolve("script: a.py\nmodel: b.pte")).toMatchObject({
+      script: "/project/a.py",
+      model: ["/project/b.pte"],
+    });
+  });
+
   it("takes the only board that is listed, and does not guess among several", async () => {
     expect((await resolve("boards:\n  mps2-an505:\n")).board).toBe("qemu");
-    expect((await resolve(file)).board).toBeUndefined();
+    await expect(resolve(file)).rejects.toThrow('Set "board" to one of: imx93, rt700.');
   });
 
   it("takes paths in the file from the file, and inputs from the working folder", async () => {
     expect((await resolve(sample, { board: "rt700" })).model).toEqual([
       "/project/models/keywords-neutron.pte",
     ]);
-    expect((await resolve(sample, { model: "a.pte,\r\n\r\n# old\n- b c.pte" })).model).toEqual([
-      path.resolve("a.pte"),
-      path.resolve("b c.pte"),
-    ]);
+    expect(
+      (await resolve(sample, { board: "rt700", model: "a.pte,\r\n\r\n# old\n- b c.pte" })).model,
+    ).toEqual([path.resolve("a.pte"), path.resolve("b c.pte")]);
   });
 });
 
