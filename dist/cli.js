@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+await (await import("./index.js")).runCli();

@@ -1,0 +1,99 @@
+# Generated from actions/steps/ by "npm run generate".
+name: et-cm33 export-model
+description: Export a PyTorch model to a .pte for the board, with reference data and a C header.
+inputs:
+  config:
+    description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
+    required: false
+  board:
+    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    required: false
+  script:
+    description: "The model to export: a Python file that defines `model` and `example_inputs`, a `.pt2`, or
+      `executorch:cifarnet`."
+    required: false
+  calibration:
+    description: Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's.
+    required: false
+  backend:
+    description: "What the model is lowered to. Default: the board's NPU, or `portable`. One of `ethos-u`,
+      `neutron`, `cortex-m`, `portable`."
+    required: false
+  channels-last:
+    description: "Keep 4-D tensors channels-last, inputs included. `cortex-m` always does. Default: `false`."
+    required: false
+  quantized-io:
+    description: "Take and return int8 tensors, with no quantise or dequantise step on the CPU. Default: `false`."
+    required: false
+  ethos-u-target:
+    description: "Vela's accelerator configuration. Default: the board's."
+    required: false
+  ethos-u-system-config:
+    description: "Vela's system configuration. Default: the board's."
+    required: false
+  ethos-u-memory-mode:
+    description: "Vela's memory mode. Default: the board's."
+    required: false
+  vela-flags:
+    description: Further flags for Vela, such as `--optimise=Size`. One a line.
+    required: false
+  exporter-version:
+    description: "The release of the `executorch` package. Default: that of `ref`."
+    required: false
+  exporter-packages:
+    description: Further Python packages that the script imports, as pip names them. One a line.
+    required: false
+  torch-index:
+    description: "The package index, or folder of wheels, that has `torch`. Default: PyTorch's CPU index."
+    required: false
+  neutron-index:
+    description: "The package index, or folder of wheels, that has `eiq-neutron-sdk`. Default: NXP's."
+    required: false
+  neutron-libraries:
+    description: A folder with `libNeutronDriver.a` and `libNeutronFirmware.a`, in place of those in `eiq-neutron-sdk`.
+    required: false
+  exporter-python:
+    description: A Python that has `executorch` installed, in place of the pinned environment.
+    required: false
+  model:
+    description: "Used when there is no `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`. One a line."
+    required: false
+  output-dir:
+    description: "Where results are written. Default: `build/<board>`."
+    required: false
+  ref:
+    description: "ExecuTorch's tag, branch or full commit. Default: `v1.4.1`."
+    required: false
+  source:
+    description: A local ExecuTorch checkout to build as it is, or the URL of a fork to fetch `ref` from.
+    required: false
+  git-mirror:
+    description: A base URL or folder that holds every upstream repository as `<owner>/<name>`.
+    required: false
+  git-token:
+    description: A token for private repositories.
+    required: false
+  cache:
+    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    required: false
+  fresh:
+    description: "Trust no cache: download and build everything again. Default: `false`."
+    required: false
+  python:
+    description: "The Python that pinned environments are made from. Default: `python3` on PATH."
+    required: false
+  pip-index:
+    description: A Python package index to use in place of pip's own.
+    required: false
+outputs:
+  model:
+    description: The `.pte`. Its `.json` and reference data are beside it.
+  header:
+    description: The `model_pte.h`.
+  cpu-operators:
+    description: The operators that run on the CPU, one a line.
+  cache-hit:
+    description: "`true` when a cache supplied the export."
+runs:
+  using: node24
+  main: ../dist/export-model.js

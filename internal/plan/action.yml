@@ -1,0 +1,27 @@
+# Generated from actions/steps/ by "npm run generate".
+name: et-cm33 plan
+description: Turn a workflow's inputs into its matrix of jobs.
+inputs:
+  config:
+    description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
+    required: false
+  purpose:
+    description: "What the jobs will do. One of `build`, `release`, `hardware`. Default: `build`."
+    required: false
+  board:
+    description: "The boards. Default: those in et-cm33.yml. One a line."
+    required: false
+  labels:
+    description: "The labels of a board's runner, where `{board}` is its id. Default: `self-hosted, {board}`. One a line."
+    required: false
+  allow-forks:
+    description: "Let a fork's pull request run on boards. Default: `false`."
+    required: false
+outputs:
+  boards:
+    description: The boards' ids, as a JSON list.
+  labels:
+    description: Each board's runner labels, as a JSON object.
+runs:
+  using: node24
+  main: ../../dist/plan.js

@@ -1,0 +1,339 @@
+# Generated from actions/steps/ by "npm run generate".
+name: et-cm33 pipeline
+description: Export, set up, build, check and run, overlapping what it can.
+inputs:
+  config:
+    description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
+    required: false
+  board:
+    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    required: false
+  model:
+    description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
+    required: false
+  output-dir:
+    description: "Where results are written. Default: `build/<board>`."
+    required: false
+  toolchain:
+    description: "An Arm GNU Toolchain release such as `14.2.rel1`, or `system` for the machine's own. Default:
+      the board's release, or `14.2.rel1`."
+    required: false
+  toolchain-url:
+    description: The URL or path of a toolchain archive, for an unlisted release. Needs its SHA-256.
+    required: false
+  toolchain-sha256:
+    description: The SHA-256 of the toolchain archive.
+    required: false
+  toolchain-mirror:
+    description: A base URL or folder that holds Arm's archives under their own names.
+    required: false
+  multilib:
+    description: "Which of the toolchain's libraries to keep. One of `cortex-m33`, `all`. Default: `cortex-m33`."
+    required: false
+  cache:
+    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    required: false
+  fresh:
+    description: "Trust no cache: download and build everything again. Default: `false`."
+    required: false
+  sdk:
+    description: "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk`
+      find theirs through `SdkRootDirPath`."
+    required: false
+  sdk-version:
+    description: "A tag, branch or commit of the SDK's manifest. Default: `v25.09.00` for `imx93`, `v26.06.00-LTS`
+      for `rt700`."
+    required: false
+  sdk-manifest:
+    description: "The west manifest repository, for a fork. Default: NXP's `mcuxsdk-manifests`."
+    required: false
+  sdk-scope:
+    description: "How much to fetch: what a model's firmware needs, or every project of the board. One of
+      `minimal`, `board`. Default: `minimal`."
+    required: false
+  sdk-projects:
+    description: More west projects to fetch, by name, such as `freertos-kernel`. One a line.
+    required: false
+  sdk-paths:
+    description: More files, folders or globs to fetch, relative to `mcuxsdk/`, from whichever project holds them.
+      One a line.
+    required: false
+  git-mirror:
+    description: A base URL or folder that holds every upstream repository as `<owner>/<name>`.
+    required: false
+  git-token:
+    description: A token for private repositories.
+    required: false
+  patches:
+    description: "Patches for the SDK, in order: `imx93-got`, `ethosu-trace-log`, or unified diffs as files,
+      folders or globs. One a line."
+    required: false
+  script:
+    description: "The model to export: a Python file that defines `model` and `example_inputs`, a `.pt2`, or
+      `executorch:cifarnet`."
+    required: false
+  calibration:
+    description: Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's.
+    required: false
+  backend:
+    description: "What the model is lowered to. Default: the board's NPU, or `portable`. One of `ethos-u`,
+      `neutron`, `cortex-m`, `portable`."
+    required: false
+  channels-last:
+    description: "Keep 4-D tensors channels-last, inputs included. `cortex-m` always does. Default: `false`."
+    required: false
+  quantized-io:
+    description: "Take and return int8 tensors, with no quantise or dequantise step on the CPU. Default: `false`."
+    required: false
+  ethos-u-target:
+    description: "Vela's accelerator configuration. Default: the board's."
+    required: false
+  ethos-u-system-config:
+    description: "Vela's system configuration. Default: the board's."
+    required: false
+  ethos-u-memory-mode:
+    description: "Vela's memory mode. Default: the board's."
+    required: false
+  vela-flags:
+    description: Further flags for Vela, such as `--optimise=Size`. One a line.
+    required: false
+  exporter-version:
+    description: "The release of the `executorch` package. Default: that of `ref`."
+    required: false
+  exporter-packages:
+    description: Further Python packages that the script imports, as pip names them. One a line.
+    required: false
+  torch-index:
+    description: "The package index, or folder of wheels, that has `torch`. Default: PyTorch's CPU index."
+    required: false
+  neutron-index:
+    description: "The package index, or folder of wheels, that has `eiq-neutron-sdk`. Default: NXP's."
+    required: false
+  neutron-libraries:
+    description: A folder with `libNeutronDriver.a` and `libNeutronFirmware.a`, in place of those in `eiq-neutron-sdk`.
+    required: false
+  exporter-python:
+    description: A Python that has `executorch` installed, in place of the pinned environment.
+    required: false
+  ref:
+    description: "ExecuTorch's tag, branch or full commit. Default: `v1.4.1`."
+    required: false
+  source:
+    description: A local ExecuTorch checkout to build as it is, or the URL of a fork to fetch `ref` from.
+    required: false
+  operators:
+    description: Operators to build besides the models' own, with all their dtypes, such as `aten::add.out`. One a line.
+    required: false
+  custom-operators:
+    description: Operators whose kernels your own code registers. Each gets a place in the registry. One a line.
+    required: false
+  delegates:
+    description: "Delegates to build besides the models' own: `ethos-u`, `neutron`. One a line."
+    required: false
+  dtypes:
+    description: "The dtypes that kernels handle: those that the models use, or all. One of `model`, `all`.
+      Default: `model`."
+    required: false
+  executorch-log:
+    description: "What ExecuTorch logs. `minimal` gives each error's file and line, without its text. One of
+      `off`, `minimal`, `full`. Default: `minimal`."
+    required: false
+  executorch-flags:
+    description: More compiler flags for ExecuTorch, one a line, such as `-O2`. One a line.
+    required: false
+  ethos-u-headers:
+    description: "The folder with the `ethosu_driver.h` to compile the delegate against. Default: built-in declarations."
+    required: false
+  executorch-patches:
+    description: Unified diffs for ExecuTorch, in order, as files, folders or globs. One a line.
+    required: false
+  python:
+    description: "The Python that pinned environments are made from. Default: `python3` on PATH."
+    required: false
+  pip-index:
+    description: A Python package index to use in place of pip's own.
+    required: false
+  app:
+    description: A folder of C and C++ sources to build on the board's port, in place of our runner. It defines
+      `app_main`.
+    required: false
+  layout:
+    description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
+      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. See docs/runner.md.
+      Default: the board's. One a line."
+    required: false
+  firmware-flags:
+    description: More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`. One a line.
+    required: false
+  executorch-package:
+    description: A package that `build-executorch` made, to link as it is.
+    required: false
+  project:
+    description: Your own CMake project, built in place of our runner. `executorch:<folder>` is one of
+      ExecuTorch's examples.
+    required: false
+  preset:
+    description: "A configure preset of the project, or its build type when it has no presets. For our runner, one
+      of the board's, such as `debug`. Default: the release one."
+    required: false
+  cmake-target:
+    description: The project's executable target, when it has several.
+    required: false
+  cmake-variables:
+    description: CMake variables for the project, as `NAME=value`. One a line.
+    required: false
+  ccache:
+    description: "Compile the firmware through ccache, when it is installed. Default: `true`."
+    required: false
+  waive:
+    description: Findings of check-firmware to report without failing, by id. One a line.
+    required: false
+  budget:
+    description: Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
+      `ITCM.max-growth=2KiB`. A rule that starts with `warn-` only warns. One a line.
+    required: false
+  region:
+    description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
+      listed region replaces it. One a line.
+    required: false
+  bank:
+    description: Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`. One a line.
+    required: false
+  linker-script:
+    description: A linker script to take the regions from, for a map that lists none, as lld's.
+    required: false
+  baseline:
+    description: An earlier memory.json or linker map to compare with.
+    required: false
+  accept-growth-label:
+    description: "The pull-request label that accepts growth past `max-growth`. It lifts no other limit. Default:
+      `accept-growth`."
+    required: false
+  report-name:
+    description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
+      the job's matrix values."
+    required: false
+    default: ${{ toJSON(matrix) }}
+  github-token:
+    description: The token for GitHub's API.
+    required: false
+    default: ${{ github.token }}
+  run:
+    description: "Run the firmware, on QEMU or on a board that is attached. Default: `true`."
+    required: false
+  via:
+    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `remoteproc`,
+      `jlink`, `linkserver`."
+    required: false
+  board-host:
+    description: The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.
+    required: false
+  ssh-jump:
+    description: A jump host on the way to the board, as `user@host:port`.
+    required: false
+  ssh-known-hosts:
+    description: "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default:
+      the runner's own. One a line."
+    required: false
+  board-sudo:
+    description: Use `sudo` on the board, for a user who is not root.
+    required: false
+  model-preloaded:
+    description: "U-Boot has put the model in DDR: verify it, and do not write it."
+    required: false
+  probe:
+    description: The debug probe's serial number. Needed when several are plugged in.
+    required: false
+  probe-tool:
+    description: The path of `JLinkExe` or `LinkServer`, when it is not on PATH.
+    required: false
+  serial-port:
+    description: The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.
+    required: false
+  baud:
+    description: "The UART's speed. Default: 115200."
+    required: false
+  flash-timeout:
+    description: "How long the probe may take to flash. Default: 5 minutes."
+    required: false
+  power-cycle:
+    description: A shell command that power-cycles the board before a retry.
+    required: false
+  rig:
+    description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
+    required: false
+  inventory:
+    description: "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or
+      `/etc/et-cm33/inventory.yml`."
+    required: false
+  ssh-key:
+    description: "The private key for the board and the jump host. Default: the runner's own."
+    required: false
+  lock-timeout:
+    description: "How long to wait for a board that another job holds. Default: 10 minutes."
+    required: false
+  timeout:
+    description: "How long the firmware has to reach a verdict. Default: 60 seconds."
+    required: false
+  input:
+    description: "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default:
+      the exported reference inputs, or ones. One a line."
+    required: false
+  expected-output:
+    description: "The outputs to expect in order, given like `input`. Default: the exported reference outputs. One
+      a line."
+    required: false
+  tolerance:
+    description: "How far an output may be from the expected value. Default: the exported reference's, or 0.00001
+      for float32 and 0 for integers."
+    required: false
+  relative-tolerance:
+    description: "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is
+      given; else the exported reference's, or 0.0001 for float32."
+    required: false
+  expect:
+    description: What the console must show. Plain text, or a `/regular expression/`. One a line.
+    required: false
+  reject:
+    description: What the console must not show. Plain text, or a `/regular expression/`. One a line.
+    required: false
+  expect-profile:
+    description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
+    required: false
+  max-inference-time:
+    description: Fail when the inference takes longer, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Fail when more of the stack is used: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Fail when more of any pool is used: a size, or a percentage."
+    required: false
+  retries:
+    description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
+    required: false
+  version:
+    description: "`sdk-version` when it is a tag such as `v25.09.00`, and `toolchain` otherwise."
+    required: false
+  url:
+    description: The same as `toolchain-url`.
+    required: false
+  sha256:
+    description: The same as `toolchain-sha256`.
+    required: false
+outputs:
+  verdict:
+    description: "`pass`, `flashed`, `fail` or `error`."
+  board:
+    description: The board's id.
+  output-dir:
+    description: The folder with the firmware and the reports.
+  elf:
+    description: The firmware.
+  map:
+    description: The linker map.
+  executorch-dir:
+    description: The ExecuTorch package that was linked, if any.
+runs:
+  using: node24
+  main: ../dist/pipeline.js

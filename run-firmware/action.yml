@@ -1,0 +1,135 @@
+# Generated from actions/steps/ by "npm run generate".
+name: et-cm33 run-firmware
+description: Load firmware on QEMU or a board, capture its output and give a verdict.
+inputs:
+  config:
+    description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
+    required: false
+  elf:
+    description: "The firmware. Default: what `build-firmware` left in the output folder."
+    required: false
+  bundle:
+    description: A release bundle to verify and run, in place of `elf`.
+    required: false
+  board:
+    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    required: false
+  model:
+    description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
+    required: false
+  layout:
+    description: "For firmware that et-cm33 did not build: where it has its `model`, `scratch` and `planned`
+      areas, as `PART=ADDRESS+SIZE`. Default: the board's. One a line."
+    required: false
+  timeout:
+    description: "How long the firmware has to reach a verdict. Default: 60 seconds."
+    required: false
+  input:
+    description: "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default:
+      the exported reference inputs, or ones. One a line."
+    required: false
+  expected-output:
+    description: "The outputs to expect in order, given like `input`. Default: the exported reference outputs. One
+      a line."
+    required: false
+  tolerance:
+    description: "How far an output may be from the expected value. Default: the exported reference's, or 0.00001
+      for float32 and 0 for integers."
+    required: false
+  relative-tolerance:
+    description: "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is
+      given; else the exported reference's, or 0.0001 for float32."
+    required: false
+  expect:
+    description: What the console must show. Plain text, or a `/regular expression/`. One a line.
+    required: false
+  reject:
+    description: What the console must not show. Plain text, or a `/regular expression/`. One a line.
+    required: false
+  expect-profile:
+    description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
+    required: false
+  max-inference-time:
+    description: Fail when the inference takes longer, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Fail when more of the stack is used: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Fail when more of any pool is used: a size, or a percentage."
+    required: false
+  retries:
+    description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
+    required: false
+  via:
+    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `remoteproc`,
+      `jlink`, `linkserver`."
+    required: false
+  board-host:
+    description: The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.
+    required: false
+  ssh-jump:
+    description: A jump host on the way to the board, as `user@host:port`.
+    required: false
+  ssh-known-hosts:
+    description: "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default:
+      the runner's own. One a line."
+    required: false
+  board-sudo:
+    description: Use `sudo` on the board, for a user who is not root.
+    required: false
+  model-preloaded:
+    description: "U-Boot has put the model in DDR: verify it, and do not write it."
+    required: false
+  probe:
+    description: The debug probe's serial number. Needed when several are plugged in.
+    required: false
+  probe-tool:
+    description: The path of `JLinkExe` or `LinkServer`, when it is not on PATH.
+    required: false
+  serial-port:
+    description: The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.
+    required: false
+  baud:
+    description: "The UART's speed. Default: 115200."
+    required: false
+  flash-timeout:
+    description: "How long the probe may take to flash. Default: 5 minutes."
+    required: false
+  power-cycle:
+    description: A shell command that power-cycles the board before a retry.
+    required: false
+  rig:
+    description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
+    required: false
+  inventory:
+    description: "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or
+      `/etc/et-cm33/inventory.yml`."
+    required: false
+  ssh-key:
+    description: "The private key for the board and the jump host. Default: the runner's own."
+    required: false
+  lock-timeout:
+    description: "How long to wait for a board that another job holds. Default: 10 minutes."
+    required: false
+  waive:
+    description: Findings of check-firmware to report without failing, by id. One a line.
+    required: false
+  output-dir:
+    description: "Where results are written. Default: `build/<board>`."
+    required: false
+outputs:
+  verdict:
+    description: "`pass`, `flashed` (loaded, with nothing to judge by), `fail` (the firmware's fault) or `error`
+      (the rig's)."
+  outputs-checked:
+    description: "`true` when every model's outputs were compared with expected ones."
+  log:
+    description: "The path of the log: the console, and what the tools and the kernel said."
+  junit:
+    description: The path of the JUnit XML file.
+  report:
+    description: The path of the JSON report.
+runs:
+  using: node24
+  main: ../dist/run-firmware.js
