@@ -57,8 +57,10 @@ function chooseAlias(aliases: (MapSymbol | ElfSymbol)[], ownName: string | undef
 
 /** ld has demangled the global names already, which saves doing it again for the ELF's. */
 function printedName({ name, address }: MapSymbol, { symbols }: InputSection): string {
-  const [printed] = symbols;
-  return name.startsWith("_Z") && symbols.length === 1 && printed?.address === address ? printed.name : name;
+  const printed = symbols[0];
+  // A constructor is listed twice.
+  const isSole = printed?.address === address && printed.name === symbols.at(-1)?.name;
+  return isSole && name.startsWith("_Z") ? printed.name : name;
 }
 
 /** Gaps this small between symbols are alignment, and stay with the symbol before them. */

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { PAGE_FILE } from "../memory/publish.ts";
 import { REPORT_FILE } from "../memory/report.ts";
+import { tuneForShortRun } from "../memory/short-run.ts";
 import { type Area, growthOf } from "../memory/wording.ts";
 import { reviewMemory } from "../review/baseline.ts";
 import { file, required } from "../settings/input.ts";
@@ -29,6 +30,7 @@ export default defineStep({
   },
   hasVerdict: true,
   async run(values) {
+    tuneForShortRun(values.map);
     const result = await reviewMemory(values, { map: values.map, elf: values.elf });
     const { verdict, regions, banks } = result.document;
     const figures = (figureOf: (area: Area) => number | undefined): string =>

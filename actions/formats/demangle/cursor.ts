@@ -1,6 +1,7 @@
 import { type Node, Unreadable } from "./nodes.ts";
 
 const MAX_DEPTH = 150;
+const ZERO = "0".charCodeAt(0);
 
 /** A place in a mangled name, and what has been read so far. */
 export class Cursor {
@@ -17,6 +18,11 @@ export class Cursor {
 
   peek(length = 1): string {
     return this.#text.slice(this.at, this.at + length);
+  }
+
+  isAtDigit(): boolean {
+    const value = this.#text.charCodeAt(this.at) - ZERO;
+    return value >= 0 && value <= 9;
   }
 
   take(code: string): boolean {
@@ -51,7 +57,8 @@ export class Cursor {
   }
 
   identifier(): string {
-    const length = Number(this.match(/\d*/y));
+    let length = 0;
+    while (this.isAtDigit()) length = length * 10 + this.#text.charCodeAt(this.at++) - ZERO;
     const name = this.peek(length);
     if (length === 0 || name.length < length) throw new Unreadable();
     this.at += length;

@@ -21,16 +21,27 @@ import {
 import * as tables from "./tables.ts";
 
 function simple(node: Node): Node {
-  return { ...node, isSimple: true };
+  node.isSimple = true;
+  return node;
+}
+
+function withoutResult(node: Node): Node {
+  node.hasNoResult = true;
+  return node;
 }
 
 function scoped(prefix: Node, name: Node): Node {
-  return { ...name, ...sequence(prefix, "::", name) };
+  const node = sequence(prefix, "::", name);
+  node.args = name.args;
+  node.hasNoResult = name.hasNoResult;
+  node.qualifiers = name.qualifiers;
+  return node;
 }
 
 function qualifiers(cursor: Cursor): string {
-  const [restrict, volatile, constant] = [cursor.take("r"), cursor.take("V"), cursor.take("K")];
-  return (constant ? " const" : "") + (volatile ? " volatile" : "") + (restrict ? " restrict" : "");
+  const restrict = cursor.take("r") ? " restrict" : "";
+  const volatile = cursor.take("V") ? " volatile" : "";
+  return (cursor.take("K") ? " const" : "") + volatile + restrict;
 }
 
 function parameters(cursor: Cursor): Node {
@@ -43,7 +54,7 @@ function parameters(cursor: Cursor): Node {
 }
 
 function operatorName(cursor: Cursor): Node {
-  if (cursor.take("cv")) return { ...sequence("operator ", type(cursor)), hasNoResult: true };
+  if (cursor.take("cv")) return withoutResult(sequence("operator ", type(cursor)));
   if (cursor.take("li")) return word(`operator"" ${cursor.identifier()}`);
   const sign =
     cursor.lookUp(tables.BINARY_OPERATORS, 2) ??
@@ -54,7 +65,8 @@ function operatorName(cursor: Cursor): Node {
 }
 
 function untaggedName(cursor: Cursor): Node {
-  if (cursor.match(/L?(?=\d)/y) || /\d/.test(cursor.peek())) {
+  cursor.take("L");
+  if (cursor.isAtDigit()) {
     const name = cursor.identifier();
     cursor.lastName = name;
     return simple(word(name.startsWith("_GLOBAL__N") ? "(anonymous namespace)" : name));
@@ -62,7 +74,7 @@ function untaggedName(cursor: Cursor): Node {
   const special = cursor.match(/CI?\d|D\d/y);
   if (special) {
     if (special.startsWith("CI")) type(cursor);
-    return { ...word((special.startsWith("D") ? "~" : "") + cursor.lastName), hasNoResult: true };
+    return withoutResult(word((special.startsWith("D") ? "~" : "") + cursor.lastName));
   }
   if (cursor.take("Ut")) return word(`{unnamed type#${cursor.index(10) + 1}}`);
   if (!cursor.take("Ul")) return operatorName(cursor);
@@ -76,7 +88,10 @@ function unqualifiedName(cursor: Cursor): Node {
   const isInternal = cursor.peek() === "L";
   let name = untaggedName(cursor);
   if (isInternal) cursor.match(/_\d|__\d+_/y);
-  while (cursor.take("B")) name = { ...name, ...sequence(name, `[abi:${cursor.identifier()}]`) };
+  while (cursor.take("B")) {
+    const tagged = sequence(name, `[abi:${cursor.identifier()}]`);
+    name = name.hasNoResult ? withoutResult(tagged) : tagged;
+  }
   return name;
 }
 
@@ -94,7 +109,7 @@ function templateArgument(cursor: Cursor): Node {
   if (cursor.peek() === "L") return expression(cursor);
   if (cursor.match(/[JI]/y)) {
     const items = cursor.list(templateArgument);
-    return { ...commaList(items), items };
+    return Object.assign(commaList(items), { items });
   }
   if (!cursor.take("X")) return type(cursor);
   const value = expression(cursor);
@@ -127,7 +142,9 @@ function nestedName(cursor: Cursor): Node {
     if (cursor.peek() !== "E") cursor.remember(name);
   }
   if (!name) throw new Unreadable();
-  return { ...name, qualifiers: suffix };
+  name.qualifiers = suffix;
+  name.isSimple = name.args === undefined;
+  return name;
 }
 
 function localName(cursor: Cursor): Node {
@@ -136,7 +153,7 @@ function localName(cursor: Cursor): Node {
   const place = cursor.take("d") ? sequence(owner, `::{default arg#${cursor.index(10) + 1}}`) : owner;
   const entity = cursor.take("s") ? word("string literal") : name(cursor);
   cursor.match(/__\d+_|_\d+/y);
-  return { ...scoped(place, entity), isSimple: false };
+  return scoped(place, entity);
 }
 
 function name(cursor: Cursor): Node {
@@ -158,6 +175,7 @@ function functionSignature(cursor: Cursor): Node {
 }
 
 function compoundType(cursor: Cursor): Node {
+  if (cursor.isAtDigit() || cursor.peek() === "N") return name(cursor);
   const suffix = qualifiers(cursor);
   const isFunction = /^(F|Do)/.test(cursor.peek(2));
   if (suffix) return qualified(isFunction ? functionSignature(cursor) : type(cursor), suffix);
@@ -234,7 +252,7 @@ function operand(cursor: Cursor): Node {
 
 function dependentName(cursor: Cursor): Node {
   const part = (): Node => withArguments(cursor, unqualifiedName(cursor));
-  if (!/\d/.test(cursor.peek())) {
+  if (!cursor.isAtDigit()) {
     const owner = type(cursor);
     return withArguments(cursor, simple(sequence(owner, "::", unqualifiedName(cursor))));
   }
@@ -304,5 +322,6 @@ export function encoding(cursor: Cursor, showsResult: boolean): Node {
   if (/^E?$/.test(cursor.peek())) return subject;
   const result = subject.args && !subject.hasNoResult ? type(cursor) : undefined;
   const whole = functionName(subject, showsResult ? result : undefined, parameters(cursor));
-  return subject.qualifiers === "" && !subject.args ? { ...whole, bareName: subject } : whole;
+  if (subject.qualifiers === "" && !subject.args) whole.bareName = subject;
+  return whole;
 }

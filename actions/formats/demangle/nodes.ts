@@ -1,5 +1,5 @@
-// A parsed name is a tree of printers. They run only once all is parsed, because a template parameter
-// means whatever the function being printed was given, wherever the parameter was first read.
+// A parsed name is a tree of texts. Those with a template parameter in them are printed only once all is
+// parsed: the parameter means whatever the function being printed was given, wherever it was first read.
 
 export class Unreadable extends Error {}
 
@@ -23,25 +23,45 @@ export interface Scope {
   work: { left: number };
 }
 
-export interface Node {
-  print(scope: Scope): Text;
+const MAX_TEXT = 64 * 1024;
+
+/** One class for every kind keeps the engine's property lookups fast. */
+export class Node {
+  /** The text itself, where no template parameter has a part in it. Most names are like that throughout. */
+  readonly text: Text | ((scope: Scope) => Text);
   /** The members of an argument pack. */
-  items?: Node[];
+  items: Node[] | undefined;
   /** The arguments that end a name. */
-  args?: Node[];
+  args: Node[] | undefined;
   /** Constructors, destructors and conversions mangle no return type. */
-  hasNoResult?: boolean;
-  /** Of a member function, such as " const". */
-  qualifiers?: string;
+  hasNoResult = false;
+  /** Of a member function, such as " const". Undefined for a name that is not nested. */
+  qualifiers: string | undefined;
   /** A function's name without its parameters, which is how its address is shown. */
-  bareName?: Node;
+  bareName: Node | undefined;
   /** An operand that needs no brackets. */
-  isSimple?: boolean;
+  isSimple = false;
+
+  constructor(text: Node["text"]) {
+    if (typeof text !== "function" && text.left.length + text.right.length > MAX_TEXT) throw new Unreadable();
+    this.text = text;
+  }
 }
 
-export function print(node: Node, scope: Scope): Text {
-  if (--scope.work.left < 0) throw new Unreadable();
-  return node.print(scope);
+const NO_SCOPE: Scope = { work: { left: 0 } };
+
+/** Prints at once if all of `parts` are known already. */
+function derived(parts: (Node | string)[], make: (scope: Scope) => Text): Node {
+  for (const part of parts)
+    if (typeof part !== "string" && typeof part.text === "function") return new Node(make);
+  return new Node(make(NO_SCOPE));
+}
+
+function print({ text }: Node, scope: Scope): Text {
+  if (typeof text !== "function") return text;
+  const printed = --scope.work.left < 0 ? undefined : text(scope);
+  if (!printed || printed.left.length + printed.right.length > MAX_TEXT) throw new Unreadable();
+  return printed;
 }
 
 export function show(node: Node, scope: Scope): string {
@@ -49,50 +69,60 @@ export function show(node: Node, scope: Scope): string {
   return kind === "function" && !/\([*&]+$/.test(left.slice(-8)) ? `${left} ${right}` : left + right;
 }
 
+function plain(left: string): Text {
+  return { left, right: "", kind: undefined, target: undefined };
+}
+
 export function computed(make: (scope: Scope) => string): Node {
-  return { print: (scope) => ({ left: make(scope), right: "" }) };
+  return new Node((scope) => plain(make(scope)));
 }
 
 export function word(left: string): Node {
-  const text = { left, right: "" };
-  return { print: () => text };
+  return new Node(plain(left));
 }
 
 export function sequence(...parts: (Node | string)[]): Node {
-  return computed((scope) =>
-    parts.reduce<string>((text, part) => text + (typeof part === "string" ? part : show(part, scope)), ""),
-  );
+  return derived(parts, (scope) => {
+    let text = "";
+    for (const part of parts) text += typeof part === "string" ? part : show(part, scope);
+    return plain(text);
+  });
+}
+
+function join(items: Node[], scope: Scope): { list: string; last: string } {
+  let list = "";
+  let last = "";
+  for (const item of items) {
+    last = show(item, scope);
+    if (last !== "") list = list === "" ? last : `${list}, ${last}`;
+  }
+  return { list, last };
 }
 
 export function commaList(items: Node[]): Node {
-  return computed((scope) =>
-    items
-      .map((item) => show(item, scope))
-      .filter(Boolean)
-      .join(", "),
-  );
+  return derived(items, (scope) => plain(join(items, scope).list));
 }
 
 export function template(name: Node, args: Node[]): Node {
-  const node = computed((scope) => {
-    const [head, list] = [show(name, scope), args.map((arg) => show(arg, scope))];
-    const closing = list.at(-1)?.endsWith(">") ? " >" : ">";
-    return `${head}${head.endsWith("<") ? " <" : "<"}${list.filter(Boolean).join(", ")}${closing}`;
+  const node = derived(args.concat(name), (scope) => {
+    const head = show(name, scope);
+    const { list, last } = join(args, scope);
+    return plain(`${head}${head.endsWith("<") ? " <" : "<"}${list}${last.endsWith(">") ? " >" : ">"}`);
   });
-  return { ...node, args, hasNoResult: name.hasNoResult };
+  node.args = args;
+  node.hasNoResult = name.hasNoResult;
+  return node;
 }
 
 export function templateParameter(index: number): Node {
-  return {
-    print(scope) {
-      if (scope.inLambda) return { left: `auto:${index + 1}`, right: "" };
-      const arg = scope.args?.[index];
-      if (!arg || !scope.outer) throw new Unreadable();
-      if (!arg.items || !scope.pack) return print(arg, scope.outer);
-      scope.pack.length = arg.items.length;
-      return print(arg.items[scope.pack.index] ?? word(""), scope.outer);
-    },
-  };
+  return new Node((scope) => {
+    if (scope.inLambda) return { left: `auto:${index + 1}`, right: "" };
+    const arg = scope.args?.[index];
+    if (!arg || !scope.outer) throw new Unreadable();
+    if (!arg.items || !scope.pack) return print(arg, scope.outer);
+    scope.pack.length = arg.items.length;
+    return print(arg.items[scope.pack.index] ?? word(""), scope.outer);
+  });
 }
 
 export function packExpansion(pattern: Node): Node {
@@ -108,65 +138,56 @@ export function packExpansion(pattern: Node): Node {
 
 /** A pointer, a reference or a pointer to a member. */
 export function indirect(target: Node, mark: Node): Node {
-  return {
-    print(scope) {
-      let [inner, sign] = [print(target, scope), show(mark, scope)];
-      const isReference = sign === "&" || sign === "&&";
-      if (isReference && inner.target) [inner, sign] = [inner.target, inner.kind === "&" ? "&" : sign];
-      const reference = isReference ? { kind: sign as "&" | "&&", target: inner } : undefined;
-      if (inner.kind !== "function" && inner.kind !== "array")
-        return {
-          left: inner.left + (sign.endsWith("::*") ? " " : "") + sign,
-          right: inner.right,
-          ...reference,
-        };
-      const gap =
-        inner.kind === "function" &&
-        /\([^()]*[*&]$/.test(inner.left.slice(-100)) &&
-        inner.right.includes(")(")
-          ? ""
-          : " ";
-      return { left: `${inner.left}${gap}(${sign}`, right: `)${inner.right}`, ...reference };
-    },
-  };
+  return derived([target, mark], (scope) => {
+    let inner = print(target, scope);
+    let sign = show(mark, scope);
+    const isReference = sign === "&" || sign === "&&";
+    if (isReference && inner.target) [inner, sign] = [inner.target, inner.kind === "&" ? "&" : sign];
+    const reference = isReference ? { kind: sign as "&" | "&&", target: inner } : undefined;
+    if (inner.kind !== "function" && inner.kind !== "array")
+      return {
+        left: inner.left + (sign.endsWith("::*") ? " " : "") + sign,
+        right: inner.right,
+        ...reference,
+      };
+    const gap =
+      inner.kind === "function" && /\([^()]*[*&]$/.test(inner.left.slice(-100)) && inner.right.includes(")(")
+        ? ""
+        : " ";
+    return { left: `${inner.left}${gap}(${sign}`, right: `)${inner.right}`, ...reference };
+  });
 }
 
 export function qualified(type: Node, qualifiers: string): Node {
-  return {
-    print(scope) {
-      const inner = print(type, scope);
-      if (inner.kind === "function") return { ...inner, right: inner.right + qualifiers };
-      return inner.left.endsWith(qualifiers)
-        ? inner
-        : {
-            left: inner.left + qualifiers,
-            right: inner.right,
-            kind: inner.kind === "array" ? "array" : undefined,
-          };
-    },
-  };
+  return derived([type], (scope) => {
+    const inner = print(type, scope);
+    if (inner.kind === "function") return { ...inner, right: inner.right + qualifiers };
+    return inner.left.endsWith(qualifiers)
+      ? inner
+      : {
+          left: inner.left + qualifiers,
+          right: inner.right,
+          kind: inner.kind === "array" ? "array" : undefined,
+        };
+  });
 }
 
 export function functionType(result: Node, parameters: Node, suffix: string): Node {
-  return {
-    print(scope) {
-      const { left, right } = print(result, scope);
-      return { left, right: `(${show(parameters, scope)})${suffix}${right}`, kind: "function" };
-    },
-  };
+  return derived([result, parameters], (scope) => {
+    const { left, right } = print(result, scope);
+    return { left, right: `(${show(parameters, scope)})${suffix}${right}`, kind: "function" };
+  });
 }
 
 export function arrayType(element: Node, length: Node): Node {
-  return {
-    print(scope) {
-      const { left, right, kind } = print(element, scope);
-      return {
-        left,
-        right: ` [${show(length, scope)}]${kind === "array" ? right.trimStart() : right}`,
-        kind: "array",
-      };
-    },
-  };
+  return derived([element, length], (scope) => {
+    const { left, right, kind } = print(element, scope);
+    return {
+      left,
+      right: ` [${show(length, scope)}]${kind === "array" ? right.trimStart() : right}`,
+      kind: "array",
+    };
+  });
 }
 
 export function functionName(name: Node, result: Node | undefined, parameters: Node): Node {
