@@ -12,7 +12,7 @@ inputs:
     required: false
     default: ${{ github.token }}
 outputs:
-  verdict:
+  overall-verdict:
     description: "`pass`, `fail`, or `error` when results are missing. Empty when there was nothing to post."
   comment-url:
     description: The comment's address. Empty when none was posted.

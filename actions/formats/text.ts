@@ -8,12 +8,12 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }
 
+// eslint-disable-next-line no-control-regex -- control characters are the subject
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
 /** Replaces the characters that move a terminal's cursor or reorder text. Tabs and newlines stay. */
 export function printable(text: string): string {
-  // eslint-disable-next-line no-control-regex -- control characters are the subject
-  return text
-    .replace(/\r\n?/g, "\n")
-    .replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
+  return text.replace(/\r\n?/g, "\n").replace(UNPRINTABLE, "\ufffd");
 }
 
 /** One word for a POSIX shell. */

@@ -1,6 +1,7 @@
 import { checkFirmware } from "../checks/check.ts";
 import { UserError } from "../formats/errors.ts";
 
+import { openBundle } from "../release/bundle.ts";
 import { checksSettings } from "../settings/checks.ts";
 import { boardSettings, outputSettings } from "../settings/common.ts";
 import { file } from "../settings/input.ts";
@@ -26,10 +27,7 @@ export default defineStep({
   async run(values) {
     if (values.elf !== undefined && values.bundle !== undefined)
       throw new UserError('Give "elf" or "bundle", not both.');
-    const bundle =
-      values.bundle === undefined
-        ? undefined
-        : await (await import("../release/bundle.ts")).openBundle(values.bundle);
+    const bundle = values.bundle === undefined ? undefined : await openBundle(values.bundle);
     const elf = values.elf ?? bundle?.elf;
     if (elf === undefined) throw new UserError('There is no firmware to check. Give "elf" or "bundle".');
     const models = values.model.length > 0 ? values.model : (bundle?.models ?? []);

@@ -16,14 +16,16 @@ export default defineStep({
     githubToken,
   },
   outputs: {
-    verdict: "`pass`, `fail`, or `error` when results are missing. Empty when there was nothing to post.",
+    // Not "verdict": under act it would overwrite the root action's output of that name.
+    "overall-verdict":
+      "`pass`, `fail`, or `error` when results are missing. Empty when there was nothing to post.",
     "comment-url": "The comment's address. Empty when none was posted.",
   },
   async run(values) {
     const posted = await postReport(values);
     return {
       ...posted,
-      outputs: { verdict: posted.document.verdict, "comment-url": posted.document.commentUrl },
+      outputs: { "overall-verdict": posted.document.verdict, "comment-url": posted.document.commentUrl },
     };
   },
 });

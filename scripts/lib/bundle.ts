@@ -52,6 +52,17 @@ async function minifyChunks(folder: string): Promise<void> {
   }
 }
 
+/** ncc turns an import that it cannot resolve into a call that fails only when it is reached. */
+function refuseUnresolvedImports(folder: string): void {
+  for (const name of fs.readdirSync(folder)) {
+    const missing = /eval\("require"\)\("(\.[^"]*)"\)/.exec(
+      fs.readFileSync(path.join(folder, name), "utf8"),
+    )?.[1];
+    if (missing !== undefined)
+      throw new Error(`The import of ${missing} was not bundled. Import it statically.`);
+  }
+}
+
 /** memory.html inlines this script as text. */
 function copyTreemapLibrary(folder: string): void {
   const d3 = productPath("node_modules", "d3-hierarchy");
@@ -75,6 +86,7 @@ async function bundleInto(folder: string): Promise<void> {
     ...options,
   );
   await minifyChunks(folder);
+  refuseUnresolvedImports(folder);
   copyTreemapLibrary(folder);
   for (const [name, content] of stubs()) {
     fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });

@@ -1,6 +1,7 @@
 """Install conda-forge packages on a machine with no conda: install_conda.py FOLDER PACKAGE..."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -13,3 +14,5 @@ async def main(folder: str, *packages: str) -> None:
 
 
 asyncio.run(main(*sys.argv[1:]))
+# rattler's threads can abort an ordinary shutdown of the interpreter, after the work is done.
+os._exit(0)

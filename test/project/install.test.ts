@@ -15,7 +15,7 @@ it.each([
   ["npm pack", fromPack],
   ["a git URL", async () => `git+file://${repoRoot}`],
 ])("the CLI installs from %s and runs the pipeline outside the checkout", async (_, source) => {
-  const cwd = scratch({ "package.json": "{}", "sdk/mcuxsdk/CMakeLists.txt": "" });
+  const cwd = scratch({ "package.json": "{}", "sdk/mcuxsdk/cmake/toolchain/armgcc.cmake": "" });
   await run("npm", ["install", ...offline, await source()], { cwd });
   const cli = (...args: string[]) =>
     tryRun(`${cwd}/node_modules/.bin/et-cm33`, args, { cwd, env: { ET_CM33_CACHE: scratch() } });

@@ -58,7 +58,10 @@ test("one comment holds every board and workflow, failures first, and the next c
   report(github.startRun({ pull, workflow: "other.yml" }), "rt700");
   const result = await post(first);
   const [comment] = github.state.comments;
-  expect(result).toMatchObject({ code: 0, outputs: { verdict: "fail", "comment-url": comment!.html_url } });
+  expect(result).toMatchObject({
+    code: 0,
+    outputs: { "overall-verdict": "fail", "comment-url": comment!.html_url },
+  });
   expect(comment!.body).toMatch(
     /### ❌ Firmware fails: qemu\n[^]*❌ qemu[^]*❌ Run: Output 0 is 3[^]*✅ imx93[^]*✅ rt700/,
   );
@@ -144,7 +147,7 @@ test("a job that died without a report is no pass, and takes back an older one",
   const job = github.startRun({ pull });
   report(job, "qemu");
   job.run.jobs.push({ name: "Build imx93", conclusion: "timed_out" });
-  expect((await post(job)).outputs.verdict).toBe("error");
+  expect((await post(job)).outputs["overall-verdict"]).toBe("error");
   expect(github.state.comments[0]!.body).toMatch(/incomplete\n\nBuild imx93 failed/);
 
   pull.head.sha = github.commit(pull.head.sha);
@@ -227,7 +230,7 @@ describe("a fork", () => {
     report(job, "verdict", { verdict: "<b>pass</b>" });
     github.addArtifact(job.run, "et-cm33-report-escape", { "../report.json": "{}" });
     github.addArtifact(job.run, "et-cm33-report-bomb", { "report.json": new Uint8Array(65 * 1024 ** 2) });
-    expect((await post(afterwards(job))).outputs.verdict).toBe("error");
+    expect((await post(afterwards(job))).outputs["overall-verdict"]).toBe("error");
     expect(github.state.comments[0]!.body).toMatch(
       /bomb cannot[^]*the limit[^]*outside its folder[^]*"schemaVersion"[^]*"verdict"/,
     );
