@@ -39,10 +39,18 @@ function unknownKey(name: string, known: string[]): string {
   return `Unknown key "${name}".${didYouMean(name, known) || " docs/reference.md lists the keys."}`;
 }
 
+/** Undoes what pasting from a web page adds: no-break spaces and a Markdown fence. Lines keep their numbers. */
+function asTyped(source: string): string {
+  return source
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^```\w*$/gm, "");
+}
+
 export function parseConfig(source: string, file: string): Config {
   const lineCounter = new LineCounter();
   // With the failsafe schema every scalar is text, so 14.20 and 0x10 reach their parsers as typed.
-  const document = parseDocument(source.replace(/\r\n?/g, "\n"), {
+  const document = parseDocument(asTyped(source), {
     schema: "failsafe",
     merge: true,
     lineCounter,

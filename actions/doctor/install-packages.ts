@@ -1,5 +1,5 @@
-import { findOnPath, run, tryRun } from "../host/process.ts";
-import { withProgress } from "../host/progress.ts";
+import { installWithApt } from "../host/apt.ts";
+import { findOnPath } from "../host/process.ts";
 import { SYSTEM_TOOLS } from "../host/system-tools.ts";
 import { type NeedSettings, systemNeeds } from "./needs.ts";
 
@@ -15,15 +15,6 @@ export async function installSystemPackages(settings: NeedSettings): Promise<str
   if (packages.length === 0) return [];
   // A bare container has no certificates for git and pip, and no zstd to share caches with other jobs.
   if (missing.some(({ tool }) => tool === "git")) packages.push("ca-certificates", "zstd");
-
-  const apt = ["DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=120", "-qq"];
-  const [command, prefix] = process.getuid?.() === 0 ? ["env", apt] : ["sudo", ["-n", "env", ...apt]];
-  await withProgress(`Installing ${packages.join(", ")}`, async () => {
-    // One unreachable third-party source fails the update, and need not fail the installation.
-    await tryRun(command, [...prefix, "update"]);
-    await run(command, [...prefix, "install", "-y", "--no-install-recommends", ...packages], {
-      failure: `Cannot install ${packages.join(", ")}. Install them in an earlier step.`,
-    });
-  });
+  await installWithApt(packages);
   return packages;
 }

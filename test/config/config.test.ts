@@ -68,6 +68,8 @@ describe("a file as editors save it", () => {
     ["a BOM", `\ufeff${sample}`],
     ["UTF-16", Buffer.from(`\ufeff${sample}`, "utf16le")],
     ["a document marker", `---\n${sample}`],
+    ["no-break spaces", sample.replaceAll(" ", "\u00a0")],
+    ["a Markdown fence", `\`\`\`yaml\n${sample}\`\`\`\n`],
     ["no version", sample.replace("version: 1\n", "")],
     ["a size typed otherwise", sample.replace("64KiB", "64 kB")],
     ["a hexadecimal size", sample.replace("64KiB", "0x10000")],
