@@ -55,6 +55,7 @@ export function parseConfig(source: string, file: string): Config {
     merge: true,
     lineCounter,
     prettyErrors: false,
+    logLevel: "error",
   });
   const at = (offset = 0): string => `${displayPath(file)}:${lineCounter.linePos(offset).line}`;
   const placeOf = (node: unknown): string => at(isNode(node) ? node.range?.[0] : 0);

@@ -5,7 +5,7 @@ import { describeInput } from "../../../actions/steps/step.ts";
 
 /** The file's reader takes every scalar as text, but an editor sees `14.2` as a number. */
 function anyScalar(key: string, value: unknown): unknown {
-  if (key === "$schema") return undefined;
+  if (key === "$schema" || key === "propertyNames") return undefined;
   return key === "type" && value === "string" ? ["string", "number", "boolean"] : value;
 }
 
