@@ -24,10 +24,15 @@ export interface SerialPort {
   close(): void;
 }
 
+function notAPort(device: string): UserError {
+  return new UserError(`${device} is not a serial port. Look in /dev/serial/by-id/.`);
+}
+
 function openDevice(device: string): number {
   const { O_RDWR, O_NOCTTY, O_NONBLOCK } = fs.constants;
   try {
-    return fs.openSync(device, O_RDWR | O_NOCTTY | O_NONBLOCK);
+    // Opening a file or a folder could fail first, and suggest a wrong cure.
+    if (fs.statSync(device).isCharacterDevice()) return fs.openSync(device, O_RDWR | O_NOCTTY | O_NONBLOCK);
   } catch (error) {
     const code = codeOf(error);
     if (code === "EACCES")
@@ -42,10 +47,11 @@ function openDevice(device: string): number {
       );
     throw new RigError(`Cannot open the serial port: ${messageOf(error)}.`);
   }
+  throw notAPort(device);
 }
 
 async function configure(device: string, descriptor: number, baud: number): Promise<void> {
-  if (!isatty(descriptor)) throw new UserError(`${device} is not a serial port. Look in /dev/serial/by-id/.`);
+  if (!isatty(descriptor)) throw notAPort(device);
   const flag = process.platform === "darwin" ? "-f" : "-F";
   const { exitCode, output } = await runTethered("stty", [flag, device, String(baud), ...LINE_SETTINGS], {
     timeoutSeconds: 15,

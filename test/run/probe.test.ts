@@ -95,6 +95,7 @@ test.each<[string, Inputs, RegExp]>([
   ["no tool", { "probe-tool": "/nowhere/JLinkExe" }, /was not found\. Install SEGGER/],
   ["no such port", { "serial-port": "/nowhere/ttyACM0" }, /does not exist/],
   ["a file for a port", { "serial-port": import.meta.filename }, /not a serial port/],
+  ["a folder for a port", { "serial-port": import.meta.dirname }, /not a serial port/],
   ["a way that the board lacks", { via: "remoteproc" }, /Valid values: jlink, linkserver/],
 ])("%s stops the run before the flashing", async (_, inputs, message) => {
   expectVerdict(await run(inputs), "error", message);
