@@ -1,6 +1,6 @@
 import { UserError } from "../formats/errors.ts";
 import { type Api, isDenied } from "../host/github/api.ts";
-import { type Artifact, artifactsOfRun, ownArtifacts } from "../host/github/artifacts.ts";
+import { type Artifact, artifactsOfRun, newestFirst, ownArtifacts } from "../host/github/artifacts.ts";
 import { hasArtifactService, type RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
 import { type BuildReport, parseBuildReport } from "./build-report.ts";
@@ -101,7 +101,7 @@ export class Collector {
           canSeeOwn && runId === context.runId
             ? await ownArtifacts()
             : await artifactsOfRun(api, context, runId);
-        for (const artifact of found.sort((a, b) => b.id - a.id))
+        for (const artifact of found.sort(newestFirst))
           if (artifact.name.startsWith(ARTIFACT_PREFIX.report) && !byName.has(artifact.name))
             byName.set(artifact.name, artifact);
       }

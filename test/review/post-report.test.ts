@@ -90,6 +90,17 @@ test("a re-run's or a later run's report replaces the earlier one", async () => 
   expect(headlines()).toEqual(["### ✅ Firmware passes: imx93, qemu"]);
 });
 
+test("the later attempt's report counts, even when its id is the lower", async () => {
+  const job = github.startRun({ pull });
+  const earlier = report(job, "qemu");
+  earlier.created = new Date(Date.now() - 60_000);
+  job.run.attempt++;
+  report(job, "qemu", FAILED_RUN);
+  earlier.id = github.state.nextId();
+  for (const poster of [job, github.startRun({ after: job.run })])
+    expect((await post(poster)).outputs["overall-verdict"]).toBe("fail");
+});
+
 test.each(["POST", "PATCH"])("a matrix job whose %s lands after another's loses nothing", async (method) => {
   const job = github.startRun({ pull });
   if (method === "PATCH")

@@ -124,6 +124,7 @@ export async function startGitHub() {
       name,
       run,
       attempt: run.attempt,
+      created: new Date(),
       zip,
       digest: digestOf(zip),
       expired: false,

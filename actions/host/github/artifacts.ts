@@ -12,6 +12,8 @@ import { hasArtifactService, type RunContext } from "./context.ts";
 export interface Artifact {
   id: number;
   name: string;
+  /** In milliseconds, or 0 when GitHub does not say. */
+  created: number;
   /** Its files, checked against the digest that GitHub recorded. */
   read(maxBytes: number): Promise<Files>;
 }
@@ -51,8 +53,14 @@ export function uploadDocuments(name: string, documents: Record<string, object |
   });
 }
 
+/** For `sort`. Each attempt of a run leaves its own artifact of a name, and GitHub does not promise ids in order. */
+export function newestFirst(a: Artifact, b: Artifact): number {
+  return b.created - a.created || b.id - a.id;
+}
+
 function artifact(
   { id, name, size, digest }: { id: number; name: string; size: number; digest?: string | null },
+  createdAt: Date | string | null | undefined,
   download: () => Promise<Uint8Array>,
 ): Artifact {
   const label = `The artifact ${name}`;
@@ -64,16 +72,14 @@ function artifact(
       throw new UserError(`${label} does not match the digest that GitHub recorded. Run the job again.`);
     return readZip(bytes, label, maxBytes);
   };
-  return { id, name, read };
+  return { id, name, created: new Date(createdAt ?? 0).getTime(), read };
 }
 
 /** This run's artifacts, the newest of each name. It needs no permission. */
 export async function ownArtifacts(): Promise<Artifact[]> {
-  const { artifacts } = await withToolkit("list this run's artifacts", (client) =>
-    client.listArtifacts({ latest: true }),
-  );
-  return artifacts.map((found) =>
-    artifact(found, () =>
+  const { artifacts } = await withToolkit("list this run's artifacts", (client) => client.listArtifacts());
+  const all = artifacts.map((found) =>
+    artifact(found, found.createdAt, () =>
       withScratchFolder(async (folder) => {
         await withToolkit(`download the artifact ${found.name}`, (client) =>
           client.downloadArtifact(found.id, { path: folder, skipDecompress: true }),
@@ -82,15 +88,22 @@ export async function ownArtifacts(): Promise<Artifact[]> {
       }),
     ),
   );
+  return all.sort(newestFirst).filter((one) => one === all.find(({ name }) => name === one.name));
 }
 
 /** An artifact as the REST API lists it. Reading it needs `actions: read`. */
 export function listedArtifact(
   api: Api,
   { repo }: RunContext,
-  found: { id: number; name: string; size_in_bytes: number; digest?: string | null },
+  found: {
+    id: number;
+    name: string;
+    size_in_bytes: number;
+    digest?: string | null;
+    created_at: string | null;
+  },
 ): Artifact {
-  return artifact({ ...found, size: found.size_in_bytes }, async () => {
+  return artifact({ ...found, size: found.size_in_bytes }, found.created_at, async () => {
     const { data } = await api.rest.actions.downloadArtifact({
       ...repo,
       artifact_id: found.id,

@@ -22,12 +22,13 @@ export function actionsRoutes(state: State): Route[] {
   const named = (request: Request) => ofOwnRun(request).findLast(({ name }) => name === request.json.name);
   // The storage client reads the first two parts of the path as an account and a container.
   const blobUrl = ({ url }: Request, { id }: Artifact) => `${url.origin}/blobs/artifacts/${id}?sig=signature`;
-  const listed = ({ id, name, zip, digest, expired, run }: Artifact) => ({
+  const listed = ({ id, name, zip, digest, expired, created, run }: Artifact) => ({
     id,
     name,
     size_in_bytes: zip.length,
     digest,
     expired,
+    created_at: created.toISOString(),
     workflow_run: {
       id: run.id,
       repository_id: run.repository.id,
@@ -87,6 +88,7 @@ export function actionsRoutes(state: State): Route[] {
           name: request.json.name,
           run,
           attempt: run.attempt,
+          created: new Date(),
           zip: Buffer.of(),
           expired: false,
         };
@@ -110,13 +112,14 @@ export function actionsRoutes(state: State): Route[] {
         const wanted = request.json.id_filter;
         const artifacts = ofOwnRun(request)
           .filter(({ id, digest }) => digest && (wanted === undefined || id === Number(wanted)))
-          .map(({ id, name, zip, digest, run }) => ({
+          .map(({ id, name, zip, digest, created, run }) => ({
             workflow_run_backend_id: String(run.id),
             workflow_job_run_backend_id: "1",
             database_id: String(id),
             name,
             size: String(zip.length),
             digest,
+            created_at: created.toISOString(),
           }));
         return { body: { artifacts } };
       },

@@ -36,6 +36,7 @@ export interface Artifact {
   name: string;
   run: Run;
   attempt: number;
+  created: Date;
   zip: Buffer;
   /** Set once the upload is finalised. */
   digest?: string;
