@@ -27,6 +27,10 @@ on:
         description: Let a fork's pull request run on the boards.
         type: boolean
         default: false
+      require-pass:
+        description: Fail when the firmware was only flashed, with no console or nothing to expect.
+        type: boolean
+        default: false
       rig:
         description: The board's name in the runner's inventory. By default, any free one.
         type: string
@@ -92,6 +96,7 @@ jobs:
           release: ${{ inputs.release }}
           report-name: ${{ inputs.report-name }}
       - name: Run
+        id: run
         uses: $/run-firmware
         with:
           board: ${{ matrix.board }}
@@ -102,6 +107,11 @@ jobs:
           rig: ${{ inputs.rig }}
           ssh-key: ${{ secrets.ssh-key }}
           output-dir: ${{ runner.temp }}/et-cm33-run
+      - name: Require a pass
+        if: ${{ inputs.require-pass && steps.run.outputs.verdict != 'pass' }}
+        run: |
+          echo '::error::The firmware was flashed and not judged, and a pass is required. Give the rig a "serial-port", or set "expect" in et-cm33.yml.'
+          exit 2
       - name: Upload
         if: ${{ !cancelled() }}
         uses: $/internal/upload

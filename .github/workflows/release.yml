@@ -192,6 +192,7 @@ jobs:
       config: ${{ inputs.config }}
       labels: ${{ inputs.hil-labels }}
       environment: ${{ inputs.hil-environment }}
+      require-pass: true
       runs-on: ${{ inputs.runs-on }}
     secrets:
       ssh-key: ${{ secrets.ssh-key }}

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { findBoard } from "../../actions/boards/boards.ts";
 import { sdkProfile } from "../../actions/sdk/profile.ts";
 import { createRunner } from "../support/act.ts";
@@ -25,6 +25,33 @@ volatile unsigned gain_index;
 volatile uint8_t gain;
 __attribute__((constructor)) static void load_gain(void) { gain = gain_table[gain_index]; }
 `;
+
+/** The first YAML block of a page of the manual that holds `text`. */
+function documented(page: string, text: string) {
+  const blocks = fs.readFileSync(path.join(repoRoot, page), "utf8").matchAll(/^```yaml\n([^]*?)^```/gm);
+  return parse([...blocks].find(([block]) => block.includes(text))![1]!);
+}
+
+/** What the user copies from the manual. CI has no ExecuTorch, so only the boards and the model change. */
+function copiedFiles() {
+  const firmware = documented("README.md", "/firmware.yml@");
+  firmware.jobs.firmware.with = { board: "qemu" };
+  const release = documented("docs/releases.md", "/release.yml@");
+  const onBoard = documented("docs/hardware.md", "/hil.yml@");
+  delete onBoard.jobs.firmware.with.model;
+  Object.assign(release.jobs.release, {
+    with: { "hil-board": "imx93" },
+    secrets: onBoard.jobs.hardware.secrets,
+  });
+  const project = parse(fs.readFileSync(fixture("workflows/project/et-cm33.yml"), "utf8"));
+  return {
+    ".github/workflows/firmware.yml": stringify(firmware),
+    ".github/workflows/report.yml": stringify(documented("docs/workflows.md", "/report.yml@")),
+    ".github/workflows/release.yml": stringify(release),
+    ".github/workflows/on-board.yml": stringify(onBoard),
+    "et-cm33.yml": stringify({ ...documented("README.md", "budgets:"), ...project }),
+  };
+}
 
 function git(...args: string[]) {
   return execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], {
@@ -57,8 +84,8 @@ async function trigger(workflow: string, options: RunOptions) {
   } else {
     git("checkout", "-q", "--detach", main);
   }
-  const { permissions } = parse(fs.readFileSync(path.join(repository, ".github/workflows", workflow), "utf8"))
-    .jobs.main;
+  const { jobs } = parse(fs.readFileSync(path.join(repository, ".github/workflows", workflow), "utf8"));
+  const { permissions } = Object.values<any>(jobs)[0];
   const job = github.startRun({ ...options, workflow, permissions, sha: push() });
   const attest = /actions\/attest@\w+/.exec(
     fs.readFileSync(path.join(repoRoot, ".github/workflows/release.yml"), "utf8"),
@@ -82,6 +109,7 @@ beforeAll(async () => {
   git("init", "-q", "-b", "main");
   git("remote", "add", "origin", "https://github.com/user/project");
   fs.cpSync(fixture("workflows/project"), repository, { recursive: true });
+  writeTree(repository, copiedFiles());
   fs.cpSync(fixture("run/foreign"), path.join(repository, "board"), { recursive: true });
   fs.cpSync(
     path.join(repoRoot, "firmware/examples/bring-up/main.cpp"),
@@ -158,6 +186,21 @@ test("a tag publishes nothing while its bundle fails on the board", async () => 
   expect(github.state.releases).toEqual([]);
 });
 
+test("nor while the board can only be flashed, with nothing to expect", async () => {
+  await board.powerOn();
+  const before = main;
+  const config = fs.readFileSync(path.join(repository, "et-cm33.yml"), "utf8");
+  main = commit(main, { "et-cm33.yml": config.replace(/ *expect: .*\n/, "").replace(/ *qemu:\n.*\n/, "") });
+  const { code, log, errors } = await trigger("release.yml", { tag: "v0.9.0" }).finally(
+    () => (main = before),
+  );
+  expect({ code, errors }, log).toEqual({
+    code: 1,
+    errors: [expect.stringContaining("flashed and not judged")],
+  });
+  expect(github.state.releases).toEqual([]);
+});
+
 test("with the board mended, it publishes attested bundles whose checksums verify", async () => {
   await board.powerOn();
   const { code, log, outputs } = await trigger("release.yml", { tag: "v1.0.0" });
@@ -183,11 +226,11 @@ test("with the board mended, it publishes attested bundles whose checksums verif
 });
 
 test.each([
-  ["that published bundle", "hardware.yml"],
-  ["what firmware.yml has just built", "nightly.yml"],
-])("hil.yml runs %s on the simulated board", async (_, workflow) => {
+  ["that published bundle", "hardware.yml", "workflow_dispatch"],
+  ["what firmware.yml has just built", "on-board.yml", "push"],
+])("hil.yml runs %s on the simulated board", async (_, workflow, event) => {
   await board.powerOn();
-  const { code, log, run } = await trigger(workflow, { event: "workflow_dispatch" });
+  const { code, log, run } = await trigger(workflow, { event });
   expect(code, log).toBe(0);
   expect((await board.state()).events).toContain("start");
   const results = github.artifactsOf(run)["run-imx93"]!;
