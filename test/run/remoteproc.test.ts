@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { findBoard } from "../../actions/boards/boards.ts";
+import { sdkProfile } from "../../actions/sdk/profile.ts";
 import { buildBoardRunner, buildForeignFirmware } from "../support/board/firmware.ts";
 import {
   type BoardEvent,
@@ -12,7 +14,7 @@ import {
 } from "../support/board/imx93.ts";
 import { makeKey, startSshd } from "../support/board/sshd.ts";
 import { cliJson, type CliOptions } from "../support/cli.ts";
-import { scratch } from "../support/files.ts";
+import { fixture, scratch } from "../support/files.ts";
 import { type Mishap, standInMethod, standInOutput, writeStandInModel } from "../support/firmware.ts";
 import { writeModel } from "../support/pte.ts";
 import {
@@ -58,6 +60,24 @@ async function expectUntouchedBoard() {
   expect((await board.state()).events.filter((event) => event !== "memory")).toEqual([]);
   expect(board.hasWrittenMemory()).toBe(false);
 }
+
+test("the pipeline runs what it built on the attached board, and takes its verdict", async () => {
+  // The project uses nothing of the SDK, so empty files stand in for it.
+  const sdkFiles = ["cmake/toolchain/armgcc.cmake", ...Object.keys(sdkProfile(findBoard("imx93"))!.requires)];
+  const cwd = scratch(Object.fromEntries(sdkFiles.map((name) => [`sdk/${name}`, ""])));
+  for (const part of ["workflows/project/board", "run/foreign"])
+    fs.cpSync(fixture(part), path.join(cwd, "board"), { recursive: true });
+  const pipeline = async (...args: string[]) => {
+    const project = ["--board=imx93", "--toolchain=system", "--project=board", "--sdk=sdk"];
+    const { code, json } = await cliJson(["pipeline", ...project, ...args], { cwd, env: board.env });
+    return [code, json.verdict, json.stages.at(-1).detail];
+  };
+  expect(await pipeline("--expect=Hello")).toEqual([0, "pass", "No outputs were compared."]);
+  await expectTidyBoard();
+  expect(await pipeline("--reject=Hello")).toEqual([1, "fail", expect.stringContaining("printed: Hello")]);
+  await board.powerOn({ debugfs: false });
+  expect(await pipeline("--expect=Hello")).toEqual([2, "error", expect.stringContaining("debugfs")]);
+});
 
 describe("a good run", () => {
   test("takes the core from another firmware, checks every output, and leaves the board tidy", async () => {
