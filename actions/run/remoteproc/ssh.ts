@@ -4,6 +4,7 @@ import path from "node:path";
 import { UserError } from "../../formats/errors.ts";
 import { decodeText, lastLines, shellQuote } from "../../formats/text.ts";
 import { readUserFile, remove } from "../../host/files.ts";
+import { log } from "../../host/log.ts";
 import { requireTool } from "../../host/system-tools.ts";
 import { runTethered, startTethered, type Tethered } from "../../host/tethered.ts";
 import type { SshAddress } from "../../settings/run.ts";
@@ -55,6 +56,15 @@ async function startKeyAgent(key: string, socket: string): Promise<Tethered> {
   );
 }
 
+/** ssh stops at an included file that it does not trust. In a user namespace, root's files belong to nobody. */
+export function includeIfTrusted(file: string): string[] {
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats) return [];
+  if ([0, process.getuid?.()].includes(stats.uid) && (stats.mode & 0o022) === 0) return [`Include ${file}`];
+  log.info(`${file} is not used: it belongs to neither root nor this user, or others can write to it.`);
+  return [];
+}
+
 /** A configuration file, unlike options on the command line, also applies to the jump host. */
 function writeConfig(folder: string, { sshKnownHosts, sshKey }: Rig): string {
   const options = [...FIXED_OPTIONS];
@@ -69,7 +79,7 @@ function writeConfig(folder: string, { sshKnownHosts, sshKey }: Rig): string {
   }
   if (sshKey !== undefined)
     options.push(`IdentityAgent ${folder}/agent`, "IdentitiesOnly no", "IdentityFile none");
-  options.push("Include ~/.ssh/config", "Include /etc/ssh/ssh_config");
+  options.push("Include ~/.ssh/config", ...includeIfTrusted("/etc/ssh/ssh_config"));
   fs.writeFileSync(path.join(folder, "config"), `${options.join("\n")}\n`);
   return path.join(folder, "config");
 }
