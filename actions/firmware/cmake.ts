@@ -1,14 +1,15 @@
 // The one CMake driver, for our own firmware and for users' projects.
 import fs from "node:fs";
 import path from "node:path";
-import { FirmwareError, UserError } from "../formats/errors.ts";
+import { FirmwareError } from "../formats/errors.ts";
 import { lastLines } from "../formats/text.ts";
 import type { BuildTools } from "../host/build-tools.ts";
 import { remove, writeFileAtomically } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
-import { type Finished, tryRun } from "../host/process.ts";
+import { tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
+import { machineFault } from "./machine-fault.ts";
 import { annotateCompilerOutput } from "./project/diagnostics.ts";
 
 const SHOWN_LINES = 40;
@@ -30,9 +31,7 @@ function stepsOf(output: string): string[] {
   return output.split(/^\[\d+\/\d+\] .*\r?\n/m);
 }
 
-function failure(what: string, output: string, buildFolder: string): Error {
-  if (output.includes("No space left on device"))
-    return new UserError(`${what}: the disk is full. Free some space; "et-cm33 prune" empties old caches.`);
+function failure(what: string, output: string, buildFolder: string): FirmwareError {
   annotateCompilerOutput(output, buildFolder);
   const failed = stepsOf(output).filter((step) => step.startsWith("FAILED: "));
   // Ninja repeats a failed command, which is long and says nothing.
@@ -54,16 +53,17 @@ export async function configure({
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === digest) return;
   remove(buildFolder);
   fs.mkdirSync(buildFolder, { recursive: true });
-  const { exitCode, output } = await withProgress("Configuring the firmware", () =>
+  const finished = await withProgress("Configuring the firmware", () =>
     tryRun(tools.cmake, ["-S", source, "-B", buildFolder, ...args], { cwd: source, env }),
   );
-  log.debug(output);
-  if (exitCode !== 0) throw failure("CMake could not configure the firmware", output, buildFolder);
+  log.debug(finished.output);
+  const what = "CMake could not configure the firmware";
+  if (finished.exitCode !== 0) {
+    const fault = machineFault(what, finished, buildFolder);
+    if (fault) throw fault;
+    throw failure(what, finished.output, buildFolder);
+  }
   writeFileAtomically(stamp, digest);
-}
-
-function wasInterrupted({ exitCode, output }: Finished): boolean {
-  return exitCode === -1 || /No space left on device|terminated with signal|interrupted by user/.test(output);
 }
 
 /** Builds what has changed. `args` follow `cmake --build <folder>`. */
@@ -86,8 +86,11 @@ export async function compile({
       },
     }),
   );
-  if (!wasInterrupted(finished)) writeFileAtomically(stamp, digest);
-  if (finished.exitCode !== 0) throw failure("The firmware did not build", finished.output, buildFolder);
+  const what = "The firmware did not build";
+  const fault = finished.exitCode === 0 ? undefined : machineFault(what, finished, buildFolder);
+  if (fault) throw fault;
+  writeFileAtomically(stamp, digest);
+  if (finished.exitCode !== 0) throw failure(what, finished.output, buildFolder);
   const warnings = stepsOf(finished.output).filter((step) => step.includes("warning:"));
   if (warnings.length > 0) log.info(lastLines(warnings.join(""), SHOWN_LINES));
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { FirmwareError } from "../formats/errors.ts";
 import { remove, writeFileAtomically } from "../host/files.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
@@ -26,7 +27,7 @@ export async function compileAndLink(
   try {
     await compile(tree);
   } catch (error) {
-    if ([before, undefined].includes(changeTime(map))) throw error;
+    if (!(error instanceof FirmwareError) || [before, undefined].includes(changeTime(map))) throw error;
     const published = path.join(outputFolder(settings), `${path.parse(elf).name}.map`);
     writeFileAtomically(published, readMap());
     const overflow = await (await import("../memory/overflow.ts")).explainOverflow(settings, published);

@@ -172,7 +172,8 @@ export async function buildOwnFirmware(
       ...compilerArguments(toolchain, tools),
       `-DET_CM33_GENERATED=${forwardSlashes(generated)}`,
     ],
-    key: [toolchain.id, productVersion(), plan.board.id],
+    // Another SDK may lie at the same path, and on macOS and Windows a copy keeps its files' old times.
+    key: [toolchain.id, productVersion(), plan.board.id, sdk?.id],
   });
   const elf = path.join(tree.buildFolder, "firmware.elf");
   const map = await compileAndLink(settings, tree, {

@@ -54,6 +54,13 @@ it("builds a project with presets on a patched copy of the SDK, to the same byte
       Object.keys(sdkProject).sort(),
     );
     outputs.push(["app.elf", "app.map", "build.json"].map((file) => read(cwd, "build/imx93", file)));
+    if (name === "a") continue;
+    // Another release lands at the same path, and nothing that was built from the first may stay.
+    const stale = path.join(cwd, "build/imx93/.build/project/stale");
+    fs.writeFileSync(stale, "");
+    const options = ["--board=imx93", "--project=.", `--git-mirror=${mirror}`, "--patches=imx93-got"];
+    expect((await build(cwd, ...options, "--sdk-version=v26.06.00-LTS")).code).toBe(0);
+    expect(fs.existsSync(stale)).toBe(false);
   }
   const [, map, record] = outputs[0]!;
   expect(outputs[1]).toEqual(outputs[0]);

@@ -8,6 +8,7 @@ import { decodeReply, encodeRequest } from "../../actions/formats/mailbox.ts";
 import { cli, cliJson, startCli } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { bringUpFolder, standInPackage, writeStandInModel } from "../support/firmware.ts";
+import { smallDisk } from "../support/mishaps.ts";
 import { ethosUDelegate, writeModel } from "../support/pte.ts";
 import { descriptorOf, start } from "./emulator.ts";
 
@@ -108,6 +109,16 @@ describe("bring-up", { timeout: 120_000 }, () => {
       },
     ));
 
+  test("code that wants entropy links, and the run says what is missing", () =>
+    withFile(
+      "dice.cpp",
+      "#include <random>\nvolatile unsigned roll = std::random_device()();\n",
+      async () => {
+        expect((await build()).code).toBe(0);
+        expect((await start(elf())).text).toContain("define getentropy()");
+      },
+    ));
+
   test("a compiler error names its line, and the previous firmware is withdrawn", () =>
     withFile("broken.c", "\nint broken = missing;\n", async () => {
       const { code, stderr } = await build();
@@ -129,6 +140,22 @@ describe("bring-up", { timeout: 120_000 }, () => {
         expect(fs.existsSync(elf())).toBe(false);
       },
     ));
+
+  test.each([24, 200])("a disk of %i KiB is reported as full", async (size) => {
+    const disk = smallDisk(size);
+    const { code, stderr } = await cli(["build-firmware", "--output-dir", disk.output], {
+      ...disk,
+      cwd: project,
+    });
+    expect([code, stderr]).toEqual([2, expect.stringContaining("The disk is full")]);
+  });
+
+  test("a compiler that the system kills is no fault of the firmware", async () => {
+    const wrapper = path.join(scratch(), "killed");
+    fs.writeFileSync(wrapper, "#!/bin/sh\nkill -9 $$\n", { mode: 0o755 });
+    const { code, stderr } = await build("--firmware-flags=-wrapper", `--firmware-flags=${wrapper}`);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("a build tool was stopped")]);
+  });
 
   test.each(["Configuring", "Compiling"])(
     "killed while %s, it builds the same bytes the next time",

@@ -115,7 +115,15 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
   const env = { ...offered, ...ccache?.env };
   const args = configureArguments(build, settings.cmakeVariables);
   // An edit of a CMake file or a preset may change the target and the cached variables.
-  const key = [toolchain.id, sdk?.patches, source.key, source.buildFiles, preset, { ...offered, PATH: "" }];
+  const key = [
+    toolchain.id,
+    sdk?.id,
+    sdk?.patches,
+    source.key,
+    source.buildFiles,
+    preset,
+    { ...offered, PATH: "" },
+  ];
   await configure({ ...build, env, source: source.folder, args, key });
 
   const target = findExecutable(build.buildFolder, {

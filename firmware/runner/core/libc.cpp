@@ -34,6 +34,11 @@ int __aeabi_atexit(void*, void (*)(void*), void*) { return 0; }
   fail("abort", "exit() was called: return from app_main() instead");
 }
 
+// For std::random_device, which seeds ExecuTorch's random kernels.
+[[gnu::weak]] int getentropy(void*, size_t) {
+  fail("abort", "random numbers need a source of entropy: define getentropy()");
+}
+
 [[gnu::weak]] void* _sbrk(ptrdiff_t bytes) {
   alignas(8) static char heap_pool[ET_CM33_HEAP_BYTES];
   static size_t used;
