@@ -8,7 +8,7 @@ import { productPath } from "../host/product.ts";
 import type { Model } from "../model/load.ts";
 import { describePatches, loadPatches, type PatchRecord } from "../patching/load.ts";
 import type { ExecutorchSettings } from "../settings/executorch.ts";
-import type { Toolchain } from "../toolchain/toolchain.ts";
+import { CORTEX_M33_FLAGS, type Toolchain } from "../toolchain/toolchain.ts";
 import { checkedOutFlatbuffers } from "./dependencies.ts";
 import { buildInputs } from "./layout.ts";
 import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "./manifest.ts";
@@ -16,8 +16,8 @@ import { select } from "./selection.ts";
 import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
 
-/** Raise it when a change in this folder alters the package that the same inputs give. */
-const RECIPE_VERSION = 2;
+/** A digest of this folder's code, which the bundle cannot read. test/firmware/recipes.test.ts gives its value. */
+const RECIPE = "690b51b91a2dc205";
 
 export interface ExecutorchPackage extends Entry {
   /** The value for CMake's `executorch_DIR`. */
@@ -72,7 +72,7 @@ export async function buildExecutorch(
         "executorch-log": settings.executorchLog,
         "executorch-flags": settings.executorchFlags,
         "ethos-u-headers": digestOfDriverHeaders(settings.ethosUHeaders),
-        "et-cm33": [RECIPE_VERSION, sha256OfFolder(productPath("firmware", "executorch"))],
+        "et-cm33": [RECIPE, CORTEX_M33_FLAGS, sha256OfFolder(productPath("firmware", "executorch"))],
       },
       async build(folder) {
         const { assemblePackage } = await import("./assemble.ts");

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { FirmwareError } from "../formats/errors.ts";
+import { machineFault } from "../firmware/machine-fault.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
+import { lastLines } from "../formats/text.ts";
 import type { BuildTools } from "../host/build-tools.ts";
 import { forwardSlashes } from "../host/files.ts";
-import { run, tryRun } from "../host/process.ts";
+import { tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
 import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
 import type { Plan } from "./plan.ts";
@@ -72,31 +74,29 @@ export async function compile(
     env: { ...Object.fromEntries(AMBIENT.map((name) => [name, undefined])), NINJA_STATUS: "[%f/%t] " },
   };
   await withProgress("Compiling ExecuTorch", async (setStatus) => {
-    await run(
-      tools.cmake,
-      ["-S.", "-Bout", "-GNinja", `-DCMAKE_MAKE_PROGRAM=${forwardSlashes(tools.ninja)}`],
-      {
-        ...options,
-        failure: "Cannot configure ExecuTorch's build.",
-      },
-    );
-    const { exitCode, output } = await tryRun(tools.ninja, ["-Cout", `-j${os.availableParallelism()}`], {
+    const makeProgram = `-DCMAKE_MAKE_PROGRAM=${forwardSlashes(tools.ninja)}`;
+    const configured = await tryRun(tools.cmake, ["-S.", "-Bout", "-GNinja", makeProgram], options);
+    if (configured.exitCode !== 0) {
+      const what = "Cannot configure ExecuTorch's build";
+      throw (
+        machineFault(what, configured, folder) ??
+        new UserError(`${what}:\n${lastLines(configured.output, 30)}`)
+      );
+    }
+    const finished = await tryRun(tools.ninja, ["-Cout", `-j${os.availableParallelism()}`], {
       ...options,
       onLine(line) {
         const [, done, total] = /^\[(\d+)\/(\d+)\]/.exec(line) ?? [];
         if (done && total) setStatus(`${done} of ${total} steps`);
       },
     });
-    if (exitCode === 0) return;
+    if (finished.exitCode === 0) return;
+    const fault = machineFault("ExecuTorch did not compile", finished, folder);
+    if (fault) throw fault;
     // Ninja repeats the failed command, which is long, on the line after FAILED.
-    const diagnostics = output
+    const diagnostics = finished.output
       .replace(/^\[\d+\/\d+\] .*\n|(?<=^FAILED: .*\n).*\n/gm, "")
       .replaceAll(`${forwardSlashes(folder)}/`, "");
-    if (output.includes("No space left on device"))
-      throw Object.assign(new Error(`ENOSPC: no space left in ${folder}`), {
-        code: "ENOSPC",
-        syscall: "write",
-      });
     throw new FirmwareError(
       `ExecuTorch did not compile with GCC ${tools.toolchain.gccVersion}. Check "executorch-patches", "executorch-flags" and "ref".\n${diagnostics.trim().split("\n", 40).join("\n")}`,
     );

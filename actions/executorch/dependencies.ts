@@ -6,6 +6,7 @@ import { listFiles } from "../host/files.ts";
 import { pinRevision } from "../host/git-revision.ts";
 import { remoteFor, ShallowClone } from "../host/git.ts";
 import { withProgress } from "../host/progress.ts";
+import { gitSettingsFor } from "../sdk/git-token.ts";
 import type { ExecutorchSourceSettings } from "../settings/executorch.ts";
 import { CORTEX_M_BUILD_FILE, FLATBUFFERS_SUBMODULE } from "./layout.ts";
 import { SourceTree } from "./source-tree.ts";
@@ -37,7 +38,8 @@ async function fetchDependency(
   paths: readonly string[],
   settings: ExecutorchSourceSettings,
 ): Promise<Dependency> {
-  const commit = await pinRevision(project.url, revision, settings);
+  const access = gitSettingsFor(project.url, settings);
+  const commit = await pinRevision(project.url, revision, access);
   const entry = await provide(
     {
       kind: project.name.toLowerCase(),
@@ -45,7 +47,7 @@ async function fetchDependency(
       key: { commit, paths },
       build: (folder) =>
         withProgress(`Fetching ${project.name}`, async () => {
-          const clone = await ShallowClone.fetch(remoteFor(project.url, settings), commit, folder);
+          const clone = await ShallowClone.fetch(remoteFor(project.url, access), commit, folder);
           await clone.checkout([...paths, "/LICENSE*"]);
           clone.dropHistory();
         }),

@@ -7,6 +7,7 @@ import { pinRevision } from "../host/git-revision.ts";
 import { type Remote, remoteFor, ShallowClone } from "../host/git.ts";
 import { log } from "../host/log.ts";
 import { withProgress } from "../host/progress.ts";
+import { gitSettingsFor } from "../sdk/git-token.ts";
 import { DEFAULT_EXECUTORCH_REF, type ExecutorchSourceSettings } from "../settings/executorch.ts";
 import { SPARSE_PATTERNS } from "./layout.ts";
 
@@ -55,6 +56,7 @@ async function reaching<Result>(remote: Remote, ref: string, request: Promise<Re
     return await request;
   } catch (error) {
     if (!(error instanceof UserError && /^Cannot (fetch|reach)/.test(error.message))) throw error;
+    if (/disk may be full/.test(error.message)) throw error;
     throw new UserError(
       NO_SUCH_COMMIT.test(error.message)
         ? `${remote.url} has no commit ${ref}. Check "ref".`
@@ -76,8 +78,8 @@ async function fillSubmodule(
   settings: ExecutorchSourceSettings,
 ): Promise<void> {
   if (commit === undefined) throw new UserError(`This ExecuTorch has no submodule ${name}. Check "ref".`);
-  const url = await clone.git(["config", "--file", ".gitmodules", `submodule.${name}.url`]);
-  const remote = remoteFor(url.trim(), settings);
+  const url = (await clone.git(["config", "--file", ".gitmodules", `submodule.${name}.url`])).trim();
+  const remote = remoteFor(url, gitSettingsFor(url, settings));
   const submodule = await ShallowClone.fetch(remote, commit, path.join(clone.folder, name));
   await submodule.checkout();
   submodule.dropHistory();
@@ -97,11 +99,12 @@ export async function provideExecutorchSource(
 
   const ref = settings.ref ?? DEFAULT_EXECUTORCH_REF;
   const url = source ?? EXECUTORCH_URL;
-  const remote = remoteFor(url, settings);
+  const access = gitSettingsFor(url, settings);
+  const remote = remoteFor(url, access);
   const commit =
     ref === DEFAULT_EXECUTORCH_REF && remote.url === EXECUTORCH_URL
       ? DEFAULT_REF_COMMIT
-      : await reaching(remote, ref, pinRevision(url, ref, settings));
+      : await reaching(remote, ref, pinRevision(url, ref, access));
   const paths = [...SPARSE_PATTERNS, ...(extra.paths ?? [])];
   const label = `ExecuTorch's source at ${ref}`;
 

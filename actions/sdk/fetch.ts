@@ -5,8 +5,9 @@ import { UserError } from "../formats/errors.ts";
 import { isInside, remove } from "../host/files.ts";
 import { remoteFor, ShallowClone, type TreeEntry } from "../host/git.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
+import { gitSettingsFor } from "./git-token.ts";
 import { exclusionOf, isLicenceFile, matcherOf } from "./path-filter.ts";
-import { gitSettingsFor, type Plan, type PlannedProject } from "./plan.ts";
+import type { Plan, PlannedProject } from "./plan.ts";
 
 const AT_ONCE = 8;
 const SUBMODULE_MODE = "160000";

@@ -8,6 +8,9 @@ import { planSdk } from "./plan.ts";
 import type { SdkProfile } from "./profile.ts";
 import { checkSdk, type Sdk } from "./sdk.ts";
 
+/** A digest of the code that lays the files out. test/firmware/recipes.test.ts gives its value. */
+const RECIPE = "8263565d1225fb9d";
+
 /** The unpatched SDK, in the cache. Other jobs share it: never write there. */
 export async function installSdk(
   settings: SdkSettings,
@@ -29,6 +32,7 @@ export async function installSdk(
         ]),
         trimming: plan.exclusions,
         paths: plan.paths,
+        "et-cm33": RECIPE,
       },
       build: (folder) =>
         withProgress(`Fetching ${label}`, async (setStatus) => {

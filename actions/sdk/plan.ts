@@ -4,15 +4,15 @@ import { UserError } from "../formats/errors.ts";
 import { didYouMean } from "../formats/suggest.ts";
 import { compareVersions } from "../formats/units.ts";
 import { pinRevision } from "../host/git-revision.ts";
-import { type GitSettings, mirrored } from "../host/git.ts";
 import { log } from "../host/log.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
+import { gitSettingsFor } from "./git-token.ts";
 import { provideManifestFiles } from "./manifest-files.ts";
 import { fixedPartOf } from "./path-filter.ts";
 import type { SdkProfile } from "./profile.ts";
 import { type ManifestFiles, type Project, resolveManifest } from "./west-manifest.ts";
 
-export const NXP_MANIFEST = "https://github.com/nxp-mcuxpresso/mcuxsdk-manifests";
+const NXP_MANIFEST = "https://github.com/nxp-mcuxpresso/mcuxsdk-manifests";
 
 export interface PlannedProject extends Pick<Project, "name" | "url" | "submodules"> {
   commit: string;
@@ -31,18 +31,6 @@ export interface Plan {
   exclusions: string[][];
   /** Fetched whatever the exclusions say. */
   paths: string[];
-}
-
-/** A manifest names many hosts. The token goes only to the one that the user chose. */
-export function gitSettingsFor<Settings extends GitSettings & { sdkManifest?: string }>(
-  url: string,
-  settings: Settings,
-): Settings {
-  const hostOf = (address: string): string | undefined =>
-    /^https?:\/\/(?:[^/]*@)?([^/]+)/.exec(mirrored(address, settings.gitMirror))?.[1];
-  return hostOf(url) === hostOf(settings.sdkManifest ?? NXP_MANIFEST)
-    ? settings
-    : { ...settings, gitToken: undefined };
 }
 
 function checkAge(version: string, { oldest }: SdkProfile): void {
@@ -113,7 +101,8 @@ function holdersOf(pattern: string, projects: readonly Project[]): Project[] {
 export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promise<Plan> {
   const version = settings.sdkVersion ?? profile.version;
   checkAge(version, profile);
-  const top = await provideManifestFiles(settings.sdkManifest ?? NXP_MANIFEST, version, settings);
+  const manifest = settings.sdkManifest ?? NXP_MANIFEST;
+  const top = await provideManifestFiles(manifest, version, gitSettingsFor(manifest, settings));
   const files = [top.files];
   const all = relativeToCore(
     await resolveManifest(top.files, async ({ url, revision }) => {

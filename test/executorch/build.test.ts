@@ -1,11 +1,16 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
-import { sha256OfFolder } from "../../actions/host/hash.ts";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { provideExecutorchSource } from "../../actions/executorch/source.ts";
+import { RECEIPT_NAME } from "../../actions/host/cache/receipt.ts";
+import { listFiles } from "../../actions/host/files.ts";
+import { sha256OfFile, sha256OfFolder } from "../../actions/host/hash.ts";
+import { commitTo, serveGit } from "../sdk/upstream.ts";
 import { cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { fixture, scratch, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
+import { killAt, killPoints, proxyTo, smallDisk } from "../support/mishaps.ts";
 import { ethosUDelegate, type ProgramSpec, writeModel } from "../support/pte.ts";
 import { git, makeCheckout, makeMirror, makePackageIndex, withFlatc } from "./upstream.ts";
 
@@ -144,6 +149,59 @@ describe("a fetched ref", () => {
     expect(sha256OfFolder(path.join(cache, "executorch-source", source))).toBe(untouched);
   });
 
+  test("kills at seeded points, behind a proxy, end in the same bytes", async () => {
+    const proxy = await proxyTo((await serveGit(upstream.mirror)).port);
+    const args = [`--git-mirror=${proxy.url}`, ...models([]), "--delegates=neutron"];
+    const options = {
+      cache: scratch(),
+      cwd: scratch(),
+      env: { ...withFlatc(), ...proxy.env, TMPDIR: scratch() },
+    };
+    for (const point of killPoints(9, 3, 12))
+      expect(await killAt(point, command(args), options), JSON.stringify(point)).toBeNull();
+    const again = await built(args, options);
+    const contents = (folder: string) =>
+      listFiles(folder)
+        .filter((name) => name !== RECEIPT_NAME)
+        .map((name) => [name, sha256OfFile(path.join(folder, name))]);
+    expect(again.origin).toBe("built");
+    expect(contents(again.path)).toEqual(contents(first.path));
+  });
+
+  // In the fetch, in CMake, which then fails without a word, and in the compiler.
+  test.each([100, 460, 560])("a disk of %i KiB is reported as full", async (size) => {
+    const { code, stderr } = await build([`--git-mirror=${upstream.mirror}`, model(ADD)], smallDisk(size));
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/The disk (is|may be) full/)]);
+    expect(stderr).not.toContain("Cannot reach");
+  });
+
+  test("a fork's token does not go to the host of its submodule", async () => {
+    const seen: Record<string, unknown> = {};
+    const watching = (name: string) =>
+      serveGit(upstream.mirror, ({ headers }) => {
+        seen[name] = headers.authorization;
+        return false;
+      });
+    const [fork, other] = await Promise.all([watching("fork"), watching("other")]);
+    commitTo(path.join(upstream.mirror, "fork"), {
+      "version.txt": "1.4.1",
+      "schema/program.fbs": "",
+      ".gitmodules": `[submodule "library"]\npath = library\nurl = ${other.url}/google/flatbuffers\n`,
+      library: { commit: git(path.join(upstream.mirror, "google/flatbuffers"), "rev-parse", "HEAD") },
+    });
+    vi.stubEnv("ET_CM33_CACHE", scratch());
+    const settings = {
+      source: `${fork.url}/fork`,
+      ref: "main",
+      gitMirror: undefined,
+      gitToken: "token",
+      cache: false,
+      fresh: false,
+    };
+    await provideExecutorchSource(settings, { submodules: ["library"] });
+    expect(seen).toStrictEqual({ fork: expect.stringMatching(/^Basic /), other: undefined });
+  });
+
   test("a commit that is on no branch can be fetched, and a branch is followed", async () => {
     const { repository, mirror } = makeMirror();
     const release = (version: string) => {
@@ -234,6 +292,14 @@ describe("a local checkout", () => {
       constants: [source, model({ ...ADD, header: "none", constants: [4] })],
       log: [source, model(ADD), "--executorch-log=off"],
       flags: [source, model(ADD), "--executorch-flags=-O2"],
+      dtypes: [source, model(ADD), "--dtypes=all"],
+      custom: [source, model(ADD), "--custom-operators=mine::op.out"],
+      headers: [source, model(ADD), `--ethos-u-headers=${scratch({ "ethosu_driver.h": "" })}`],
+      patch: [
+        source,
+        model(ADD),
+        `--patches=${scratch({ "new.patch": "--- /dev/null\n+++ b/runtime/new.h\n@@ -0,0 +1 @@\n+\n" })}`,
+      ],
     };
     for (const [name, args] of Object.entries(hitting)) expect(await hits(...args), name).toBe(true);
     for (const [name, args] of Object.entries(missing)) expect(await hits(...args), name).toBe(false);

@@ -5,9 +5,10 @@ import { beforeAll, describe, expect, it, vi } from "vitest";
 import { listFiles } from "../../actions/host/files.ts";
 import { ShallowClone } from "../../actions/host/git.ts";
 import { sha256OfFolder } from "../../actions/host/hash.ts";
-import { gitSettingsFor } from "../../actions/sdk/plan.ts";
+import { gitSettingsFor } from "../../actions/sdk/git-token.ts";
 import { cli, cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
+import { killAt, killPoints, proxyTo, smallDisk } from "../support/mishaps.ts";
 import { commitTo, LINKER_SCRIPT, linkerScript, makeUpstream, serveGit } from "./upstream.ts";
 
 let upstream: ReturnType<typeof makeUpstream>;
@@ -140,6 +141,18 @@ describe("caching", () => {
     expect(await origin("--version", "v26.06.00-LTS")).toBe("tool-cache");
     expect(await origin("--paths", "examples/usb_examples")).toBe("built");
     expect(await origin("--fresh")).toBe("built");
+    expect(await origin("--projects", "freertos-kernel")).toBe("built");
+    expect(await origin("--scope", "board", "--version", "v26.06.00-LTS")).toBe("built");
+    // Other folders, addresses and tokens lead to the same files.
+    const elsewhere = ["--path", path.join(scratch(), "sdk"), "--git-token", "unused"];
+    expect((await setUp(elsewhere, options)).origin).toBe("tool-cache");
+    const revision = commitTo(
+      upstream.repository("CMSIS"),
+      { "Core/Include/core_cm33.h": "next" },
+      "refs/heads/next",
+    );
+    upstream.release("refs/tags/moved", [{ name: "CMSIS", path: "mcuxsdk/arch/arm/CMSIS", revision }]);
+    expect(await origin("--version", "moved")).toBe("built");
   });
 
   it("keeps a patch, even one made in place, from the cache and the next job", async () => {
@@ -148,6 +161,21 @@ describe("caching", () => {
     const next = await job();
     expect(next.origin).toBe("tool-cache");
     expect(fs.readFileSync(path.join(next.mcuxsdk, LINKER_SCRIPT), "utf8")).toBe(linkerScript);
+  });
+
+  it("gives the same bytes after kills at seeded points", async () => {
+    const options = { cache: scratch(), cwd: scratch() };
+    // A run starts more programs than this even when its manifest is cached.
+    for (const point of killPoints(9, 4, 40))
+      expect(await killAt(point, argumentsOf([]), options), JSON.stringify(point)).toBeNull();
+    const sdk = await setUp([], options);
+    expect(sha256OfFolder(sdk.mcuxsdk)).toBe(sha256OfFolder((await setUp()).mcuxsdk));
+    expect(fs.readdirSync(path.join(options.cache, "sdk"))).toHaveLength(1);
+  });
+
+  it("says so when the disk fills up", async () => {
+    const disk = smallDisk(200);
+    expect(await refusal(["--output-dir", disk.output], disk)).toMatch(/The disk (is|may be) full/);
   });
 
   it("survives a kill in mid-fetch, and two runs at once", async () => {
@@ -222,6 +250,25 @@ describe("a server", () => {
       listFiles(root).map((name) => fs.readFileSync(path.join(root, name))),
     );
     expect([sdk.stderr, ...written].join()).not.toMatch(new RegExp(`s3cret|${credentials}`));
+  });
+
+  it.each([
+    [{}, "github.com", true],
+    [{}, "other.test", false],
+    [{ source: "https://fork.test/executorch" }, "fork.test", true],
+    [{ source: "https://fork.test/executorch" }, "github.com", false],
+    [{ sdkManifest: "https://fork.test/manifests" }, "github.com", false],
+    [{ source: path.resolve("checkout") }, "github.com", true],
+    [{ source: "https://fork.test/executorch", gitMirror: "https://mirror.test" }, "github.com", true],
+  ])("with %j, a repository of %s is asked for with the token: %s", (settings, host, isSent) => {
+    const { gitToken } = gitSettingsFor(`https://${host}/owner/name`, { ...settings, gitToken: "token" });
+    expect(gitToken !== undefined).toBe(isSent);
+  });
+
+  it("is reached through a proxy", async () => {
+    const { url, env } = await proxyTo((await serveGit(upstream.mirror)).port);
+    const sdk = await setUp(["--git-mirror", url], { cache: scratch(), env });
+    expect(sdk.files).toContain(LINKER_SCRIPT);
   });
 
   it("that never answers is given up", async () => {
