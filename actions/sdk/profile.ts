@@ -21,6 +21,8 @@ const profileSchema = z.strictObject({
   requires: z.record(z.string(), z.string()),
   /** The CMake variables that `west build` would pass, for a project without presets. */
   variables: z.record(z.string(), z.string()),
+  /** What only the releases that have a certain file insist on, with or without presets. */
+  variablesIfPresent: z.record(z.string(), z.record(z.string(), z.string())).default({}),
   /** What apply-patches applies when it is given none. */
   patches: z.array(z.string()).default([]),
 });

@@ -6,7 +6,7 @@ import { findDiagnostics } from "../../actions/firmware/project/diagnostics.ts";
 import { presetEnvironment, readPreset } from "../../actions/firmware/project/presets.ts";
 import { mapOption } from "../../actions/firmware/project/targets.ts";
 import { listFiles } from "../../actions/host/files.ts";
-import { LINKER_SCRIPT, linkerScript, makeUpstream } from "../sdk/upstream.ts";
+import { commitTo, LINKER_SCRIPT, linkerScript, makeUpstream } from "../sdk/upstream.ts";
 import { cli } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { writeModel } from "../support/pte.ts";
@@ -30,7 +30,13 @@ ${more}`,
 });
 
 it("builds a project with presets on a patched copy of the SDK, to the same bytes in any folder", async () => {
-  const { mirror } = makeUpstream();
+  const { mirror, repository, release } = makeUpstream();
+  const devices = {
+    [LINKER_SCRIPT.replace("devices/i.MX/", "")]: linkerScript,
+    "i.MX93/MIMX9352/cm33/variable.cmake": "",
+  };
+  const revision = commitTo(repository("mcux-devices-imx"), devices, "refs/heads/multicore");
+  release("refs/tags/multicore", [{ name: "mcux-devices-imx", path: "mcuxsdk/devices/i.MX", revision }]);
   const outputs = [];
   for (const name of ["a", "sp ace é"]) {
     const cwd = writeTree(path.join(scratch(), name), sdkProject);
@@ -58,9 +64,12 @@ it("builds a project with presets on a patched copy of the SDK, to the same byte
     // Another release lands at the same path, and nothing that was built from the first may stay.
     const stale = path.join(cwd, "build/imx93/.build/project/stale");
     fs.writeFileSync(stale, "");
+    const variables = () => read(path.dirname(stale), "CMakeCache.txt");
+    expect(variables()).not.toContain("core_id");
     const options = ["--board=imx93", "--project=.", `--git-mirror=${mirror}`, "--patches=imx93-got"];
-    expect((await build(cwd, ...options, "--sdk-version=v26.06.00-LTS")).code).toBe(0);
+    expect((await build(cwd, ...options, "--sdk-version=multicore")).code).toBe(0);
     expect(fs.existsSync(stale)).toBe(false);
+    expect(variables()).toMatch(/^core_id:\w+=cm33$/m);
   }
   const [, map, record] = outputs[0]!;
   expect(outputs[1]).toEqual(outputs[0]);

@@ -54,7 +54,7 @@ describe("what is fetched", () => {
       "drivers/dsc_pwm/Kconfig",
       "drivers/lpuart/fsl_lpuart.c",
       "examples/_boards/_shared/new.c",
-      "examples/_boards/mcimx93evk/board.c",
+      "examples/_boards/mcimx93evk/variable.cmake",
       "examples/usb_examples/Kconfig.shared",
       "middleware/eiq/CMakeLists.txt",
       "middleware/eiq/ethos-u-core-software/core_driver/src/ethosu_driver.c",

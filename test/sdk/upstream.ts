@@ -81,7 +81,7 @@ const PROJECTS: Record<string, [path: string, files: Record<string, string>]> = 
   "mcu-sdk-examples": [
     "mcuxsdk/examples",
     {
-      "_boards/mcimx93evk/board.c": "imx93",
+      "_boards/mcimx93evk/variable.cmake": "imx93",
       "_boards/mimxrt700evk/board.c": "rt700",
       "_boards/frdmk22f/board.c": "foreign",
       "_boards/_shared/new.c": "shared",

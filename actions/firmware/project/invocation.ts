@@ -1,4 +1,5 @@
 // From a project and its ingredients to CMake's arguments and environment.
+import fs from "node:fs";
 import path from "node:path";
 import type { Board } from "../../boards/boards.ts";
 import type { BuildTools } from "../../host/build-tools.ts";
@@ -51,6 +52,15 @@ function crossCompiling({ toolchain, sdk }: ProjectBuild): Variables {
   };
 }
 
+/** Later releases count the i.MX 93 as multicore, and refuse a project that names no core. */
+function releaseVariables({ board, sdk }: ProjectBuild): Variables {
+  return Object.fromEntries(
+    Object.entries(sdkProfile(board)?.variablesIfPresent ?? {})
+      .filter(([file]) => sdk && fs.existsSync(path.join(sdk.root, file)))
+      .flatMap(([, variables]) => Object.entries(variables)),
+  );
+}
+
 /** What we offer. A variable that the preset or the user sets is theirs. */
 export function configureArguments(build: ProjectBuild, userVariables: readonly string[]): string[] {
   const { preset, sdk, source } = build;
@@ -62,6 +72,7 @@ export function configureArguments(build: ProjectBuild, userVariables: readonly 
   const offered: Variables = {
     ...(!theirs.includes("CMAKE_TOOLCHAIN_FILE") && crossCompiling(build)),
     ...(!preset && { CMAKE_BUILD_TYPE: build.buildType, ...sdkProfile(build.board)?.variables }),
+    ...releaseVariables(build),
     ...source.variables,
     ...paths({
       CMAKE_MAKE_PROGRAM: generator.startsWith("Ninja") ? build.tools.ninja : undefined,
