@@ -42,6 +42,8 @@ export interface ElfSection {
   writable: boolean;
   executable: boolean;
   threadLocal: boolean;
+  /** At least 1. */
+  alignment: number;
 }
 
 export interface ElfSymbol {
@@ -250,6 +252,7 @@ export class Elf {
       writable: (flags & 1) !== 0,
       executable: (flags & 4) !== 0,
       threadLocal: (flags & 0x400) !== 0,
+      alignment: word(8) || 1,
     };
   }
 

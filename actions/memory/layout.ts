@@ -44,6 +44,11 @@ class Filling {
     return this.placements.length > 0 && address >= this.top && address - this.top < alignment;
   }
 
+  /** The same, for a section whose alignment is known. An empty region continues at its origin. */
+  continuesExactlyAt(address: number, alignment: number): boolean {
+    return address === this.top || address === Math.ceil(this.top / alignment) * alignment;
+  }
+
   allows(access: Traits["access"]): boolean {
     const [granted = ""] = (this.region.attributes ?? "").split("!");
     if (!access || granted.trim() === "") return true;
@@ -83,7 +88,11 @@ function findOwners(
   }
 
   const fitting = prefer(around, ({ end }) => address + section.size <= end);
-  const allowed = prefer(fitting, (each) => each.allows(isLoadImage ? undefined : access));
+  // ld holds a section to its region's attributes only when it chooses the region, so the address says more.
+  const placed = access
+    ? prefer(fitting, (each) => each.continuesExactlyAt(address, access.alignment))
+    : fitting;
+  const allowed = prefer(placed, (each) => each.allows(isLoadImage ? undefined : access));
   const next = prefer(allowed, (each) => each.continuesAt(address) || each.top === address);
   const started = prefer(next, (each) => each.placements.length > 0);
   const named = prefer(started, ({ region }) =>
@@ -97,7 +106,8 @@ function findOwners(
   return {
     owners: [owner, ...around.filter((each) => each !== owner)],
     // An ELF also proves that the link succeeded, so the owner is one that the section fits in.
-    isSettled: access ? named.every(isAlias) : around.length === 1,
+    // Whatever narrowed the choice after `allowed` is only a guess.
+    isSettled: access ? allowed.every(isAlias) : around.length === 1,
   };
 }
 

@@ -16,7 +16,7 @@ export interface Traits {
   /** Has bytes to store at its load address. */
   stored: Answer;
   /** Known only from an ELF. */
-  access?: { writable: boolean; executable: boolean };
+  access?: { writable: boolean; executable: boolean; alignment: number };
 }
 
 const sure = (value: boolean): Answer => ({ value, isSure: true });

@@ -177,6 +177,24 @@ describe("regions that overlap", () => {
     expect(settled.banks).toMatchObject([{ name: "RAM", length: 0x1000, used: 8 }]);
   });
 
+  const nested = (origin: number) =>
+    linkAssembly(
+      `MEMORY { RAM : ORIGIN = 0x1000, LENGTH = 0x1000  SHARED : ORIGIN = ${origin}, LENGTH = 0x400 }
+       SECTIONS { .text : { *(.text) } > RAM  .data : { *(.data) } > SHARED }`,
+      [".text\n.space 64\n.data\n.space 8"],
+    );
+
+  it("are told apart by a section's alignment, where a round address looks like padding", async () => {
+    const report = await reportOf(nested(0x1400));
+    expect([usedOf(report), report.warnings]).toEqual([{ RAM: 64, SHARED: 8 }, []]);
+  });
+
+  it("stay uncertain when either would have put a section at its address", async () => {
+    expect((await reportOf(nested(0x1040))).warnings).toEqual([
+      expect.stringMatching(/RAM overlaps SHARED.*: \.data/),
+    ]);
+  });
+
   it("warn of a budget on the alias that holds nothing", async () => {
     const budget = [{ name: "IRAM", rule: "max", severity: "error", limit: { bytes: 1 } } as const];
     expect((await reportOf(link(), { budget })).warnings).toEqual([
