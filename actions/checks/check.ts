@@ -13,7 +13,7 @@ import { checkFlashConfig, checkLoadedIntoRam, checkVectorTable } from "./boot.t
 import { checkEmbeddedModels, findEmbeddedPrograms } from "./embedded-models.ts";
 import { checkInitialisedData } from "./initialised-data.ts";
 import { checkLayout } from "./layout.ts";
-import { checkExporter, checkExternalWeights } from "./model-format.ts";
+import { checkConstantLayout, checkExporter, checkExternalWeights } from "./model-format.ts";
 import { checkNeutronVersion, checkNpu } from "./npu.ts";
 import { notChecked, type Outcome } from "./outcome.ts";
 import { checkPools } from "./pools.ts";
@@ -42,6 +42,7 @@ const CHECKS: ((subject: Subject) => Outcome[])[] = [
   checkLayout,
   checkEmbeddedModels,
   checkExternalWeights,
+  checkConstantLayout,
 ];
 
 /** Says whether an ELF will load on the board and can run the models, and writes checks.json. */

@@ -1,5 +1,9 @@
 import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
-import type { Subject } from "./subject.ts";
+import { loadedSegments, type Subject } from "./subject.ts";
+
+/** What Program::load logs for the old constant layout, in a runtime built with it and in one built without. */
+const READS_OLD_CONSTANTS = "!!DEPRECATED!! This branch is deprecated";
+const REFUSES_OLD_CONSTANTS = "relies on the constant_buffer path";
 
 function minorRelease(version: string): string | undefined {
   return /^\d+\.\d+/.exec(version)?.[0];
@@ -35,5 +39,32 @@ export function checkExternalWeights({ runner, models }: Subject): Outcome[] {
           "Export the model with its weights inside the .pte.",
         )
       : notChecked(id, `${evidence}. The ELF does not show whether it loads one.`);
+  });
+}
+
+/** Undefined when the firmware does not show it. */
+function readsOldConstants({ elf }: Subject): boolean | undefined {
+  const logs = (text: string): boolean =>
+    loadedSegments(elf).some((segment) => elf.segmentBytes(segment).includes(text));
+  if (logs(REFUSES_OLD_CONSTANTS)) return false;
+  return logs(READS_OLD_CONSTANTS) || undefined;
+}
+
+export function checkConstantLayout(subject: Subject): Outcome[] {
+  const id = "constant-layout";
+  return subject.models.map(({ name, program }) => {
+    const isRead = program.constantLayout === "segment" || readsOldConstants(subject);
+    if (isRead) return passed(id);
+    const evidence = `${name} keeps its constants in the layout that ExecuTorch 0.7 deprecated`;
+    return isRead === false
+      ? error(
+          id,
+          `${evidence}, and the firmware's runtime is built without it.`,
+          "Export the model again, or build the firmware again with this model.",
+        )
+      : notChecked(
+          id,
+          `${evidence}. The ELF does not show whether it loads that${subject.runner ? ": it does if it was built with such a model" : ""}.`,
+        );
   });
 }

@@ -23,6 +23,7 @@ export const FINDING_IDS = [
   "layout-overlap",
   "model-mismatch",
   "external-weights",
+  "constant-layout",
 ] as const;
 
 export type FindingId = (typeof FINDING_IDS)[number];

@@ -257,3 +257,12 @@ cases("external-weights", [
   ["weights outside", runner(), external, /^error: .*linear\.weight/],
   ["other firmware", {}, external, /^not checked/],
 ]);
+
+const oldLayout = model({ constants: [400], header: "none" });
+const withoutOldLayout = { names: ["PTE file relies on the constant_buffer path, which is disabled"] };
+cases("constant-layout", [
+  ["the current layout", withoutOldLayout, weights, PASSED],
+  ["the old one, left out of the runtime", withoutOldLayout, oldLayout, /^error: net keeps its constants/],
+  ["the old one, built in", { names: ["!!DEPRECATED!! This branch is deprecated from"] }, oldLayout, PASSED],
+  ["the old one, with no log texts", runner(), oldLayout, /^not checked: .*built with such a model/],
+]);
