@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { listFiles } from "../../actions/host/files.ts";
 import { loadModel } from "../../actions/model/load.ts";
-import { cliJson, type CliOptions } from "../support/cli.ts";
+import { createRunner } from "../support/act.ts";
+import { cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { fixture, scratch, writeTree } from "../support/files.ts";
 import { checkoutPinning, neutronWheel, serveIndex } from "../support/wheel.ts";
 
@@ -114,6 +115,20 @@ torch.export.save(torch.export.export(Net(), (torch.tensor([1.0, 3.0, 2.0]),)), 
     [2, 6, 4],
   ]);
   expect([outputs[1].data.readBigInt64LE(), outputs[1].absoluteTolerance]).toEqual([1n, 0]);
+
+  // Killed while Python runs, it delivers nothing, and the next run gives the same bytes.
+  const [cache, args] = [scratch(), ["--board", "qemu", "--script", "net.pt2", "--output-dir", "again"]];
+  const killed = startCli(["export-model", "--exporter-python", python, "--git-mirror", scratch(), ...args], {
+    cwd,
+    cache,
+  });
+  await vi.waitFor(() => expect(killed.seen.stderr).toContain("Exporting"), { timeout: 60_000 });
+  killed.kill();
+  expect([(await killed.done).code, fs.existsSync(path.join(cwd, "again"))]).toEqual([null, false]);
+  expect((await exportModel(args, { cwd, cache })).json).toMatchObject({ origin: "built" });
+  const contents = (folder: string) =>
+    listFiles(folder).map((file) => [file, fs.readFileSync(path.join(folder, file), "hex")]);
+  expect(contents(path.join(cwd, "again/models"))).toEqual(contents(path.dirname(json.path)));
 });
 
 test("rt700: ExecuTorch's NXP backend lowers CifarNet with the guide's options, given a stand-in converter", async () => {
@@ -122,12 +137,40 @@ test("rt700: ExecuTorch's NXP backend lowers CifarNet with the guide's options, 
     "examples/nxp/experimental/cifar_net/cifar_net.py": fs.readFileSync(fixture("model/cifar_net.py")),
     "examples/nxp/experimental/cifar_net/cifar_net.pth": "",
   });
-  const cwd = scratch();
+  const repository = scratch({
+    ".github/workflows/ci.yml": `
+on: push
+jobs:
+  export:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: org/et-cm33/export-model@v1
+        id: export
+        with:
+          board: rt700
+          script: executorch:cifarnet
+          source: ${source}
+          exporter-python: ${python}
+          neutron-index: ${index.url}
+          git-mirror: ${scratch()}
+      - run: |
+          grep -q '3[.]1[.]3' "$NEUTRON_LIB_DIR/libNeutronDriver.a"
+          test -f "$NEUTRON_LIB_DIR/libNeutronFirmware.a"
+          grep -q ET12 "\${{ steps.export.outputs.model }}"
+          grep -q model_pte "\${{ steps.export.outputs.header }}"
+`,
+  });
+  const [cache, cwd] = [scratch(), scratch()];
+  const job = await createRunner().run({ repository, ports: [index.port], env: { ET_CM33_CACHE: cache } });
+  expect([job.code, job.outputs["cache-hit"]], job.log).toEqual([0, "false"]);
+  expect(job.summary).toContain("NeutronBackend");
+
+  // The CLI finds what the action exported.
   const { code, stderr, json } = await exportModel(
     ["--board", "rt700", "--script", "executorch:cifarnet", "--source", source, "--neutron-index", index.url],
-    { cwd },
+    { cwd, cache },
   );
-  expect(code, stderr).toBe(0);
+  expect([code, json.origin], stderr).toEqual([0, "tool-cache"]);
   expect(json.versions["eiq-neutron-sdk"]).toBe("3.1.3");
   expect(json.methods[0]).toMatchObject({
     name: "forward",
