@@ -4,6 +4,8 @@ import { UserError } from "./errors.ts";
 export const MAX_ELF_BYTES = 512 * 1024 ** 2;
 export const MACHINE_ARM = 40;
 
+/** Firmware has a handful. Each is compared with every section, so thousands would take hours. */
+const MAX_SEGMENTS = 256;
 const HEADER_BYTES = 52;
 const MAX_NAME_BYTES = 64 * 1024;
 const SECTION = { null: 0, symbols: 2, noBits: 8, armAttributes: 0x70000003 };
@@ -111,6 +113,11 @@ export class Elf {
     const flags = this.machine === MACHINE_ARM ? this.bytes.readUInt32LE(36) : 0;
     this.floatAbi = flags & 0x400 ? "hard" : flags & 0x200 ? "soft" : undefined;
     this.segments = this.#table("program headers", 28, 42, 32).map((entry) => this.#readSegment(entry));
+    if (this.segments.length > MAX_SEGMENTS) {
+      throw new UserError(
+        `${label} has ${this.segments.length} segments, and at most ${MAX_SEGMENTS} can be read. Check that it is the linked firmware.`,
+      );
+    }
     const headers = this.#sectionHeaders();
     const names = this.#stringsAt(headers, this.bytes.readUInt16LE(50));
     this.sections = headers.map((header) => this.#readSection(header, names));

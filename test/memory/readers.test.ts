@@ -42,7 +42,12 @@ describe("the ELF reader", () => {
     });
   });
 
+  const manySegments = Buffer.concat([bytes, Buffer.alloc(257 * 32)]);
+  manySegments.writeUInt32LE(bytes.length, 28);
+  manySegments.writeUInt16LE(257, 44);
+
   it.each([
+    [manySegments, /257 segments, and at most 256/],
     [bytes.subarray(0, 30), /truncated/],
     [bytes.subarray(0, bytes.length - 1), /truncated/],
     [fs.readFileSync(`${folder}/main.c.obj`), /object file/],
