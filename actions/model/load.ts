@@ -104,13 +104,23 @@ export function loadModel(file: string): Model {
   };
 }
 
+/** The output folder may be the project's own, where `keywords.json` can be the user's labels. */
+function removeSidecar(file: string): void {
+  if (fs.existsSync(file) && !decodeText(fs.readFileSync(file)).includes('"schemaVersion"')) {
+    throw new UserError(
+      `${displayPath(file)} is not a model's description, and would be replaced. Move it, or choose another "output-dir".`,
+    );
+  }
+  fs.rmSync(file, { force: true });
+}
+
 /** Writes `<name>.pte` into `folder`, with its sidecar and reference data, and returns its path. */
 export function copyModel(model: Model, folder: string, name = model.name): string {
   const target = path.join(folder, `${name}.pte`);
   if (path.resolve(target) === path.resolve(model.path) && fs.existsSync(target)) return target;
   const { sidecar, reference } = model;
   // The old sidecar goes first and the new one comes last, so that none ever stands by the wrong model.
-  fs.rmSync(sidecarPath(target), { force: true });
+  removeSidecar(sidecarPath(target));
   writeFileIfChanged(target, model.bytes);
   const copy = <Entry extends { file: string }>(role: "input" | "output", entries: Entry[]): Entry[] =>
     entries.map((entry, index) => {

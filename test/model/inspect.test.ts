@@ -124,6 +124,13 @@ describe("the sidecar", () => {
     expect(() => loadModel(edited(edit))).toThrow(cause);
   });
 
+  test("replaces an earlier one, but no other .json of its name", () => {
+    const [model, folder] = [loadModel(modelIn()), scratch({ "labels.json": '["yes", "no"]' })];
+    expect(copyModel(model, folder)).toBe(copyModel(model, folder));
+    expect(() => copyModel(model, folder, "labels")).toThrow(/labels.json is not a model's description/);
+    expect(fs.readFileSync(path.join(folder, "labels.json"), "utf8")).toBe('["yes", "no"]');
+  });
+
   test("cannot bring in a file from elsewhere through a link", () => {
     const file = modelIn();
     const input = path.join(path.dirname(file), "sum.reference/input-0.bin");
