@@ -409,11 +409,15 @@ describe("sharing the board", () => {
       const commands = processesWith(`HOLDER_MARK=${mark}`).map((pid) =>
         fs.readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0"),
       );
-      const socket = commands.find(([program]) => program === "ssh-agent")?.[3];
+      // Only root can read ssh-agent's environment, so the agent is known by its socket.
+      const socket = commands.flat().find((word) => /^\/tmp\/et-cm33-ssh-\w+\/agent$/.test(word));
+      const namesOf = (pids: string[]) => pids.map((pid) => fs.readFileSync(`/proc/${pid}/comm`, "utf8"));
+      expect(namesOf(processesWith(socket!, "cmdline"))).toContain("ssh-agent\n");
       expect(fs.readdirSync(path.dirname(socket!)).sort()).toEqual(["agent", "config", "known_hosts"]);
       holder.child.kill(signal);
       await holder.done;
       await vi.waitFor(() => expect(processesWith(`HOLDER_MARK=${mark}`)).toEqual([]), 30_000);
+      await vi.waitFor(() => expect(processesWith(socket!, "cmdline")).toEqual([]), 30_000);
       await expectTidyBoard();
       expect(fs.existsSync(path.join(holder.folder, "run.json"))).toBe(false);
       expectVerdict(await run({ "lock-timeout": 0 }), "pass");

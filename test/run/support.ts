@@ -43,12 +43,12 @@ export function expectVerdict(
   expect(result.read("run.log")).toContain(`Verdict: ${verdict}`);
 }
 
-/** The live processes that have this in their environment. Every descendant of a job inherits it. */
-export function processesWith(variable: string) {
+/** The live processes that have this variable, which every descendant of a job inherits, or this argument. */
+export function processesWith(item: string, list: "environ" | "cmdline" = "environ") {
   return fs.readdirSync("/proc").filter((pid) => {
     try {
       return (
-        /^\d+$/.test(pid) && fs.readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").includes(variable)
+        /^\d+$/.test(pid) && fs.readFileSync(`/proc/${pid}/${list}`, "latin1").split("\0").includes(item)
       );
     } catch {
       return false;
