@@ -3,7 +3,7 @@ import { formatAddress, formatBytes } from "../formats/units.ts";
 import { type BoardRules, memoryHolding, unaliased } from "./board-rules.ts";
 import { error, type Finding, notChecked, type Outcome, passed, warning } from "./outcome.ts";
 import { contains } from "./ranges.ts";
-import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
+import { allocatedSections, loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const VECTOR_ALIGNMENT = 128;
 const VECTOR_CURE =
@@ -17,11 +17,22 @@ function loadedBytes(elf: Elf, { memory }: BoardRules, address: number, size: nu
     .find(Boolean);
 }
 
+/** Newer linkers may store the ELF's own headers in a segment of .bss, where they are no data. */
+function segmentsWithData(elf: Elf): Elf["segments"] {
+  const sections = allocatedSections(elf).filter(({ hasContents }) => hasContents);
+  return loadedSegments(elf).filter(
+    ({ offset, fileSize }) =>
+      fileSize > 0 &&
+      (sections.length === 0 ||
+        sections.some((section) => section.offset >= offset && section.offset < offset + fileSize)),
+  );
+}
+
 /** Segments with contents that a power cycle loses. Empty for a board that boots from no flash. */
 function segmentsInRam(elf: Elf, { memory }: BoardRules): Elf["segments"] {
-  return loadedSegments(elf).filter(({ loadAddress, fileSize }) => {
+  return segmentsWithData(elf).filter(({ loadAddress }) => {
     const view = memoryHolding(memory, { address: loadAddress, size: 1 });
-    return fileSize > 0 && view && !view.flash && memory.some(({ flash }) => flash);
+    return view && !view.flash && memory.some(({ flash }) => flash);
   });
 }
 
@@ -66,7 +77,7 @@ export function checkVectorTable({ elf, target }: Subject): Outcome[] {
   }
   if (rules.vectorTable === undefined)
     return [notChecked(id, "The board's checks.json gives no boot address.")];
-  if (segmentsInRam(elf, rules).length === loadedSegments(elf).filter(({ fileSize }) => fileSize > 0).length)
+  if (segmentsInRam(elf, rules).length === segmentsWithData(elf).length)
     return [notChecked(id, "The image lies wholly in RAM, so a debugger chooses where it starts.")];
   return [judgeVectors(elf, rules, rules.vectorTable) ?? passed(id)];
 }

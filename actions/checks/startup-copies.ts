@@ -27,6 +27,8 @@ const COPY_TABLES = [
   { start: "__data_section_table", end: "__data_section_table_end", unit: 1 },
 ];
 const TABLE_ENTRY_BYTES = 12;
+/** Symbols that lie further apart mark no table. */
+const MAX_TABLE_ENTRIES = 1024;
 
 /** Whether the image holds this constant, as the literal pool of code that uses an address does. */
 export function mentions(elf: Elf, value: number): boolean {
@@ -39,7 +41,7 @@ function copiesInTables(elf: Elf): Copy[] {
   return COPY_TABLES.flatMap(({ start, end, unit }) => {
     const range = between(elf, start, start, end);
     const table = range && elf.bytesAt(range.address, range.size);
-    if (!table) return [];
+    if (!table || table.length > MAX_TABLE_ENTRIES * TABLE_ENTRY_BYTES) return [];
     return Array.from({ length: Math.floor(table.length / TABLE_ENTRY_BYTES) }, (_, index) => {
       const word = (field: number): number => table.readUInt32LE(index * TABLE_ENTRY_BYTES + field * 4);
       return { source: word(0), address: word(1), size: word(2) * unit };

@@ -6,6 +6,7 @@ export interface ResourceTable {
 }
 
 const HEADER_BYTES = 16;
+const MAX_ENTRIES = 1024;
 const TRACE = 2;
 const VDEV = 3;
 const VRING_BYTES = 20;
@@ -45,6 +46,8 @@ export function parseResourceTable(table: Buffer): ResourceTable | { problem: st
   if (word(8) !== 0 || word(12) !== 0) return { problem: "the reserved words of its header are not 0" };
   if (HEADER_BYTES + 4 * word(4) > table.length)
     return { problem: `it counts ${word(4)} entries, too many for its ${table.length} bytes` };
+  if (word(4) > MAX_ENTRIES)
+    return { problem: `it counts ${word(4)} entries, far more than any firmware has` };
   const offsets = Array.from({ length: word(4) }, (_, index) => word(HEADER_BYTES + 4 * index));
   for (const [index, offset] of offsets.entries()) {
     const problem = entryProblem(table, offset);

@@ -131,7 +131,7 @@ async function runGit(
     if (attempt === ATTEMPTS || !PASSING_FAULT.test(result.output)) break;
     await sleep(attempt * 1000);
   }
-  const fix = /No space left|quota exceeded|write error|unable to write/i.test(result.output)
+  const fix = /No space left|quota exceeded|write error|(unable|failed) to write/i.test(result.output)
     ? 'The disk may be full. Free some space; "et-cm33 prune" empties old caches.'
     : 'Check the revision and the network. "git-mirror" names another source, and "git-token" opens a private one.';
   throw new UserError(`${options.failure} ${remote.url}:\n${lastLines(result.output, 6)}\n${fix}`);

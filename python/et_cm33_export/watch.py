@@ -5,7 +5,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -83,12 +83,13 @@ class InputWatcher:
     def note_named_files(self, values: Iterable[object]) -> None:
         for value in values:
             # Not isinstance: that would wake lazy objects.
-            if issubclass(type(value), str | Path) and len(str(value)) < LONGEST_PATH:
-                try:
+            if not issubclass(type(value), str | Path):
+                continue
+            # From Python 3.12, a Path that is still being constructed lacks its attributes.
+            with suppress(OSError, ValueError, AttributeError):
+                if len(str(value)) < LONGEST_PATH:
                     real_stat(value)
-                except (OSError, ValueError):
-                    continue
-                self._note(self._files, value)
+                    self._note(self._files, value)
 
     def _on_call(self, frame: FrameType, event: str, _: object) -> None:
         """Native code opens files unseen, so any file that the user's code names counts as read."""

@@ -49,7 +49,7 @@ MEMORY {
 ENTRY(main)
 SECTIONS {
   .interrupts : { LONG(0x2001E000) LONG(main) . += 0x46C; } > m_interrupts
-  .text : { *(.text .text.* .rodata .rodata.*) KEEP(*(.init .fini .init_array)) . = ALIGN(4); } > m_text
+  .text : { *(.text .text.* .rodata .rodata.*) KEEP(*(.init .fini .init_array .init_array.*)) . = ALIGN(4); } > m_text
   .ARM.extab : { *(.ARM.extab*) } > m_text
   .ARM : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; } > m_text
   __DATA_ROM = .;

@@ -222,6 +222,8 @@ it("takes no load space for a NOLOAD section that holds .data inputs", async () 
     `MEMORY { ROM : ORIGIN = 0x1000, LENGTH = 0x100  RAM : ORIGIN = 0x8000, LENGTH = 0x1000 }
      SECTIONS { .frames (NOLOAD) : { *(.data.frames) } > RAM AT> ROM  .data : { *(.data) } > RAM AT> ROM }`,
     [".data\n.space 8\n.section .data.frames\n.space 2000"],
+    "arm-none-eabi-ld",
+    ["-N"],
   );
   expect(await reportOf({ map })).toMatchObject({ regions: [{ used: 8 }, { used: 2008 }], warnings: [] });
 });

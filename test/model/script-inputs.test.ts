@@ -36,6 +36,11 @@ test.each<[string, string, Record<string, string>]>([
   ],
   ["a file that was not there", "import os\nos.path.isfile('new' + str(1))", { new1: "" }],
   ["a file that pathlib looked for", "from pathlib import Path\nPath('new').exists()", { new: "" }],
+  [
+    "a file beside a half-made Path",
+    "from pathlib import PosixPath\ndef use(path): pass\nuse(object.__new__(PosixPath))\nopen('data/w.bin')",
+    { "data/w.bin": "" },
+  ],
   ["a folder's listing", "import glob\nglob.glob('data/*.wav')", { "data/new.wav": "" }],
 ])("%s is an input, and no other file is", async (_, script, change) => {
   const base = scratch({ "model.py": script, "parts/net.py": "size = 1", "data/w.bin": "w", "notes.md": "" });

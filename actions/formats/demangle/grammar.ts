@@ -219,8 +219,8 @@ function compoundType(cursor: Cursor): Node {
 function type(cursor: Cursor): Node {
   const builtin = cursor.lookUp(tables.BUILTIN_TYPES, 1) ?? cursor.lookUp(tables.BUILTIN_TYPES, 2);
   if (builtin !== undefined) return word(builtin);
-  const float = cursor.match(/DF\d+_/y);
-  if (float) return word(`_Float${float.slice(2, -1)}`);
+  const float = cursor.match(/DF\d+[_x]/y);
+  if (float) return word(`_Float${float.slice(2).replace("_", "")}`);
   if (!/^S[^t]/.test(cursor.peek(2))) return cursor.remember(cursor.nested(compoundType));
   const known = substitution(cursor);
   return cursor.peek() === "I" ? cursor.remember(withArguments(cursor, known)) : known;
