@@ -76,6 +76,7 @@ describe("a wasteful ExecuTorch-like program", () => {
       "executorch_demo/main.cpp": `
         extern "C" int add(int), run(), delegate(), ethosu_invoke(), CLOCK_Init(), snprintf(char*, unsigned, const char*, ...);
         char method_pool[4096] __attribute__((section("pools"))); volatile double x; void* __dso_handle;
+        extern "C" void _fini() {}
         int main() { snprintf(method_pool, 9, "%f", x / 3); return add(1) + run() + delegate() + ethosu_invoke() + CLOCK_Init(); }`,
       "op_add.cpp":
         '#include <iostream>\nextern "C" int add(int a) { if (a < 0) throw a; std::cout.flush(); return a; }',

@@ -26,7 +26,12 @@ async function generateFromSource(root: string) {
 export async function stageProduct(rewrite = (target: string) => `org/et-cm33/${target}@v1`) {
   const root = scratch();
   const shipped = JSON.parse(fs.readFileSync(path.join(repoRoot, "package.json"), "utf8")).files;
-  const patterns = ["package.json", "LICENSE", ...MANIFESTS, ...shipped.map((folder: string) => `${folder}/**`)];
+  const patterns = [
+    "package.json",
+    "LICENSE",
+    ...MANIFESTS,
+    ...shipped.map((folder: string) => `${folder}/**`),
+  ];
   for (const file of globSync(patterns, { cwd: repoRoot, dot: true, ignore: ["**/build/**"] })) {
     fs.cpSync(path.join(repoRoot, file), path.join(root, file));
   }
