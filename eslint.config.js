@@ -53,7 +53,7 @@ export default defineConfig(
   { ignores: ["dist/", ".tools/", "**/build/"] },
   js.configs.recommended,
   {
-    files: ["actions/**/*.ts", "scripts/**/*.ts"],
+    files: ["actions/**/*.ts", "browser/**/*.ts", "scripts/**/*.ts"],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

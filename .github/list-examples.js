@@ -7,8 +7,12 @@ const SDKS = ["v25.06.00", "v25.09.00", "v26.06.00-LTS"];
 const REFS = ["c70a742344e30158dc370d7d35d60ed07660fee0", "v1.3.1", "v1.4.1"];
 const TOOLCHAINS = Object.keys(JSON.parse(fs.readFileSync("data/toolchains.json", "utf8")));
 
-const isThorough = ["schedule", "workflow_dispatch"].includes(process.argv[2]);
+const isThorough = ["schedule", "workflow_dispatch"].includes(process.argv[2] ?? "");
 
+/**
+ * @param {string} example
+ * @param {Record<string, string>} variant
+ */
 function build(example, variant = {}) {
   const name = [example, ...Object.values(variant)].join(" ");
   return { name, config: `firmware/examples/${example}/et-cm33.yml`, cache: String(!isThorough), ...variant };

@@ -1,56 +1,62 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import { escapeXml } from "../formats/markup.ts";
 import { formatBytes } from "../formats/units.ts";
 import { productPath } from "../host/product.ts";
-import type { Change, Item, MemoryReport } from "./report.ts";
+import type { Change, Item, MemoryReport, Region } from "./report.ts";
 import {
   areaNamer,
   areasOf,
   describeCheck,
   describeLoading,
   formatFree,
-  formatGrowth,
   formatPercent,
   growthOf,
   regionsOf,
   verdictOf,
 } from "./wording.ts";
 
-/** The bundle carries a copy, as an installed et-cm33 has no node_modules. */
-function treemapLibrary(): string {
-  const bundled = productPath("dist", "d3-hierarchy.min.js");
-  return existsSync(bundled)
-    ? bundled
-    : productPath("node_modules", "d3-hierarchy", "dist", "d3-hierarchy.min.js");
+/** Names that repeat are indexes into `names`. */
+export type SymbolPath = [area: number, group: number, library: number, object: number, symbol: string];
+
+export interface PageArea {
+  name: string;
+  figures: string;
+  growth: number;
+  limits: number[];
+  regions: Region[];
 }
 
-/** What the page's script draws from. Names that repeat are indexes into `names`. */
-function pageData(report: MemoryReport): object {
+/** What the script in browser/ draws from. */
+export interface PageData extends Pick<MemoryReport, "baseline" | "sections" | "references"> {
+  areas: PageArea[];
+  notes: { kind: string; text: string }[];
+  names: string[];
+  items: [...SymbolPath, size: number][];
+  changes: [...SymbolPath, before: number, after: number][];
+}
+
+function pageData(report: MemoryReport): PageData {
   const areaOf = areaNamer(report);
   const names = new Map<string, number>();
   const index = (name: string): number => names.get(name) ?? names.set(name, names.size).size - 1;
-  const pathOf = ({
-    region,
-    group,
-    library,
-    object,
-    symbol,
-    loadImage,
-  }: Item | Change): (number | string)[] => [
+  const pathOf = ({ region, group, library, object, symbol, loadImage }: Item | Change): SymbolPath => [
     index(areaOf(region)),
     index(group),
     index(library),
     index(object),
     loadImage ? `${symbol} (load image)` : symbol,
   ];
-  const items = report.items.map((item) => pathOf(item).concat(item.size));
-  const changes = report.changes.map((change) => pathOf(change).concat(change.before, change.after));
+  const items: PageData["items"] = report.items.map((item) => [...pathOf(item), item.size]);
+  const changes: PageData["changes"] = report.changes.map((change) => [
+    ...pathOf(change),
+    change.before,
+    change.after,
+  ]);
   const areas = areasOf(report).map((area) => ({
     name: area.name,
     figures: `${formatBytes(area.used)} of ${formatBytes(area.length)} (${formatPercent(area.used, area.length)}), ${formatFree(area)} free`,
-    growth: report.baseline && formatGrowth(growthOf(area) ?? 0),
+    growth: growthOf(area) ?? 0,
     limits: report.checks
       .filter(({ name, rule }) => name === area.name && rule === "max")
       .map(({ limit }) => limit),
@@ -59,10 +65,13 @@ function pageData(report: MemoryReport): object {
       .sort((a, b) => a.origin - b.origin),
   }));
   const notes = [
-    ...report.checks.map((check) => [check.status, describeCheck(check, report)]),
-    ...report.warnings.map((warning) => ["warning", warning]),
-    ...report.advice.map(({ size, message, cure }) => ["saving", `${formatBytes(size)}: ${message} ${cure}`]),
-    ...describeLoading(report).map((note) => ["note", note]),
+    ...report.checks.map((check) => ({ kind: check.status, text: describeCheck(check, report) })),
+    ...report.warnings.map((text) => ({ kind: "warning", text })),
+    ...report.advice.map(({ size, message, cure }) => ({
+      kind: "saving",
+      text: `${formatBytes(size)}: ${message} ${cure}`,
+    })),
+    ...describeLoading(report).map((text) => ({ kind: "note", text })),
   ];
   const { baseline, sections, references } = report;
   return { baseline, areas, sections, notes, references, names: [...names.keys()], items, changes };
@@ -72,13 +81,12 @@ function pageData(report: MemoryReport): object {
 export async function memoryPage(report: MemoryReport): Promise<Buffer> {
   const asset = (name: string): Promise<string> =>
     fs.readFile(productPath("data", "memory-page", name), "utf8");
-  const [layout, style, ...scripts] = await Promise.all([
+  const [layout, style, bundled] = await Promise.all([
     asset("page.html"),
     asset("page.css"),
-    fs.readFile(treemapLibrary(), "utf8"),
-    asset("page.js"),
+    fs.readFile(productPath("dist", "memory-page.js"), "utf8"),
   ]);
-  const script = scripts.join("\n").replaceAll("\r", "");
+  const script = bundled.replaceAll("\r", "");
   const parts: Record<string, string> = {
     policy: `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`,
     title: escapeXml([report.board, report.map].filter(Boolean).join(" · ")),

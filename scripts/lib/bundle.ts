@@ -64,10 +64,17 @@ function refuseUnresolvedImports(folder: string): void {
 }
 
 /** memory.html inlines this script as text. */
-function copyTreemapLibrary(folder: string): void {
-  const d3 = productPath("node_modules", "d3-hierarchy");
-  fs.copyFileSync(path.join(d3, "dist", "d3-hierarchy.min.js"), path.join(folder, "d3-hierarchy.min.js"));
-  const licence = fs.readFileSync(path.join(d3, "LICENSE"), "utf8");
+async function bundlePageScript(folder: string): Promise<void> {
+  const licence = fs.readFileSync(productPath("node_modules", "d3-hierarchy", "LICENSE"), "utf8");
+  await esbuild.build({
+    absWorkingDir: productPath(),
+    entryPoints: ["browser/main.ts"],
+    outfile: path.join(folder, "memory-page.js"),
+    bundle: true,
+    minify: true,
+    lineLimit: 500,
+    footer: { js: `/* Includes d3-hierarchy.\n${licence}*/` },
+  });
   fs.appendFileSync(path.join(folder, "licenses.txt"), `\nd3-hierarchy\nISC\n${licence}`);
 }
 
@@ -87,7 +94,7 @@ async function bundleInto(folder: string): Promise<void> {
   );
   await minifyChunks(folder);
   refuseUnresolvedImports(folder);
-  copyTreemapLibrary(folder);
+  await bundlePageScript(folder);
   for (const [name, content] of stubs()) {
     fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
   }
