@@ -43,7 +43,8 @@ export function checkExternalWeights({ runner, models }: Subject): Outcome[] {
 }
 
 /** Undefined when the firmware does not show it. */
-function readsOldConstants({ elf }: Subject): boolean | undefined {
+function readsOldConstants({ elf, runner }: Subject): boolean | undefined {
+  if (runner?.constantBuffer !== undefined) return runner.constantBuffer;
   const logs = (text: string): boolean =>
     loadedSegments(elf).some((segment) => elf.segmentBytes(segment).includes(text));
   if (logs(REFUSES_OLD_CONSTANTS)) return false;
@@ -62,9 +63,6 @@ export function checkConstantLayout(subject: Subject): Outcome[] {
           `${evidence}, and the firmware's runtime is built without it.`,
           "Export the model again, or build the firmware again with this model.",
         )
-      : notChecked(
-          id,
-          `${evidence}. The ELF does not show whether it loads that${subject.runner ? ": it does if it was built with such a model" : ""}.`,
-        );
+      : notChecked(id, `${evidence}. The ELF does not show whether it loads that.`);
   });
 }

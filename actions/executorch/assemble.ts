@@ -136,6 +136,7 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
       customOperators: selection.customOperators,
       registrySize: plan.registrySize,
       delegates: selection.delegates,
+      constantBuffer: selection.constantBuffer,
       log: settings.executorchLog,
       flags: [...COMPILER_FLAGS, ...settings.executorchFlags],
       libraries: plan.libraries.map(({ name }) => `lib${name}.a`),

@@ -17,7 +17,7 @@ import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
 
 /** A digest of this folder's code, which the bundle cannot read. test/firmware/recipes.test.ts gives its value. */
-const RECIPE = "690b51b91a2dc205";
+const RECIPE = "b5a0359fa5fb56b3";
 
 export interface ExecutorchPackage extends Entry {
   /** The value for CMake's `executorch_DIR`. */

@@ -27,6 +27,8 @@ export interface ExecutorchManifest {
   customOperators: string[];
   registrySize: number;
   delegates: DelegateId[];
+  /** Whether the runtime loads constants in the old layout. */
+  constantBuffer: boolean;
   log: ExecutorchSettings["executorchLog"];
   flags: string[];
   /** File names in lib/, in link order. */

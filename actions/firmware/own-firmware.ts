@@ -36,6 +36,7 @@ function describe(plan: FirmwarePlan, { toolchain, sdk, executorch, neutron }: I
     program: plan.app ? "app" : "runner",
     operators: executorch?.manifest.operators ?? [],
     delegates: executorch?.manifest.delegates ?? [],
+    constantBuffer: executorch?.manifest.constantBuffer,
     layout,
     npu:
       plan.usesNpu && board.npu !== undefined

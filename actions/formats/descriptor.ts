@@ -45,6 +45,8 @@ const descriptorSchema = z.object({
   /** Such as "aten::add.out". With no `dtypes`, the kernel was built for all that it supports. */
   operators: z.array(z.object({ name: z.string(), dtypes: z.array(z.string()).optional() })),
   delegates: z.array(z.string()),
+  /** Whether the runtime loads constants in the old layout. */
+  constantBuffer: z.boolean().optional(),
   layout: layoutSchema,
   /** Present when the firmware starts the NPU. */
   npu: z

@@ -264,5 +264,7 @@ cases("constant-layout", [
   ["the current layout", withoutOldLayout, weights, PASSED],
   ["the old one, left out of the runtime", withoutOldLayout, oldLayout, /^error: net keeps its constants/],
   ["the old one, built in", { names: ["!!DEPRECATED!! This branch is deprecated from"] }, oldLayout, PASSED],
-  ["the old one, with no log texts", runner(), oldLayout, /^not checked: .*built with such a model/],
+  ["the old one, with no log texts", {}, oldLayout, /^not checked/],
+  ["the old one, in our runner", runner({ constantBuffer: true }), oldLayout, PASSED],
+  ["the old one, left out of our runner", runner({ constantBuffer: false }), oldLayout, /^error/],
 ]);

@@ -192,6 +192,7 @@ test("one runner serves two models of one name, and its descriptor says what it 
   expect(descriptor).toMatchObject({
     program: "runner",
     operators: [{ name: "aten::add.out" }],
+    constantBuffer: false,
     layout: { stack: { size: 2048 } },
   });
   expect(descriptor.layout.method?.size).toSatisfy((size) => size > 30_000 && size < 32_000);
