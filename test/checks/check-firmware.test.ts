@@ -7,8 +7,11 @@ import { FINDING_IDS } from "../../actions/settings/checks.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { repoRoot, scratch } from "../support/files.ts";
 import { buildTestFirmware } from "../support/firmware.ts";
+import { capMemory } from "../support/memory-cap.ts";
 import { ethosUDelegate } from "../support/pte.ts";
 import { checkElf, link, model } from "./link.ts";
+
+capMemory();
 
 const faulty = link({ table: [], flags: ["-mfloat-abi=soft"] });
 const check = ["check-firmware", "--board=imx93", "--elf", faulty];

@@ -113,12 +113,12 @@ cases("got-not-initialised", [
 ]);
 
 const ORPHAN = 'IN("tables") int gains[16] = {5};';
-const COPY_TABLE = (words: string): Firmware => ({
+const COPY_TABLE = (words: string, rest = ""): Firmware => ({
   code: ORPHAN,
   edits: [
     [
       ".rodata*)",
-      `.rodata*) . = ALIGN(4); __copy_table_start__ = .; LONG(__etext) LONG(__data_start__) LONG(${words}) __copy_table_end__ = .;`,
+      `.rodata*) . = ALIGN(4); __copy_table_start__ = .; LONG(__etext) LONG(__data_start__) LONG(${words}) ${rest} __copy_table_end__ = .;`,
     ],
   ],
 });
@@ -147,6 +147,7 @@ cases("data-not-initialised", [
   ],
   ["a CMSIS table that covers it", COPY_TABLE("17"), PASSED],
   ["a CMSIS table that does not", COPY_TABLE("1"), /^error: .*tables/],
+  ["symbols too far apart for a table", COPY_TABLE("17", ". += 12 * 1024;"), /^error: .*tables/],
   ["start-up code of another kind", { edits: [["= __etext;", "= 0;"]] }, /^not checked/],
 ]);
 
@@ -160,6 +161,11 @@ cases("resource-table", [
   ["another version", table({ 0: 2 }), /^error: .*version is 2/],
   ["a reserved word", table({ 3: 1 }), /^error: .*reserved words/],
   ["too many entries", table({ 1: 0xffffffff }), /^error: .*counts 4294967295 entries/],
+  [
+    "1,025 entries",
+    { table: [1, 1025, 0, 0, ...Array(1025).fill(0)] },
+    /^error: .*far more than any firmware/,
+  ],
   ["an offset outside it", table({ 4: 68 }), /^error: .*entry 0 starts at offset 68/],
   ["an entry cut short", { table: TRACE_TABLE.slice(0, -1) }, /^error: .*\(trace\) is cut short/],
   ["an entry's reserved word", table({ 8: 1 }), /^error: .*\(trace\) has a reserved field/],

@@ -10,6 +10,9 @@ import { allSettings } from "../../actions/settings/all.ts";
 import { resolveInputs } from "../../actions/steps/resolve.ts";
 import { configSchema } from "../../scripts/lib/generated/config-schema.ts";
 import { fixture, scratch } from "../support/files.ts";
+import { capMemory } from "../support/memory-cap.ts";
+
+capMemory();
 
 /** The settings that a file and some inputs give. */
 async function resolve(content: string | Uint8Array, inputs: Record<string, string> = {}): Promise<any> {
@@ -45,6 +48,14 @@ describe("precedence", () => {
       script: "/project/a.py",
       model: ["/project/b.pte"],
     });
+  });
+
+  it("lets a ref drop a lower checkout and the reverse, and keeps a fork's URL", async () => {
+    const fork = "http://127.0.0.1/me/executorch";
+    expect(await resolve("source: executorch", { ref: "v1.3.1" })).not.toHaveProperty("source");
+    expect(await resolve("ref: v1.3.1", { source: "executorch" })).not.toHaveProperty("ref");
+    expect(await resolve(`source: ${fork}`, { ref: "fix" })).toMatchObject({ source: fork, ref: "fix" });
+    expect(await resolve("ref: fix", { source: fork })).toMatchObject({ source: fork, ref: "fix" });
   });
 
   it("takes the only board that is listed, and does not guess among several", async () => {

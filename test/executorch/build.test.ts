@@ -10,7 +10,7 @@ import { commitTo, serveGit } from "../sdk/upstream.ts";
 import { cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { fixture, scratch, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
-import { killAt, killPoints, proxyTo, smallDisk } from "../support/mishaps.ts";
+import { killAt, killPoints, proxyTo, readOnly, smallDisk } from "../support/mishaps.ts";
 import { ethosUDelegate, type ProgramSpec, writeModel } from "../support/pte.ts";
 import { git, makeCheckout, makeMirror, makePackageIndex, withFlatc } from "./upstream.ts";
 
@@ -117,6 +117,7 @@ describe("a fetched ref", () => {
       ref: "v1.4.1",
       version: "1.4.1",
       commit: upstream.commit,
+      constantBuffer: false,
       origin: "built",
     });
     expect(first.components.map(({ name }: any) => name)).toEqual(["ExecuTorch", "FlatBuffers", "CMSIS-NN"]);
@@ -255,6 +256,19 @@ describe("a local checkout", () => {
     expect(sha256OfFolder(other.path)).toBe(sha256OfFolder(base.path));
   });
 
+  test("works from a read-only cache, and around a damaged entry in it", async () => {
+    const args = () => [source, model(ADD), `--output-dir=${scratch()}`];
+    expect((await built(args(), readOnly(cache))).origin).toBe("tool-cache");
+
+    const [entry] = fs.readdirSync(path.join(cache, "executorch"));
+    fs.truncateSync(path.join(cache, "executorch", entry, "lib", base.libraries[0]), 9);
+    for (const options of [readOnly(cache), { cache }]) {
+      const { json, stderr } = await build(args(), options);
+      expect(stderr).toMatch(/warning: .* is damaged/);
+      expect([json.origin, sha256OfFolder(json.path)]).toEqual(["built", sha256OfFolder(base.path)]);
+    }
+  });
+
   test("full logs have their text, and listed operators keep every dtype", async () => {
     const args = [
       "--executorch-log=FULL",
@@ -275,8 +289,9 @@ describe("a local checkout", () => {
   test("exactly the inputs that change the bytes miss the cache", async () => {
     const changed = (files: Record<string, string>) => `--source=${writeTree(makeCheckout(), files)}`;
     // With no usable flatc and no Python to get one, a miss stops before it compiles anything.
-    const hits = async (...args: string[]) => {
-      const result = await build([...args, "--python=absent"], { cache, env: withFlatc("1.0.0") });
+    const hits = async (args: string[], env = {}) => {
+      const options = { cache, env: { ...withFlatc("1.0.0"), ...env } };
+      const result = await build([...args, "--python=absent"], options);
       if (result.code !== 0) expect(result.stderr).toContain("absent was not found");
       return result.code === 0;
     };
@@ -301,8 +316,16 @@ describe("a local checkout", () => {
         `--patches=${scratch({ "new.patch": "--- /dev/null\n+++ b/runtime/new.h\n@@ -0,0 +1 @@\n+\n" })}`,
       ],
     };
-    for (const [name, args] of Object.entries(hitting)) expect(await hits(...args), name).toBe(true);
-    for (const [name, args] of Object.entries(missing)) expect(await hits(...args), name).toBe(false);
+    for (const [name, args] of Object.entries(hitting)) expect(await hits(args), name).toBe(true);
+    for (const [name, args] of Object.entries(missing)) expect(await hits(args), name).toBe(false);
+
+    const compiler = (script: string) => {
+      const root = scratch({ "bin/arm-none-eabi-gcc": `#!/bin/sh\n${script}\n` });
+      fs.chmodSync(path.join(root, "bin/arm-none-eabi-gcc"), 0o755);
+      return hits([source, model(ADD)], { ARMGCC_DIR: root });
+    };
+    expect(await compiler('exec /usr/bin/arm-none-eabi-gcc "$@"'), "compiler's folder").toBe(true);
+    expect(await compiler('/usr/bin/arm-none-eabi-gcc "$@" | sed "1s/(/(Other /"'), "compiler").toBe(false);
   });
 
   test("a compiler error is shown, and leaves nothing in the cache", async () => {

@@ -16,8 +16,11 @@ import { guessTraits, traitsFromElf } from "../../actions/memory/traits.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { fixture } from "../support/files.ts";
+import { capMemory } from "../support/memory-cap.ts";
 import { linkAssembly, partsOf, usedOf } from "./link.ts";
 import { planLink } from "./random-link.ts";
+
+capMemory();
 
 const numRuns = Number(process.env.TEST_FUZZ_RUNS ?? 600);
 const plan = planLink(3, "lld");

@@ -5,7 +5,10 @@ import { UserError } from "../../actions/formats/errors.ts";
 import { readModelHeader, writeModelHeader } from "../../actions/formats/model-header.ts";
 import { kernelCalls } from "../../actions/formats/pte/program.ts";
 import { readProgram } from "../../actions/formats/pte/read.ts";
+import { capMemory } from "../support/memory-cap.ts";
 import { buildPte, ethosUDelegate, type ProgramSpec } from "../support/pte.ts";
+
+capMemory();
 
 const layouts = ["none", 24, 32] as const;
 const rich: ProgramSpec = {

@@ -7,6 +7,9 @@ import { expect, test } from "vitest";
 import { UserError } from "../../actions/formats/errors.ts";
 import { openBundle, parseBundle } from "../../actions/release/bundle.ts";
 import { scratch } from "../support/files.ts";
+import { capMemory } from "../support/memory-cap.ts";
+
+capMemory();
 
 /** Version 1 as it was first released. Every later et-cm33 has to read this. */
 const MANIFEST = {

@@ -8,7 +8,7 @@ import { sha256OfFolder } from "../../actions/host/hash.ts";
 import { gitSettingsFor } from "../../actions/sdk/git-token.ts";
 import { cli, cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
-import { killAt, killPoints, proxyTo, smallDisk } from "../support/mishaps.ts";
+import { killAt, killPoints, proxyTo, readOnly, smallDisk } from "../support/mishaps.ts";
 import { commitTo, LINKER_SCRIPT, linkerScript, makeUpstream, serveGit } from "./upstream.ts";
 
 let upstream: ReturnType<typeof makeUpstream>;
@@ -171,6 +171,20 @@ describe("caching", () => {
     const sdk = await setUp([], options);
     expect(sha256OfFolder(sdk.mcuxsdk)).toBe(sha256OfFolder((await setUp()).mcuxsdk));
     expect(fs.readdirSync(path.join(options.cache, "sdk"))).toHaveLength(1);
+  });
+
+  it("works from a read-only cache, and around a damaged entry in it", async () => {
+    const cache = scratch();
+    const right = sha256OfFolder((await setUp([], { cache })).mcuxsdk);
+    expect((await setUp([], readOnly(cache))).origin).toBe("tool-cache");
+
+    const [entry] = fs.readdirSync(path.join(cache, "sdk"));
+    fs.truncateSync(path.join(cache, "sdk", entry, "mcuxsdk", LINKER_SCRIPT), 9);
+    for (const options of [readOnly(cache), { cache }]) {
+      const sdk = await setUp([], options);
+      expect([sdk.origin, sha256OfFolder(sdk.mcuxsdk)]).toEqual(["built", right]);
+      expect(sdk.stderr).toMatch(/warning: .* is damaged/);
+    }
   });
 
   it("says so when the disk fills up", async () => {

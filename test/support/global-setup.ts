@@ -7,7 +7,7 @@ export default function setup() {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "et-test-")));
   fs.chmodSync(root, 0o755);
   process.env.TEST_SCRATCH = root;
-  return () => {
-    if (!process.env.TEST_KEEP) fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  return async () => {
+    if (!process.env.TEST_KEEP) await fs.promises.rm(root, { recursive: true, force: true, maxRetries: 3 });
   };
 }

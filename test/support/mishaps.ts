@@ -47,6 +47,16 @@ export function smallDisk(kibibytes: number) {
   };
 }
 
+/** Options for a run that sees `cache`, with what it holds, as read-only. */
+export function readOnly(cache: string) {
+  const mount = `mount --bind -o ro "$ET_CM33_CACHE" "$ET_CM33_CACHE" && exec "$@"`;
+  return {
+    cache,
+    env: { TMPDIR: scratch() },
+    prefix: ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, "_"],
+  };
+}
+
 /** A proxy that passes every request to the server at `port`, and an address that works only through it. */
 export async function proxyTo(port: number) {
   const proxy = await serve((request, response) => {

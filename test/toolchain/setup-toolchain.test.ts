@@ -7,6 +7,7 @@ import { sha256OfFile } from "../../actions/host/hash.ts";
 import { cli, cliJson, startCli } from "../support/cli.ts";
 import { repoRoot, scratch } from "../support/files.ts";
 import { serve } from "../support/http.ts";
+import { readOnly } from "../support/mishaps.ts";
 import { M33_HARD, repackedToolchain, thinToolchain } from "../support/toolchain-archive.ts";
 
 const thin = thinToolchain();
@@ -229,17 +230,7 @@ describe("the tool cache", () => {
   });
 
   it("costs only a warning when it is read-only", async () => {
-    const cache = scratch();
-    const prefix = [
-      "unshare",
-      "--mount",
-      "--map-root-user",
-      "sh",
-      "-c",
-      `mount -t tmpfs -o ro none ${cache} && exec "$@"`,
-      "_",
-    ];
-    const run = await cli(setup(thin.file, thin.sha256), { cache, prefix, env: { TMPDIR: scratch() } });
+    const run = await cli(setup(thin.file, thin.sha256), readOnly(scratch()));
     expect(run).toMatchObject({
       code: 0,
       stderr: expect.stringContaining("warning: Cannot write to the cache"),
