@@ -1,3 +1,4 @@
+import { largerArea } from "../firmware/layout.ts";
 import { poolNeeds } from "../firmware/pool-needs.ts";
 import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
 import type { Elf, ElfSymbol } from "../formats/elf.ts";
@@ -18,7 +19,9 @@ function callerName(model: Model, method: Method): string {
   return method.name === "forward" ? model.name : `${model.name}'s method ${method.name}`;
 }
 
-function raise(part: string): string {
+function raise(layout: Layout, part: string, bytes: number): string {
+  const area = largerArea(layout, part, bytes);
+  if (area) return `Build the firmware again with ${area}.`;
   return `Build the firmware again with this model, and raise ${part} in "layout" if it is set there.`;
 }
 
@@ -37,23 +40,28 @@ function judgeRunnerPools(layout: Layout, model: Model, method: Method): Outcome
     const size = layout[part]?.size ?? 0;
     const has = `the firmware's ${part} pool has ${formatBytes(size)}`;
     const use = part === "scratch" ? "NPU scratch" : "planned buffers";
+    const cure = raise(layout, part, most[part]);
     if (least[part] > size)
-      return error(ID, `${who} needs ${formatBytes(least[part])} of ${use}, and ${has}.`, raise(part));
+      return error(ID, `${who} needs ${formatBytes(least[part])} of ${use}, and ${has}.`, cure);
     if (most[part] > size)
-      return warning(ID, `${who} may need up to ${formatBytes(most[part])}, and ${has}.`, raise(part));
+      return warning(ID, `${who} may need up to ${formatBytes(most[part])}, and ${has}.`, cure);
     return passed(ID);
   });
   if (!layout.mailbox || most.mailbox <= layout.mailbox.size) return pools;
   const tooLarge = `The inputs or outputs of ${who} take ${formatBytes(most.mailbox)}, and the mailbox has ${formatBytes(layout.mailbox.size)}`;
-  return [...pools, warning(ID, `${tooLarge}, so run-firmware cannot check them.`, raise("mailbox"))];
+  return [
+    ...pools,
+    warning(ID, `${tooLarge}, so run-firmware cannot check them.`, raise(layout, "mailbox", most.mailbox)),
+  ];
 }
 
-function judgeModelArea({ model: area }: Layout, { name, bytes }: Model): Outcome {
+function judgeModelArea(layout: Layout, { name, bytes }: Model): Outcome {
+  const area = layout.model;
   if (area?.kind !== "memory" || bytes.length <= area.size) return passed(ID);
   return error(
     ID,
     `${name} has ${formatBytes(bytes.length)}, and the firmware's model area has ${formatBytes(area.size)}.`,
-    raise("model"),
+    raise(layout, "model", bytes.length),
   );
 }
 

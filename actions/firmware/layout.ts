@@ -103,6 +103,16 @@ function refuseUnreachable(layout: Layout): void {
   );
 }
 
+/** An area never grows by itself, as the board must reserve it. Undefined for a part that is no area. */
+export function largerArea(layout: Layout, part: string, bytes: number): string | undefined {
+  const area = fixedAreas(layout).find(({ name }) => name === part);
+  const mebibytes = Math.ceil(bytes / 1024 ** 2);
+  return (
+    area &&
+    `"layout: { ${part}: ${formatAddress(area.address)}+${mebibytes}MiB }", and move any area that it then overlaps`
+  );
+}
+
 /** Only a warning: the needs are estimates, and check-firmware has the last word. */
 function warnOfShortfalls(layout: Layout, models: readonly Model[]): void {
   const needs = {
@@ -112,8 +122,9 @@ function warnOfShortfalls(layout: Layout, models: readonly Model[]): void {
   for (const part of ["model", "method", "planned", "scratch", "mailbox"] as const) {
     const size = layout[part]?.size;
     if (size === undefined || size >= needs[part]) continue;
+    const area = largerArea(layout, part, needs[part]);
     log.warning(
-      `The layout gives ${part} ${formatBytes(size)}, and the model needs up to ${formatBytes(needs[part])}. Raise it in "layout".`,
+      `The layout gives ${part} ${formatBytes(size)}, and the model needs up to ${formatBytes(needs[part])}. ${area ? `Set ${area}` : 'Raise it in "layout"'}.`,
     );
   }
 }

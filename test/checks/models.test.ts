@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import type { Descriptor } from "../../actions/formats/descriptor.ts";
 import { ethosUDelegate, neutronDelegate, type ProgramSpec } from "../support/pte.ts";
-import { type Firmware, LAYOUT, model, verdictOf } from "./link.ts";
+import { checkElf, type Firmware, LAYOUT, link, model, verdictOf } from "./link.ts";
 
 type Case = [name: string, firmware: Firmware, model: string, verdict: RegExp];
 const PASSED = /^passed$/;
@@ -179,6 +179,14 @@ cases("pool-too-small", [
     /^error: .*48 B of NPU scratch/,
   ],
 ]);
+
+test("the cure for a small pool gives a fixed area's new size, as building again would not grow it", () => {
+  const cure = (firmware: Firmware, file: string) =>
+    checkElf(link(firmware), "imx93", [file]).findings.find(({ id }) => id === "pool-too-small")?.cure;
+  expect(cure(runner(), planned(0x100001))).toContain('"layout: { planned: 0xA8200000+2MiB }"');
+  expect(cure(layout({ model: { ...LAYOUT.model, size: 64 } }), add)).toContain("{ model: 0xC0000000+1MiB }");
+  expect(cure(layout({ planned: undefined }), planned(0x8000))).toContain("again with this model");
+});
 
 const inDdr = (skew: number): Firmware => ({
   embed: { file: u65, section: ".model", skew },

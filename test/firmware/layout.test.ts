@@ -82,6 +82,8 @@ describe("resolving a layout", () => {
     expect(warning).not.toHaveBeenCalled();
     expect(resolve("imx93", ["planned=none", "method=24K"], hungry).method?.size).toBe(24576);
     expect(warning).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("gives method 24,576 B"));
+    resolve("imx93", [], [model({ plannedBuffers: [33 << 20] })]);
+    expect(warning).toHaveBeenLastCalledWith(expect.stringContaining("{ planned: 0xA8200000+33MiB }"));
     warning.mockRestore();
   });
 
