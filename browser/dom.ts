@@ -1,5 +1,4 @@
 // Names come from the firmware, so they only ever reach the page as text nodes.
-import { formatBytes } from "../actions/formats/units.ts";
 
 export function byId(id: string): HTMLElement {
   const found = document.getElementById(id);
@@ -15,10 +14,6 @@ export function element(
   const node = Object.assign(document.createElement(tag), { className });
   for (const child of children) if (child) node.append(child);
   return node;
-}
-
-export function signed(bytes: number): string {
-  return (bytes > 0 ? "+" : "") + formatBytes(bytes);
 }
 
 /** The class of a figure that changed by this much. */

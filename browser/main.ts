@@ -1,6 +1,6 @@
 // The script of memory.html.
-import { formatBytes, groupDigits } from "../actions/formats/units.ts";
-import { byId, direction, element, hueOf, signed } from "./dom.ts";
+import { formatBytes, formatGrowth, groupDigits } from "../actions/formats/units.ts";
+import { byId, direction, element, hueOf } from "./dom.ts";
 import { drawMemoryMap } from "./memory-map.ts";
 import { data, type Sized, symbols } from "./symbols.ts";
 import { buildTree, tilesOf, weigh } from "./treemap.ts";
@@ -39,12 +39,12 @@ function drawTable(shown: Sized[], total: Sized): void {
         element("td", "", path.at(-1)),
         element("td", "faint", path.slice(0, -1).join(" › ")),
         element("td", "number", size > 0 ? formatBytes(size) : "removed"),
-        data.baseline && element("td", `number ${direction(growth)}`, growth !== 0 && signed(growth)),
+        data.baseline && element("td", `number ${direction(growth)}`, growth !== 0 && formatGrowth(growth)),
       ),
     );
   byId("rows").replaceChildren(...rows);
   const count = `${groupDigits(shown.length)} ${shown.length === 1 ? "symbol" : "symbols"}`;
-  const figure = view.showsChange ? signed(total.growth) : formatBytes(total.size);
+  const figure = view.showsChange ? formatGrowth(total.growth) : formatBytes(total.size);
   const cut = shown.length > MOST_ROWS ? `; the largest ${MOST_ROWS} are listed` : "";
   byId("count").textContent = `${count}, ${figure}${cut}`;
 }

@@ -1,6 +1,6 @@
-import { formatAddress, formatBytes } from "../actions/formats/units.ts";
+import { formatAddress, formatBytes, formatGrowth } from "../actions/formats/units.ts";
 import type { PageArea } from "../actions/memory/page.ts";
-import { byId, direction, element, hueOf, signed } from "./dom.ts";
+import { byId, direction, element, hueOf } from "./dom.ts";
 import { data } from "./symbols.ts";
 
 function drawBar({ regions, limits }: PageArea): HTMLElement {
@@ -36,7 +36,7 @@ export function drawMemoryMap(zoomTo: (path: string[]) => void): void {
       zoomTo([area.name]);
     };
     const origin = element("span", "faint", formatAddress(area.regions[0]?.origin ?? 0));
-    const growth = area.growth !== 0 && element("span", direction(area.growth), signed(area.growth));
+    const growth = area.growth !== 0 && element("span", direction(area.growth), formatGrowth(area.growth));
     const title = element("div", "area-title", name, origin, area.figures, growth);
     byId("memory-map").append(element("div", "", title, drawBar(area)));
   }

@@ -1,6 +1,6 @@
 import { hierarchy, treemap } from "d3-hierarchy";
-import { formatBytes } from "../actions/formats/units.ts";
-import { byId, element, hueOf, signed } from "./dom.ts";
+import { formatBytes, formatGrowth } from "../actions/formats/units.ts";
+import { byId, element, hueOf } from "./dom.ts";
 import { explain, type Sized } from "./symbols.ts";
 
 export interface View {
@@ -71,8 +71,8 @@ function captionOf(name: string, figure: string, isFrame: boolean, { width, heig
 
 function makeTile(node: Branch, isFrame: boolean, box: Box, view: View): HTMLElement {
   const figure = view.showsChange
-    ? signed(node.growth)
-    : formatBytes(node.size) + (node.growth ? ` (${signed(node.growth)})` : "");
+    ? formatGrowth(node.growth)
+    : formatBytes(node.size) + (node.growth ? ` (${formatGrowth(node.growth)})` : "");
   const name = node.path.at(-1) ?? "";
   const lines = captionOf(name, figure, isFrame, box);
   const tile = element("button", "tile", ...lines.map((line) => element("span", "", line)));

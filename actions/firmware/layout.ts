@@ -3,7 +3,7 @@ import type { Board } from "../boards/boards.ts";
 import { fixedAreas, type Layout } from "../formats/descriptor.ts";
 import { UserError } from "../formats/errors.ts";
 import { messageBytes } from "../formats/mailbox.ts";
-import { formatAddress, formatBytes } from "../formats/units.ts";
+import { formatAddress, formatBytes, roundUp } from "../formats/units.ts";
 import { log } from "../host/log.ts";
 import type { Model } from "../model/load.ts";
 import type { LayoutRequest, Placement } from "../settings/layout.ts";
@@ -26,10 +26,6 @@ export interface LayoutInputs {
   /** False for an app, which has no use for the runner's pools. */
   isRunner: boolean;
   usesNpu: boolean;
-}
-
-function roundUp(bytes: number, unit: number): number {
-  return Math.ceil(bytes / unit) * unit;
 }
 
 function sizeOf(placement: Placement | undefined): number | undefined {

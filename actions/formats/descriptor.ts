@@ -1,6 +1,7 @@
 // What our firmware says about itself: JSON in an ELF section that is never loaded.
 import * as z from "zod";
 import { UserError } from "./errors.ts";
+import { roundUp } from "./units.ts";
 
 export const DESCRIPTOR_SECTION = ".et_cm33_descriptor";
 export const DESCRIPTOR_VERSION = 1;
@@ -105,7 +106,7 @@ export function fixedAreas(layout: Layout): { name: string; address: number; siz
 
 /** What these planned buffers take from a pool: each is aligned to 16 bytes. */
 export function plannedBytes(buffers: readonly number[]): number {
-  return buffers.reduce((total, bytes) => total + Math.ceil(bytes / 16) * 16, 0);
+  return buffers.reduce((total, bytes) => total + roundUp(bytes, 16), 0);
 }
 
 /** The pool from which the runner takes planned buffers of this total size. */

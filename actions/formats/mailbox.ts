@@ -1,6 +1,7 @@
 // The host's side of firmware/runner/include/et_cm33/mailbox_format.h. docs/runner.md has the layout.
 import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { roundUp } from "./units.ts";
 
 const REQUEST_MAGIC = "ETRQ";
 const REPLY_MAGIC = "ETRP";
@@ -51,7 +52,7 @@ export function checksum(bytes: Uint8Array | string): string {
 }
 
 function tensorSpan(bytes: number): number {
-  return TENSOR_HEADER_BYTES + Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
+  return TENSOR_HEADER_BYTES + roundUp(bytes, ALIGNMENT);
 }
 
 /** The length of a request or a reply with tensors of these sizes. */

@@ -29,6 +29,11 @@ export function codeBlock(text: string): string {
   return `${fence}text\n${printable(text).trimEnd()}\n${fence}`;
 }
 
+/** Both parts are markup already. Empty when the body is. */
+export function folded(title: string, body: string): string {
+  return body && `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
+}
+
 /** Cells are Markdown already. A heading that ends in ":" aligns its column to the right. */
 export function markdownTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string =>

@@ -27,6 +27,10 @@ export function parseSeconds(text: string): number {
   return Number(digits) * scale;
 }
 
+export function roundUp(bytes: number, unit: number): number {
+  return Math.ceil(bytes / unit) * unit;
+}
+
 /** `12,345`. Intl would do the same, but takes tens of milliseconds to load. */
 export function groupDigits(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -35,6 +39,10 @@ export function groupDigits(count: number): string {
 /** The exact figure: `12,345 B`. */
 export function formatBytes(bytes: number): string {
   return `${groupDigits(bytes)} B`;
+}
+
+export function formatGrowth(bytes: number): string {
+  return `${bytes > 0 ? "+" : bytes < 0 ? "-" : ""}${formatBytes(Math.abs(bytes))}`;
 }
 
 /** A rounded figure for progress lines: `12.1 KiB`. */

@@ -1,5 +1,5 @@
 import type { MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
-import { formatAddress, formatBytes } from "../formats/units.ts";
+import { formatAddress, formatBytes, roundUp } from "../formats/units.ts";
 import type { Traits } from "./traits.ts";
 
 /** A section where it runs, or where it is stored. */
@@ -46,7 +46,7 @@ class Filling {
 
   /** The same, for a section whose alignment is known. An empty region continues at its origin. */
   continuesExactlyAt(address: number, alignment: number): boolean {
-    return address === this.top || address === Math.ceil(this.top / alignment) * alignment;
+    return address === this.top || address === roundUp(this.top, alignment);
   }
 
   allows(access: Traits["access"]): boolean {

@@ -1,6 +1,6 @@
 // A report may come from a fork, so every text in it is escaped and every list is bounded.
-import { escapeMarkdown, inlineCode, markdownTable } from "../formats/markup.ts";
-import { formatBytes } from "../formats/units.ts";
+import { escapeMarkdown, folded, inlineCode, markdownTable } from "../formats/markup.ts";
+import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { originLabel } from "./items.ts";
 import { type Check, clip, type Item, type MemoryReport } from "./report.ts";
 import {
@@ -14,10 +14,10 @@ import {
   describeLoading,
   describeReference,
   formatFree,
-  formatGrowth,
   formatPercent,
   groupsOf,
   growthOf,
+  limitsOf,
   mainReferences,
   regionsOf,
   shortName,
@@ -47,10 +47,6 @@ function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-function folded(title: string, body: string): string {
-  return body && `<details><summary>${title}</summary>\n\n${body}\n\n</details>`;
-}
-
 /** One line: the verdict, and the figures that matter most. */
 export function memoryHeadline(report: MemoryReport): string {
   const { status, words } = verdictOf(report);
@@ -77,13 +73,11 @@ export function memoryProblems(report: MemoryReport): string {
   );
 }
 
-function budgetCell(area: Area, { checks }: MemoryReport): string {
-  const own = checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
+function budgetCell(area: Area, report: MemoryReport): string {
+  const own = report.checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
   const worst =
     Object.entries(MARKS).find(([status]) => own.some((check) => check.status === status))?.[1] ?? "";
-  const limits = own
-    .filter(({ name, rule }) => name === area.name && rule === "max")
-    .map(({ limit }) => limit);
+  const limits = limitsOf(area, report);
   return limits.length > 0 ? `${worst} ${formatBytes(Math.max(...limits))}` : worst;
 }
 

@@ -12,6 +12,7 @@ import {
   formatFree,
   formatPercent,
   growthOf,
+  limitsOf,
   regionsOf,
   verdictOf,
 } from "./wording.ts";
@@ -57,9 +58,7 @@ function pageData(report: MemoryReport): PageData {
     name: area.name,
     figures: `${formatBytes(area.used)} of ${formatBytes(area.length)} (${formatPercent(area.used, area.length)}), ${formatFree(area)} free`,
     growth: growthOf(area) ?? 0,
-    limits: report.checks
-      .filter(({ name, rule }) => name === area.name && rule === "max")
-      .map(({ limit }) => limit),
+    limits: limitsOf(area, report),
     regions: report.regions
       .filter(({ name }) => regionsOf(area).includes(name))
       .sort((a, b) => a.origin - b.origin),

@@ -1,4 +1,4 @@
-import { formatBytes } from "../formats/units.ts";
+import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { clip, type MemoryReport } from "./report.ts";
 import {
   type Area,
@@ -11,7 +11,6 @@ import {
   describeOwner,
   describeReference,
   formatFree,
-  formatGrowth,
   formatPercent,
   groupsOf,
   growthOf,

@@ -1,6 +1,6 @@
 // What the terminal, Markdown and HTML forms all say. Everything here is plain text from a report alone.
 import { openingBracket } from "../formats/map/references.ts";
-import { formatBytes, groupDigits } from "../formats/units.ts";
+import { formatBytes, formatGrowth, groupDigits } from "../formats/units.ts";
 import { originLabel, totalsBy } from "./items.ts";
 import {
   type Bank,
@@ -42,16 +42,17 @@ export function formatPercent(used: number, length: number): string {
   return `${((tenths === 1000 ? tenths + Math.sign(used - length) : tenths) / 10).toFixed(1)}%`;
 }
 
-export function formatGrowth(bytes: number): string {
-  return `${bytes > 0 ? "+" : bytes < 0 ? "-" : ""}${formatBytes(Math.abs(bytes))}`;
-}
-
 export function formatFree({ length, used }: Area): string {
   return used > length ? formatGrowth(length - used) : formatBytes(length - used);
 }
 
 export function growthOf({ used, baselineUsed }: Area): number | undefined {
   return baselineUsed === undefined ? undefined : used - baselineUsed;
+}
+
+/** The area's own `max` limits. */
+export function limitsOf(area: Area, { checks }: MemoryReport): number[] {
+  return checks.filter(({ name, rule }) => name === area.name && rule === "max").map(({ limit }) => limit);
 }
 
 export function verdictOf({ verdict, checks }: MemoryReport): { status: Check["status"]; words: string } {

@@ -40,7 +40,7 @@ export function neutronDriverVersion(bytes: Buffer): string | undefined {
   return /(?<![\d.])(\d{1,3}\.\d{1,3}\.\d{1,3})\+0X[\da-f]{6,}/i.exec(bytes.toString("latin1"))?.[1];
 }
 
-export function readNeutronPin(source: Pick<ExecutorchSource, "path">): string | undefined {
+function readNeutronPin(source: Pick<ExecutorchSource, "path">): string | undefined {
   const file = path.join(source.path, PIN_FILE);
   const requirements = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
   return /^[ \t]*eiq[-_]neutron[-_]sdk[ \t]*==[ \t]*([\w.+]+)/im.exec(requirements)?.[1];

@@ -1,4 +1,4 @@
-import { codeBlock, escapeMarkdown, inlineCode } from "../formats/markup.ts";
+import { codeBlock, escapeMarkdown, folded, inlineCode } from "../formats/markup.ts";
 import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../memory/markdown.ts";
 import type { BuildReport, Stage } from "./build-report.ts";
 import type { Collected } from "./collect.ts";
@@ -56,10 +56,6 @@ function opening(facts: CommentFacts): string[] {
           `The report of ${nameList([name])} cannot be read. ${escapeMarkdown(cause.slice(0, MAX_LINE))}`,
       ),
   ];
-}
-
-function folded(title: string, content: string): string {
-  return `<details><summary>${title}</summary>\n\n${content}\n\n</details>`;
 }
 
 function stageLine({ name, verdict, detail = "" }: Stage): string {

@@ -91,16 +91,16 @@ export function parsePath(text: string, base: string): string {
 }
 
 /** A URL stays as it is; anything else is a path. */
-export function parseLocation(text: string, base: string): string {
+function parseLocation(text: string, base: string): string {
   return /^([a-z][a-z\d+.-]+:\/\/|[\w.-]+@[\w.-]+:)/i.test(text) ? text : parsePath(text, base);
 }
 
 /** A bare name is looked up on PATH later; anything else is a path. */
-export function parseProgram(text: string, base: string): string {
+function parseProgram(text: string, base: string): string {
   return /[\\/]/.test(text) ? parsePath(text, base) : text;
 }
 
-export function parseNumber(text: string): number {
+function parseNumber(text: string): number {
   const value = Number(text);
   if (text === "" || !Number.isFinite(value) || value < 0)
     throw new UserError(`"${text}" is not a number of 0 or more.`);

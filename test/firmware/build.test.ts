@@ -7,7 +7,7 @@ import { readBuildRecord } from "../../actions/firmware/build-record.ts";
 import { decodeReply, encodeRequest } from "../../actions/formats/mailbox.ts";
 import { cli, cliJson, startCli } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
-import { bringUpFolder, standInPackage, writeStandInModel } from "../support/firmware.ts";
+import { copyOfBringUp, standInPackage, writeStandInModel } from "../support/firmware.ts";
 import { smallDisk } from "../support/mishaps.ts";
 import { ethosUDelegate, writeModel } from "../support/pte.ts";
 import { descriptorOf, start } from "./emulator.ts";
@@ -16,11 +16,9 @@ const FILES = ["firmware.elf", "firmware.bin", "firmware.hex", "firmware.map", "
 const read = (folder: string) => FILES.map((name) => fs.readFileSync(path.join(folder, name), "latin1"));
 const outputOf = (project: string) => path.join(project, "build/qemu");
 
-function copyOfBringUp(name = "project") {
-  const folder = path.join(scratch(), name);
-  fs.cpSync(bringUpFolder, folder, { recursive: true, filter: (file) => path.basename(file) !== "build" });
+function appWithAssembly(name = "project") {
   // Assembly gets its debugging information another way than C does.
-  return writeTree(folder, { "idle.S": ".thumb\n.global idle\nidle: bx lr\n" });
+  return writeTree(copyOfBringUp(name), { "idle.S": ".thumb\n.global idle\nidle: bx lr\n" });
 }
 
 describe("bring-up", { timeout: 120_000 }, () => {
@@ -41,7 +39,7 @@ describe("bring-up", { timeout: 120_000 }, () => {
   };
 
   beforeAll(async () => {
-    project = copyOfBringUp();
+    project = appWithAssembly();
     const { code, stderr } = await build();
     expect(stderr).not.toMatch(/warning|error/);
     expect(code).toBe(0);
@@ -71,7 +69,7 @@ describe("bring-up", { timeout: 120_000 }, () => {
   });
 
   test("is the same in an awkward folder, under the host's CFLAGS, with two builds at once", async () => {
-    const other = copyOfBringUp("größe 測試, (a) b");
+    const other = appWithAssembly("größe 測試, (a) b");
     const options = { cwd: other, env: { CFLAGS: "-O0", CXXFLAGS: "-fstack-protector-all" } };
     const results = await Promise.all([1, 2].map(() => cli(["build-firmware"], options)));
     expect(results.map(({ code }) => code)).toEqual([0, 0]);

@@ -6,18 +6,12 @@ import { describe, expect, it } from "vitest";
 import { sha256OfFile } from "../../actions/host/hash.ts";
 import { cliJson, startCli } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
-import { bringUpFolder, standInOutput, standInPackage, writeStandInModel } from "../support/firmware.ts";
+import { copyOfBringUp, standInOutput, standInPackage, writeStandInModel } from "../support/firmware.ts";
 import { serve } from "../support/http.ts";
 import { writeModel } from "../support/pte.ts";
 
 const verdicts = (json: any) =>
   Object.fromEntries(json.stages.map((stage: any) => [stage.name, stage.verdict]));
-
-function copyOfBringUp(name = "project") {
-  const cwd = path.join(scratch(), name);
-  fs.cpSync(bringUpFolder, cwd, { recursive: true, filter: (source) => path.basename(source) !== "build" });
-  return cwd;
-}
 
 describe("with a model", () => {
   const cwd = scratch({

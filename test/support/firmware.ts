@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { cliJson } from "./cli.ts";
 import { fixture, repoRoot, scratch } from "./files.ts";
@@ -51,4 +52,10 @@ export async function buildTestFirmware({
 
 export function buildBringUp({ layout = [] as string[] } = {}) {
   return build(["--config", path.join(bringUpFolder, "et-cm33.yml")], layout);
+}
+
+export function copyOfBringUp(name = "project") {
+  const cwd = path.join(scratch(), name);
+  fs.cpSync(bringUpFolder, cwd, { recursive: true, filter: (source) => path.basename(source) !== "build" });
+  return cwd;
 }

@@ -35,6 +35,11 @@ export async function killAt(
   return code;
 }
 
+/** A prefix under which `script` may mount things. It gets the command as "$@". */
+export function withOwnMounts(script: string) {
+  return ["unshare", "--mount", "--map-root-user", "sh", "-c", script, "_"];
+}
+
 /** Options for a run whose cache, temporary folder and `output` share a disk of this size. */
 export function smallDisk(kibibytes: number) {
   const disk = scratch();
@@ -43,7 +48,7 @@ export function smallDisk(kibibytes: number) {
     output: path.join(disk, "output"),
     cache: path.join(disk, "cache"),
     env: { TMPDIR: disk },
-    prefix: ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, "_"],
+    prefix: withOwnMounts(mount),
   };
 }
 
@@ -53,7 +58,7 @@ export function readOnly(cache: string) {
   return {
     cache,
     env: { TMPDIR: scratch() },
-    prefix: ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, "_"],
+    prefix: withOwnMounts(mount),
   };
 }
 

@@ -7,7 +7,7 @@ import { sha256OfFile } from "../../actions/host/hash.ts";
 import { cli, cliJson, startCli } from "../support/cli.ts";
 import { repoRoot, scratch } from "../support/files.ts";
 import { serve } from "../support/http.ts";
-import { readOnly } from "../support/mishaps.ts";
+import { readOnly, withOwnMounts } from "../support/mishaps.ts";
 import { M33_HARD, repackedToolchain, thinToolchain } from "../support/toolchain-archive.ts";
 
 const thin = thinToolchain();
@@ -173,15 +173,9 @@ describe("a bad download leaves nothing behind", () => {
   it("a full disk", async () => {
     const big = thinToolchain("tar.xz", { filler: "x".repeat(3_000_000) });
     const cache = scratch();
-    const prefix = [
-      "unshare",
-      "--mount",
-      "--map-root-user",
-      "sh",
-      "-c",
+    const prefix = withOwnMounts(
       `mount -t tmpfs -o size=1m none ${cache} && "$@"; echo "exit $?"; ls ${cache}/toolchain`,
-      "_",
-    ];
+    );
     const run = await cli(setup(big.file, big.sha256), { cache, prefix });
     expect(run).toMatchObject({ stdout: "exit 2\n", stderr: expect.stringMatching(/disk is full/) });
   });

@@ -1,4 +1,5 @@
 import { UserError } from "../errors.ts";
+import { roundUp } from "../units.ts";
 import type { MemoryRegion } from "./linker-map.ts";
 
 export const MAX_SCRIPT_BYTES = 1024 ** 2;
@@ -30,7 +31,7 @@ const OPERATORS: Record<string, Operator>[] = [
 const FUNCTIONS = new Map<string, Operator>([
   ["MAX", Math.max],
   ["MIN", Math.min],
-  ["ALIGN", (value, alignment) => Math.ceil(value / alignment) * alignment],
+  ["ALIGN", roundUp],
   ["ABSOLUTE", (value) => value],
 ]);
 

@@ -1,3 +1,4 @@
+import { roundUp } from "../units.ts";
 import { Flatbuffer, MalformedError } from "./flatbuffer.ts";
 import type { Delegate } from "./program.ts";
 
@@ -13,7 +14,7 @@ function readBlocks(data: Uint8Array, owner: Flatbuffer): Map<string, Uint8Array
     if (at + BLOCK_HEADER + length > data.length || (at === 0 && name !== "vela_bin_stream"))
       throw new MalformedError("its Ethos-U data is not a whole Vela stream");
     blocks.set(name, stream.slice(at + BLOCK_HEADER, length));
-    at += BLOCK_HEADER + Math.ceil(length / 16) * 16;
+    at += BLOCK_HEADER + roundUp(length, 16);
   }
   return blocks;
 }

@@ -1,4 +1,4 @@
-import { formatAddress } from "../../formats/units.ts";
+import { formatAddress, roundUp } from "../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
 import type { Check, Range } from "../route.ts";
 import type { Area } from "../trial.ts";
@@ -34,7 +34,7 @@ export function deviceTreeFragment(areas: readonly Area[], regions: readonly Reg
   const added: Area[] = [];
   for (const area of areas) {
     const address = area.address - (area.address % PAGE);
-    const pages = { address, size: Math.ceil((endOf(area) - address) / PAGE) * PAGE };
+    const pages = { address, size: roundUp(endOf(area) - address, PAGE) };
     added.push(...uncovered(pages, [...regions, ...added]).map((gap) => ({ ...gap, name: area.name })));
   }
   const nodes = added.map(

@@ -31,7 +31,7 @@ const FIXED_OPTIONS = [
   "LogLevel ERROR",
 ];
 
-export function formatSshAddress({ user, host, port }: SshAddress): string {
+function formatSshAddress({ user, host, port }: SshAddress): string {
   return `${user ? `${user}@` : ""}${host.includes(":") ? `[${host}]` : host}${port ? `:${port}` : ""}`;
 }
 

@@ -1,7 +1,7 @@
 import type { Elf } from "../../formats/elf.ts";
 import { FirmwareError } from "../../formats/errors.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../../formats/resource-table.ts";
-import { formatBytes } from "../../formats/units.ts";
+import { formatBytes, roundUp } from "../../formats/units.ts";
 import type { Range } from "../route.ts";
 
 const MAX_TRACE_BYTES = 16 * 1024 * 1024;
@@ -31,7 +31,7 @@ export function traceEraser(elf: Elf, trace: Range): Buffer {
     Math.min(...elf.segments.filter(({ loadable }) => loadable).map(({ loadAddress }) => loadAddress));
   const loop = start + 4 * VECTORS + 1;
   const code = words([elf.wordAt(start) ?? 0, ...new Array<number>(VECTORS - 1).fill(loop), SLEEP_FOR_EVER]);
-  const offset = Math.ceil(elf.bytes.length / 4) * 4;
+  const offset = roundUp(elf.bytes.length, 4);
   const zerosOffset = offset + code.length + 2 * PROGRAM_HEADER_BYTES;
   const eraser = Buffer.concat([
     Buffer.concat([elf.bytes], offset),
