@@ -2,18 +2,19 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
+// A job imports only those after it, so there can be no cycle between them.
 const jobs = [
-  "toolchain",
-  "sdk",
-  "patching",
+  "run",
+  "release",
+  "review",
+  "checks",
+  "firmware",
+  "memory",
   "model",
   "executorch",
-  "firmware",
-  "checks",
-  "memory",
-  "review",
-  "release",
-  "run",
+  "sdk",
+  "patching",
+  "toolchain",
 ];
 
 // Top to bottom. A folder imports only from its own layer and those below it.
@@ -21,7 +22,7 @@ const layers = [
   ["cli", "github"],
   ["steps"],
   ["pipeline", "doctor", "init"],
-  jobs,
+  ...jobs.map((job) => [job]),
   ["config"],
   ["settings"],
   ["boards"],

@@ -1,7 +1,7 @@
 import type { Elf } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { type BoardRules, memoryHolding, unaliased } from "./board-rules.ts";
-import { error, type Finding, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, type Finding, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { contains } from "./ranges.ts";
 import { allocatedSections, loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
@@ -59,7 +59,7 @@ function judgeVectors(elf: Elf, rules: BoardRules, address: number): Finding | u
   return isCode ? undefined : refuse(`its reset handler ${formatAddress(reset)} is not in loaded code`);
 }
 
-export function checkVectorTable({ elf, target }: Subject): Outcome[] {
+export function checkVectorTable({ elf, target }: Subject): CheckResult[] {
   const id = "vector-table";
   if (!target) return [notChecked(id, NO_BOARD)];
   const { rules } = target;
@@ -82,7 +82,7 @@ export function checkVectorTable({ elf, target }: Subject): Outcome[] {
   return [judgeVectors(elf, rules, rules.vectorTable) ?? passed(id)];
 }
 
-export function checkFlashConfig({ elf, target }: Subject): Outcome[] {
+export function checkFlashConfig({ elf, target }: Subject): CheckResult[] {
   const id = "flash-config";
   if (!target?.rules.flashConfig) return [];
   const { address, tag } = target.rules.flashConfig;
@@ -96,7 +96,7 @@ export function checkFlashConfig({ elf, target }: Subject): Outcome[] {
   ];
 }
 
-export function checkLoadedIntoRam({ elf, target }: Subject): Outcome[] {
+export function checkLoadedIntoRam({ elf, target }: Subject): CheckResult[] {
   const id = "loaded-into-ram";
   if (!target?.rules.memory.some(({ flash }) => flash)) return [];
   return [

@@ -15,7 +15,7 @@ import { checkInitialisedData } from "./initialised-data.ts";
 import { checkLayout } from "./layout.ts";
 import { checkConstantLayout, checkExporter, checkExternalWeights } from "./model-format.ts";
 import { checkNeutronVersion, checkNpu } from "./npu.ts";
-import { notChecked, type Outcome } from "./outcome.ts";
+import { notChecked, type CheckResult } from "./result.ts";
 import { checkPools } from "./pools.ts";
 import { checkCpu, checkFloatAbi } from "./processor.ts";
 import { checkDelegates, checkOperators } from "./registration.ts";
@@ -24,7 +24,7 @@ import { checkResourceTable } from "./resource-table.ts";
 import { checkSegments } from "./segments.ts";
 import type { Subject } from "./subject.ts";
 
-const CHECKS: ((subject: Subject) => Outcome[])[] = [
+const CHECKS: ((subject: Subject) => CheckResult[])[] = [
   checkCpu,
   checkFloatAbi,
   checkSegments,

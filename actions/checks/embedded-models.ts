@@ -3,7 +3,7 @@ import { UserError } from "../formats/errors.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
-import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { type EmbeddedProgram, loadedSegments, occurrences, type Subject } from "./subject.ts";
 
 const ID = "model-mismatch";
@@ -53,7 +53,7 @@ function describeDifference(elf: Elf, { address, size }: EmbeddedProgram, model:
 }
 
 /** Whether a firmware that carries a model carries the given one. */
-export function checkEmbeddedModels({ elf, runner, target, models, embedded }: Subject): Outcome[] {
+export function checkEmbeddedModels({ elf, runner, target, models, embedded }: Subject): CheckResult[] {
   if (runner && runner.layout.model?.kind !== "embedded") return [];
   const cure =
     "Build the firmware again with this model. If it includes a model_pte.h, check which one the include path finds first.";

@@ -2,7 +2,7 @@ import type { Elf, ElfSection } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import type { FindingId } from "../settings/checks.ts";
 import { unaliased } from "./board-rules.ts";
-import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { contains, describeRange, overlaps, type Range, without } from "./ranges.ts";
 import { type Copy, mentions, startupClears, startupCopies } from "./startup-copies.ts";
 import { allocatedSections, type Subject } from "./subject.ts";
@@ -19,7 +19,7 @@ function findingId(elf: Elf, section: ElfSection, part: Range): FindingId {
   return isGot ? "got-not-initialised" : "data-not-initialised";
 }
 
-function judgeUncopied(elf: Elf, section: ElfSection, part: Range, copies: readonly Copy[]): Outcome {
+function judgeUncopied(elf: Elf, section: ElfSection, part: Range, copies: readonly Copy[]): CheckResult {
   const id = findingId(elf, section, part);
   const offset = part.address - section.address;
   const isZero = !elf
@@ -64,7 +64,7 @@ function judgeUncopied(elf: Elf, section: ElfSection, part: Range, copies: reado
 }
 
 /** A copy from the wrong place is worse than none: it also destroys what the loader put there. */
-function judgeSource(section: ElfSection, copy: Copy): Outcome[] {
+function judgeSource(section: ElfSection, copy: Copy): CheckResult[] {
   const expected = section.loadAddress + copy.address - section.address;
   if (copy.source === undefined || copy.source === expected || !overlaps(section, copy)) return [];
   return [
@@ -77,7 +77,7 @@ function judgeSource(section: ElfSection, copy: Copy): Outcome[] {
 }
 
 /** Whether every section that is stored away from where it runs gets there. */
-export function checkInitialisedData({ elf, target }: Subject): Outcome[] {
+export function checkInitialisedData({ elf, target }: Subject): CheckResult[] {
   const copies = startupCopies(elf);
   const usual = (address: number): number =>
     unaliased(target?.rules.memory ?? [], { address, size: 1 }).address;

@@ -3,7 +3,7 @@ import { delegatesOf } from "../formats/pte/program.ts";
 import { formatAddress } from "../formats/units.ts";
 import { memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
 import { ETHOS_U, NEUTRON } from "./npu.ts";
-import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { examplePool } from "./pools.ts";
 import { describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
 import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
@@ -20,7 +20,7 @@ function collide({ target }: Subject, a: Range, b: Range): boolean {
 }
 
 /** Linux also zeroes each segment's tail at its load address, and so can wipe what it loaded before. */
-function judgeLoading(subject: Subject): Outcome[] {
+function judgeLoading(subject: Subject): CheckResult[] {
   const { elf, target } = subject;
   const segments = loadedSegments(elf);
   if (segments.length > MOST_SEGMENTS) return [notChecked(ID, `The ELF has ${segments.length} segments.`)];
@@ -41,7 +41,7 @@ function judgeLoading(subject: Subject): Outcome[] {
   );
 }
 
-function judgeAreas(subject: Subject, areas: readonly NamedRange[]): Outcome[] {
+function judgeAreas(subject: Subject, areas: readonly NamedRange[]): CheckResult[] {
   const { elf, target } = subject;
   const image = loadedSegments(elf).flatMap((segment) => [
     { name: segmentName(elf, segment), address: segment.address, size: segment.memorySize },
@@ -73,7 +73,7 @@ function npuAreas({ elf, runner, embedded }: Subject): NamedRange[] {
   ];
 }
 
-function judgeReach(subject: Subject): Outcome[] {
+function judgeReach(subject: Subject): CheckResult[] {
   const { target, runner, models } = subject;
   if (!models.some(({ program }) => delegatesOf(program).some(({ id }) => id === ETHOS_U || id === NEUTRON)))
     return [];
@@ -100,7 +100,7 @@ function judgeReach(subject: Subject): Outcome[] {
   });
 }
 
-export function checkLayout(subject: Subject): Outcome[] {
+export function checkLayout(subject: Subject): CheckResult[] {
   const { runner, models } = subject;
   const hidden = !runner && models.length > 0;
   return [

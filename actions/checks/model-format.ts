@@ -1,4 +1,4 @@
-import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { loadedSegments, type Subject } from "./subject.ts";
 
 /** What Program::load logs for the old constant layout, in a runtime built with it and in one built without. */
@@ -9,7 +9,7 @@ function minorRelease(version: string): string | undefined {
   return /^\d+\.\d+/.exec(version)?.[0];
 }
 
-export function checkExporter({ runner, models }: Subject): Outcome[] {
+export function checkExporter({ runner, models }: Subject): CheckResult[] {
   const id = "exporter-mismatch";
   const runtime = runner?.versions.executorch;
   return models.map(({ name, sidecar }) => {
@@ -26,7 +26,7 @@ export function checkExporter({ runner, models }: Subject): Outcome[] {
   });
 }
 
-export function checkExternalWeights({ runner, models }: Subject): Outcome[] {
+export function checkExternalWeights({ runner, models }: Subject): CheckResult[] {
   const id = "external-weights";
   return models.map(({ name, program: { externalTensors } }) => {
     const [first] = externalTensors;
@@ -51,7 +51,7 @@ function readsOldConstants({ elf, runner }: Subject): boolean | undefined {
   return logs(READS_OLD_CONSTANTS) || undefined;
 }
 
-export function checkConstantLayout(subject: Subject): Outcome[] {
+export function checkConstantLayout(subject: Subject): CheckResult[] {
   const id = "constant-layout";
   return subject.models.map(({ name, program }) => {
     const isRead = program.constantLayout === "segment" || readsOldConstants(subject);

@@ -2,7 +2,7 @@ import { type Delegate, delegatesOf } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
 import { NEUTRON_PACKAGE, neutronDriverVersion } from "../model/neutron.ts";
 import { exportTarget } from "../model/target.ts";
-import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { loadedSegments, NO_BOARD, type Subject } from "./subject.ts";
 
 const ID = "npu-mismatch";
@@ -27,7 +27,7 @@ function judgeMemoryMode(
   mode: string | undefined,
   wanted: string,
   cure: string,
-): Outcome {
+): CheckResult {
   if (mode === undefined) return notChecked(ID, `${model.name} does not record its memory mode.`);
   if (same(mode, wanted)) return passed(ID);
   const compiled = `${model.name} is compiled for the memory mode ${mode}`;
@@ -44,7 +44,7 @@ function judgeMemoryMode(
       );
 }
 
-function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Outcome[] {
+function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): CheckResult[] {
   if (!subject.target) return [notChecked(ID, NO_BOARD)];
   const { board } = subject.target;
   const cure = `Export it with export-model for "board: ${board.id}".`;
@@ -76,7 +76,7 @@ function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Outc
   return [...outcomes, judgeMemoryMode(subject, model, memoryMode, ethosU.memoryMode, cure), tuning];
 }
 
-export function checkNpu(subject: Subject): Outcome[] {
+export function checkNpu(subject: Subject): CheckResult[] {
   return subject.models.flatMap((model) =>
     delegatesOf(model.program)
       .filter(({ id }) => id === ETHOS_U || id === NEUTRON)
@@ -85,7 +85,7 @@ export function checkNpu(subject: Subject): Outcome[] {
 }
 
 /** The converter that made the model, the linked driver and ExecuTorch's pin must be one version. */
-export function checkNeutronVersion({ elf, runner, models }: Subject): Outcome[] {
+export function checkNeutronVersion({ elf, runner, models }: Subject): CheckResult[] {
   const id = "neutron-version-mismatch";
   const users = models.filter(({ program }) =>
     delegatesOf(program).some((delegate) => delegate.id === NEUTRON),
@@ -97,7 +97,7 @@ export function checkNeutronVersion({ elf, runner, models }: Subject): Outcome[]
       .find(Boolean) ?? runner?.npu?.driverVersion;
   if (driver === undefined) return [notChecked(id, "The ELF does not show its Neutron driver's version.")];
 
-  const compare = (claim: string, version: string): Outcome =>
+  const compare = (claim: string, version: string): CheckResult =>
     version.split("+")[0] === driver
       ? passed(id)
       : error(

@@ -5,7 +5,7 @@ import type { Elf, ElfSymbol } from "../formats/elf.ts";
 import type { Method } from "../formats/pte/program.ts";
 import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
-import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import type { Subject } from "./subject.ts";
 
 const ID = "pool-too-small";
@@ -26,7 +26,7 @@ function raise(layout: Layout, part: string, bytes: number): string {
 }
 
 /** The .pte gives a lower bound for each pool, and the runner's estimate an upper one. */
-function judgeRunnerPools(layout: Layout, model: Model, method: Method): Outcome[] {
+function judgeRunnerPools(layout: Layout, model: Model, method: Method): CheckResult[] {
   const planned = plannedBytes(method.plannedBuffers);
   const least = {
     method: 0,
@@ -55,7 +55,7 @@ function judgeRunnerPools(layout: Layout, model: Model, method: Method): Outcome
   ];
 }
 
-function judgeModelArea(layout: Layout, { name, bytes }: Model): Outcome {
+function judgeModelArea(layout: Layout, { name, bytes }: Model): CheckResult {
   const area = layout.model;
   if (area?.kind !== "memory" || bytes.length <= area.size) return passed(ID);
   return error(
@@ -73,12 +73,12 @@ export function examplePool(elf: Elf, kind: "method" | "temp"): ElfSymbol | unde
   );
 }
 
-function judgeForeignPools(elf: Elf, model: Model, method: Method): Outcome[] {
+function judgeForeignPools(elf: Elf, model: Model, method: Method): CheckResult[] {
   const [methodPool, scratchPool] = [examplePool(elf, "method"), examplePool(elf, "temp")];
   const [planned, scratch] = [plannedBytes(method.plannedBuffers), scratchBytes(method)];
   const who = callerName(model, method);
   const cure = "Make that pool larger in the firmware's source or build flags.";
-  const outcomes: Outcome[] = [];
+  const outcomes: CheckResult[] = [];
   if (methodPool && planned > methodPool.size) {
     const needs = `${who} needs ${formatBytes(planned)} of planned buffers, and the firmware's method pool has ${formatBytes(methodPool.size)}`;
     outcomes.push(warning(ID, `${needs}. It runs only if the firmware has another place for them.`, cure));
@@ -94,7 +94,7 @@ function judgeForeignPools(elf: Elf, model: Model, method: Method): Outcome[] {
   return outcomes;
 }
 
-export function checkPools({ elf, runner, models }: Subject): Outcome[] {
+export function checkPools({ elf, runner, models }: Subject): CheckResult[] {
   return models.flatMap((model) => {
     const { methods } = model.program;
     return runner

@@ -1,5 +1,5 @@
 import { MACHINE_ARM } from "../formats/elf.ts";
-import { error, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import type { Subject } from "./subject.ts";
 
 const CPU_CURE = "Compile and link everything with -mcpu=cortex-m33 -mthumb.";
@@ -8,7 +8,7 @@ const NO_ATTRIBUTES = "The ELF has no .ARM.attributes section.";
 /** A Cortex-M33 runs their code too. */
 const OLDER_ARCHITECTURES = ["v6-M", "v6S-M", "v7", "v7E-M", "v8-M.baseline"];
 
-export function checkCpu({ elf }: Subject): Outcome[] {
+export function checkCpu({ elf }: Subject): CheckResult[] {
   const id = "cpu-mismatch";
   if (elf.machine !== MACHINE_ARM)
     return [
@@ -27,7 +27,7 @@ export function checkCpu({ elf }: Subject): Outcome[] {
     : [error(id, `${built}, which has instructions that a Cortex-M33 lacks.`, CPU_CURE)];
 }
 
-export function checkFloatAbi({ elf }: Subject): Outcome[] {
+export function checkFloatAbi({ elf }: Subject): CheckResult[] {
   const id = "float-abi";
   const { attributes } = elf;
   if (attributes?.floatingPoint === "double")

@@ -1,6 +1,6 @@
 import { delegatesOf, kernelCalls, operatorsOf } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
-import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { contains } from "./ranges.ts";
 import { loadedSegments, occurrences, type Subject } from "./subject.ts";
 
@@ -17,7 +17,7 @@ function holdsName({ elf, embedded }: Subject, name: string): boolean {
   });
 }
 
-function missingDtypes({ runner }: Subject, model: Model): Outcome[] {
+function missingDtypes({ runner }: Subject, model: Model): CheckResult[] {
   const calls = kernelCalls(model.program);
   return (runner?.operators ?? []).flatMap(({ name, dtypes: built }) => {
     const used = calls
@@ -33,7 +33,7 @@ function missingDtypes({ runner }: Subject, model: Model): Outcome[] {
   });
 }
 
-export function checkOperators(subject: Subject): Outcome[] {
+export function checkOperators(subject: Subject): CheckResult[] {
   const id = "operator-missing";
   const { runner, models } = subject;
   const cure = runner
@@ -51,7 +51,7 @@ export function checkOperators(subject: Subject): Outcome[] {
   ]);
 }
 
-export function checkDelegates(subject: Subject): Outcome[] {
+export function checkDelegates(subject: Subject): CheckResult[] {
   const id = "delegate-missing";
   const { runner, models } = subject;
   const cure = runner

@@ -1,7 +1,7 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { escapeMarkdown, markdownTable } from "../formats/markup.ts";
 import { FINDING_IDS, type FindingId } from "../settings/checks.ts";
-import type { Finding, NotChecked, Outcome } from "./outcome.ts";
+import type { Finding, NotChecked, CheckResult } from "./result.ts";
 
 /** A finding, with its page in et-cm33's repository. */
 type DocumentedFinding = Finding & { docs: string };
@@ -21,7 +21,7 @@ function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function sortOutcomes(outcomes: readonly Outcome[], waive: readonly FindingId[]): ChecksDocument {
+export function sortOutcomes(outcomes: readonly CheckResult[], waive: readonly FindingId[]): ChecksDocument {
   const distinct = [...new Map(outcomes.map((outcome) => [JSON.stringify(outcome), outcome])).values()].sort(
     (a, b) => FINDING_IDS.indexOf(a.id) - FINDING_IDS.indexOf(b.id),
   );

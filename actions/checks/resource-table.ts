@@ -2,7 +2,7 @@ import { fixedAreas } from "../formats/descriptor.ts";
 import type { Elf } from "../formats/elf.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
 import { type BoardRules, memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
-import { error, notChecked, type Outcome, passed } from "./outcome.ts";
+import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { contains, describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
 import { allocatedSections, between, loadedSegments, segmentName, type Subject } from "./subject.ts";
 
@@ -38,7 +38,7 @@ function judgeTrace(
   rules: BoardRules,
   remoteproc: NonNullable<BoardRules["remoteproc"]>,
   range: Range,
-): Outcome {
+): CheckResult {
   const trace = { ...range, name: "The trace buffer" };
   if (trace.size === 0) return error(ID, "The trace buffer's length is 0.", TABLE_CURE);
   if (!memoryHolding(remoteproc.windows, trace)) {
@@ -75,7 +75,7 @@ function judgeTrace(
     : passed(ID);
 }
 
-export function checkResourceTable(subject: Subject): Outcome[] {
+export function checkResourceTable(subject: Subject): CheckResult[] {
   const { elf, target } = subject;
   const remoteproc = target?.rules.remoteproc;
   if (!remoteproc) return [];

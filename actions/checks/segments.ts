@@ -1,7 +1,7 @@
 import type { ElfSegment } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { type BoardRules, type Memory, memoryHolding, memoryNames } from "./board-rules.ts";
-import { error, type Finding, notChecked, type Outcome, passed, warning } from "./outcome.ts";
+import { error, type Finding, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { endOf, type Range } from "./ranges.ts";
 import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
@@ -80,7 +80,7 @@ function judgeSegment(
   );
 }
 
-export function checkSegments({ elf, target }: Subject): Outcome[] {
+export function checkSegments({ elf, target }: Subject): CheckResult[] {
   const segments = loadedSegments(elf);
   if (segments.length === 0) return [error(ID, "The ELF has nothing to load.", "Name the linked firmware.")];
   if (!target) return [notChecked(ID, NO_BOARD)];

@@ -4,7 +4,8 @@ import type { JobReport } from "../formats/job-report.ts";
 import { cacheRoot } from "../host/cache/location.ts";
 import { findOnPath } from "../host/process.ts";
 import { installCommand } from "../host/system-tools.ts";
-import { examineRig } from "../run/examine.ts";
+import { isRealBoard } from "../run/routes/table.ts";
+import { examineRig } from "../run/rigs/examine.ts";
 import type { RigSettings } from "../settings/run.ts";
 import type { ToolchainSettings } from "../settings/toolchain.ts";
 import { chooseArchive } from "../toolchain/releases.ts";
@@ -67,7 +68,7 @@ function cacheFinding(): Finding {
 
 async function boardFindings({ board, ...settings }: Settings): Promise<Finding[]> {
   // For an emulator, the system findings say it all.
-  if (!board || board.via[0] === "qemu") return [];
+  if (!board || !isRealBoard(board)) return [];
   const checks = await examineRig({ ...settings, board });
   if (checks.length === 0)
     return [

@@ -5,6 +5,7 @@ import { findOnPath } from "../host/process.ts";
 import { canMakeEnvironments } from "../host/python.ts";
 import type { SystemTool } from "../host/system-tools.ts";
 import { loadModel } from "../model/load.ts";
+import { isRealBoard, ROUTE_TABLE } from "../run/routes/table.ts";
 import { needsNoNpu } from "../run/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 
@@ -52,11 +53,12 @@ export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
   } else if (!process.env.ARMGCC_DIR || !fs.existsSync(path.join(process.env.ARMGCC_DIR, "bin"))) {
     need("arm-none-eabi-gcc", 'is what "toolchain: system" asks for');
   }
-  const via = settings.via ?? settings.board?.via[0];
-  if (via === undefined || via === "qemu") need("qemu-system-arm", "runs the qemu board");
-  else if (isCpuOnly(settings)) need("qemu-system-arm", "runs a model that needs no NPU", { optional: true });
-  if (settings.via === "remoteproc")
-    need("ssh", "reaches a board that is not this machine", { optional: true });
+  const { board } = settings;
+  const via = settings.via ?? (board && isRealBoard(board) ? undefined : "qemu");
+  for (const { tool, purpose, optional } of via ? ROUTE_TABLE[via].tools : [])
+    need(tool, purpose, { optional });
+  if (!needs.some(({ tool }) => tool === "qemu-system-arm") && isCpuOnly(settings))
+    need("qemu-system-arm", "runs a model that needs no NPU", { optional: true });
   if (settings.project !== undefined) need("ccache", "speeds up your own project", { optional: true });
   return needs;
 }

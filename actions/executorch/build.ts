@@ -5,14 +5,13 @@ import { type Entry, provide } from "../host/cache/store.ts";
 import { displayPath } from "../host/files.ts";
 import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
 import { productPath } from "../host/product.ts";
-import type { Model } from "../model/load.ts";
 import { describePatches, loadPatches, type PatchRecord } from "../patching/load.ts";
 import type { ExecutorchSettings } from "../settings/executorch.ts";
 import { CORTEX_M33_FLAGS, type Toolchain } from "../toolchain/toolchain.ts";
 import { checkedOutFlatbuffers } from "./dependencies.ts";
 import { buildInputs } from "./layout.ts";
 import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "./manifest.ts";
-import { select } from "./selection.ts";
+import { type NamedProgram, select } from "./selection.ts";
 import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
 
@@ -27,7 +26,7 @@ export interface ExecutorchPackage extends Entry {
 
 export interface ExecutorchInputs {
   toolchain: Toolchain | Promise<Toolchain>;
-  models: readonly Model[];
+  models: readonly NamedProgram[];
   source?: ExecutorchSource | Promise<ExecutorchSource>;
 }
 

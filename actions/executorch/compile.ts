@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { machineFault } from "../firmware/machine-fault.ts";
+import { machineFault } from "../host/machine-fault.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import { lastLines } from "../formats/text.ts";
 import type { BuildTools } from "../host/build-tools.ts";

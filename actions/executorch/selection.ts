@@ -1,14 +1,19 @@
 import { UserError } from "../formats/errors.ts";
 import type { Dtype } from "../formats/pte/dtypes.ts";
-import { delegatesOf, kernelCalls, operatorsOf } from "../formats/pte/program.ts";
+import { delegatesOf, kernelCalls, operatorsOf, type Program } from "../formats/pte/program.ts";
 import { displayPath } from "../host/files.ts";
-import type { Model } from "../model/load.ts";
 import { DELEGATE_NAMES, type DelegateId, type ExecutorchSettings } from "../settings/executorch.ts";
 
 export interface SelectedOperator {
   name: string;
   /** Absent when the kernel handles every dtype that it can. */
   dtypes?: Dtype[];
+}
+
+/** A model, as far as the libraries care. */
+export interface NamedProgram {
+  path: string;
+  program: Program;
 }
 
 /** All that the libraries depend on in a set of models: weights and shapes are not in it. */
@@ -32,7 +37,7 @@ function withPromotions(used: readonly Dtype[]): Dtype[] {
   return sortedSet([...used, ...promoted]);
 }
 
-function delegatesToBuild(model: Model): DelegateId[] {
+function delegatesToBuild(model: NamedProgram): DelegateId[] {
   return delegatesOf(model.program).map(({ id }) => {
     if (Object.hasOwn(DELEGATE_NAMES, id)) return id as DelegateId;
     throw new UserError(
@@ -42,7 +47,7 @@ function delegatesToBuild(model: Model): DelegateId[] {
 }
 
 /** The union of what the models and the settings ask for. */
-export function select(settings: ExecutorchSettings, models: readonly Model[]): Selection {
+export function select(settings: ExecutorchSettings, models: readonly NamedProgram[]): Selection {
   const { operators, customOperators, delegates, dtypes } = settings;
   if (models.length + operators.length + customOperators.length + delegates.length === 0)
     throw new UserError('Nothing says which kernels to build. Give a "model", or list "operators".');

@@ -18,7 +18,7 @@ import { type LinkedFirmware, publish, withdrawPrevious } from "./publish.ts";
 
 export type { BuildFirmwareSettings };
 
-export interface Firmware extends Ingredients {
+export interface BuiltFirmware extends Ingredients {
   folder: string;
   elf: string;
   bin: string;
@@ -74,7 +74,7 @@ async function projectBuilder(settings: BuildFirmwareSettings, models: readonly 
 export async function buildFirmware(
   settings: BuildFirmwareSettings,
   provided: Provided = {},
-): Promise<Firmware> {
+): Promise<BuiltFirmware> {
   const board = requireBoard(settings.board).id;
   const models = (await provided.models) ?? settings.model.map((file) => loadModel(file));
   const builder = await (settings.project === undefined ? ownBuilder : projectBuilder)(settings, models);

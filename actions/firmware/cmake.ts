@@ -9,7 +9,7 @@ import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
 import { tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
-import { machineFault } from "./machine-fault.ts";
+import { machineFault } from "../host/machine-fault.ts";
 import { annotateCompilerOutput } from "./project/diagnostics.ts";
 
 const SHOWN_LINES = 40;

@@ -1,14 +1,14 @@
 import { formatBytes } from "../formats/units.ts";
 import type { Budget } from "../settings/budgets.ts";
 import { findNamed } from "./banks.ts";
-import { type Bank, type Check, clip, type MemoryReport, type Region } from "./report.ts";
+import { type Bank, type BudgetCheck, clip, type MemoryReport, type Region } from "./report.ts";
 import { areasOf, formatPercent, regionsOf } from "./wording.ts";
 
 const NEARLY_FULL = 0.95;
 /** Regions this small hold one fixed thing, such as a vector table or a boot header. */
 const LARGEST_FIXED = 4096;
 
-function judge({ rule, severity, limit }: Budget, area: Bank | Region, acceptGrowth: boolean): Check {
+function judge({ rule, severity, limit }: Budget, area: Bank | Region, acceptGrowth: boolean): BudgetCheck {
   const { name, used, length, baselineUsed } = area;
   const whole = rule === "max-growth" ? (baselineUsed ?? used) : length;
   const round = rule === "min-free" ? Math.ceil : Math.floor;
@@ -31,7 +31,7 @@ function isFullByDesign(area: Bank | Region, { sections }: MemoryReport): boolea
   return area.length <= LARGEST_FIXED || /vector|interrupts|config|stack|heap/i.test(last?.name ?? "");
 }
 
-function cautions(report: MemoryReport, checks: Check[]): string[] {
+function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] {
   const nearlyFull = areasOf(report)
     .filter(({ used, length }) => used <= length && used >= NEARLY_FULL * length && used > 0)
     .filter((area) => !isFullByDesign(area, report))
@@ -68,7 +68,7 @@ export function applyBudgets(report: MemoryReport, budgets: Budget[], acceptGrow
   const checks = [
     ...report.regions
       .filter(({ used, length }) => used > length)
-      .map(({ name, used, length }): Check => ({
+      .map(({ name, used, length }): BudgetCheck => ({
         name,
         rule: "length",
         limit: length,

@@ -2,9 +2,9 @@
 import { escapeMarkdown, folded, inlineCode, markdownTable } from "../formats/markup.ts";
 import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { originLabel } from "./items.ts";
-import { type Check, clip, type Item, type MemoryReport } from "./report.ts";
+import { type BudgetCheck, clip, type Item, type MemoryReport } from "./report.ts";
 import {
-  type Area,
+  type BankOrRegion,
   areaNamer,
   areasInUse,
   areasOf,
@@ -26,7 +26,7 @@ import {
 
 const MOST_AREAS = 16;
 const MOST_LINES = 10;
-const MARKS: Record<Check["status"], string> = {
+const MARKS: Record<BudgetCheck["status"], string> = {
   error: "❌",
   warning: "⚠️",
   accepted: "☑️",
@@ -73,7 +73,7 @@ export function memoryProblems(report: MemoryReport): string {
   );
 }
 
-function budgetCell(area: Area, report: MemoryReport): string {
+function budgetCell(area: BankOrRegion, report: MemoryReport): string {
   const own = report.checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
   const worst =
     Object.entries(MARKS).find(([status]) => own.some((check) => check.status === status))?.[1] ?? "";

@@ -1,7 +1,7 @@
 import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { clip, type MemoryReport } from "./report.ts";
 import {
-  type Area,
+  type BankOrRegion,
   areaNamer,
   areasInUse,
   areasOf,
@@ -20,7 +20,7 @@ import {
 const BAR_WIDTH = 20;
 
 /** Full blocks for what runs there, and shaded ones for the load image. */
-function bar({ used, loadImage, length }: Area): string {
+function bar({ used, loadImage, length }: BankOrRegion): string {
   const cells = (bytes: number): number =>
     bytes <= 0 ? 0 : Math.min(BAR_WIDTH, Math.max(1, Math.round((BAR_WIDTH * bytes) / length)));
   return "█"
@@ -49,7 +49,7 @@ function block(title: string, lines: string[]): string {
 }
 
 function table(report: MemoryReport): string {
-  const row = (area: Area, indent = ""): string[] => [
+  const row = (area: BankOrRegion, indent = ""): string[] => [
     indent + clip(area.name, 60),
     formatBytes(area.used),
     formatBytes(area.length),

@@ -5,27 +5,27 @@ import { originLabel, totalsBy } from "./items.ts";
 import {
   type Bank,
   type Change,
-  type Check,
+  type BudgetCheck,
   clip,
   type MemoryReport,
   type Reference,
   type Region,
 } from "./report.ts";
 
-export type Area = Bank | Region;
+export type BankOrRegion = Bank | Region;
 
-export function regionsOf(area: Area): string[] {
+export function regionsOf(area: BankOrRegion): string[] {
   return "regions" in area ? area.regions : [area.name];
 }
 
 /** The banks, and the regions that are in none. */
-export function areasOf({ banks, regions }: MemoryReport): Area[] {
+export function areasOf({ banks, regions }: MemoryReport): BankOrRegion[] {
   const banked = new Set(banks.flatMap(regionsOf));
   return [...banks, ...regions.filter(({ name }) => !banked.has(name))];
 }
 
 /** Those that hold something, or did. */
-export function areasInUse(report: MemoryReport): Area[] {
+export function areasInUse(report: MemoryReport): BankOrRegion[] {
   return areasOf(report).filter(({ used, baselineUsed }) => used > 0 || baselineUsed);
 }
 
@@ -42,20 +42,23 @@ export function formatPercent(used: number, length: number): string {
   return `${((tenths === 1000 ? tenths + Math.sign(used - length) : tenths) / 10).toFixed(1)}%`;
 }
 
-export function formatFree({ length, used }: Area): string {
+export function formatFree({ length, used }: BankOrRegion): string {
   return used > length ? formatGrowth(length - used) : formatBytes(length - used);
 }
 
-export function growthOf({ used, baselineUsed }: Area): number | undefined {
+export function growthOf({ used, baselineUsed }: BankOrRegion): number | undefined {
   return baselineUsed === undefined ? undefined : used - baselineUsed;
 }
 
 /** The area's own `max` limits. */
-export function limitsOf(area: Area, { checks }: MemoryReport): number[] {
+export function limitsOf(area: BankOrRegion, { checks }: MemoryReport): number[] {
   return checks.filter(({ name, rule }) => name === area.name && rule === "max").map(({ limit }) => limit);
 }
 
-export function verdictOf({ verdict, checks }: MemoryReport): { status: Check["status"]; words: string } {
+export function verdictOf({ verdict, checks }: MemoryReport): {
+  status: BudgetCheck["status"];
+  words: string;
+} {
   if (verdict === "fail")
     return {
       status: "error",
@@ -65,7 +68,10 @@ export function verdictOf({ verdict, checks }: MemoryReport): { status: Check["s
   return warns ? { status: "warning", words: "Fits, with warnings" } : { status: "ok", words: "Fits" };
 }
 
-export function describeCheck({ name, rule, limit, actual, status }: Check, report: MemoryReport): string {
+export function describeCheck(
+  { name, rule, limit, actual, status }: BudgetCheck,
+  report: MemoryReport,
+): string {
   if (actual === undefined) return `${name}: the growth limit was not checked, as there is no baseline.`;
   const isMet = status === "ok";
   const [figure, bound, margin] = [
@@ -113,7 +119,7 @@ export function changeKind({ before, after }: Change): string {
 }
 
 /** Why a check failed: what grew most there, or without any growth, what is largest. */
-export function describeCause(check: Check, report: MemoryReport): string {
+export function describeCause(check: BudgetCheck, report: MemoryReport): string {
   const area = [...report.banks, ...report.regions].find(({ name }) => name === check.name);
   const regions = new Set(area ? regionsOf(area) : []);
   const grown = report.changes
@@ -154,7 +160,7 @@ export interface GroupTotal {
 }
 
 /** An area's groups, largest first. Those past `count` are summed in a last row. */
-export function groupsOf(area: Area, report: MemoryReport, count: number): GroupTotal[] {
+export function groupsOf(area: BankOrRegion, report: MemoryReport, count: number): GroupTotal[] {
   const regions = new Set(regionsOf(area));
   const isHere = ({ region }: { region: string }): boolean => regions.has(region);
   const growth = new Map(

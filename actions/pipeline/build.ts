@@ -1,4 +1,4 @@
-import { buildFirmware, type Firmware } from "../firmware/build.ts";
+import { buildFirmware, type BuiltFirmware } from "../firmware/build.ts";
 import type { Provided } from "../firmware/ingredients.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { displayPath } from "../host/files.ts";
@@ -35,7 +35,10 @@ async function exportAlongside(
 }
 
 /** The Export and Build stages. Undefined when one of them failed. */
-export async function exportAndBuild(settings: AllSettings, stages: Stages): Promise<Firmware | undefined> {
+export async function exportAndBuild(
+  settings: AllSettings,
+  stages: Stages,
+): Promise<BuiltFirmware | undefined> {
   const provided: Provided = {};
   if (
     settings.script !== undefined &&

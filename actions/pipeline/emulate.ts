@@ -1,10 +1,11 @@
 // With no board attached, a model that needs no NPU can still prove its outputs on QEMU.
 import path from "node:path";
 import { allBoards } from "../boards/boards.ts";
-import { buildFirmware, type Firmware } from "../firmware/build.ts";
+import { buildFirmware, type BuiltFirmware } from "../firmware/build.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import { findOnPath } from "../host/process.ts";
 import { installCommand } from "../host/system-tools.ts";
+import { isRealBoard } from "../run/routes/table.ts";
 import { needsNoNpu } from "../run/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { firmwareSettings } from "../settings/firmware.ts";
@@ -15,7 +16,7 @@ import { rigSettings } from "../settings/run.ts";
 export interface Twin {
   /** For running it. */
   settings: AllSettings;
-  firmware: Firmware;
+  firmware: BuiltFirmware;
 }
 
 /** The settings, less what describes the real board: its layout, SDK, wiring and limits. */
@@ -25,7 +26,7 @@ function forEmulator(settings: AllSettings): AllSettings {
   return {
     ...settings,
     ...Object.fromEntries(Object.entries(ofTheBoard).map(([key, input]) => [key, input.fallback])),
-    board: allBoards().find(({ via }) => via[0] === "qemu"),
+    board: allBoards().find((board) => !isRealBoard(board)),
     sdk: undefined,
     maxInferenceTime: undefined,
     maxStackUse: undefined,
@@ -34,7 +35,10 @@ function forEmulator(settings: AllSettings): AllSettings {
 }
 
 /** Links the same runner, libraries and models for QEMU. Returns a sentence when that cannot be done here. */
-export async function buildTwin(given: AllSettings, firmware: Firmware): Promise<Twin | string | undefined> {
+export async function buildTwin(
+  given: AllSettings,
+  firmware: BuiltFirmware,
+): Promise<Twin | string | undefined> {
   if (!given.run || given.app !== undefined || given.project !== undefined || !needsNoNpu(firmware.models))
     return undefined;
   if (findOnPath("qemu-system-arm") === undefined)

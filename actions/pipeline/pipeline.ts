@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Board, requireBoard } from "../boards/boards.ts";
 import { checkFirmware } from "../checks/check.ts";
-import type { Firmware } from "../firmware/build.ts";
+import type { BuiltFirmware } from "../firmware/build.ts";
 import { UserError } from "../formats/errors.ts";
 import { displayPath, remove } from "../host/files.ts";
 import { withLock } from "../host/lock.ts";
@@ -26,7 +26,7 @@ export interface PipelineResult {
   board: Board;
   folder: string;
   stages: StageOutcome[];
-  firmware?: Firmware;
+  firmware?: BuiltFirmware;
   memory?: MemoryReport;
   /** Absent when nothing ran. */
   run?: { verdict: string; outputsChecked: boolean; board?: string };
@@ -37,7 +37,7 @@ const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", ...Object.value
 
 async function measure(
   settings: Settings,
-  { map, elf }: Firmware,
+  { map, elf }: BuiltFirmware,
   stages: Stages,
 ): Promise<MemoryReport | undefined> {
   if (map === undefined && settings.budget.length === 0) {
@@ -60,13 +60,13 @@ function overflowReport(folder: string): MemoryReport | undefined {
   return fs.existsSync(file) ? parseMemoryReport(fs.readFileSync(file), file) : undefined;
 }
 
-function jobOf({ elf, models }: Firmware): { elf: string; models: string[] } {
+function jobOf({ elf, models }: BuiltFirmware): { elf: string; models: string[] } {
   return { elf, models: models.map((model) => model.path) };
 }
 
 async function runStage(
   settings: AllSettings,
-  firmware: Firmware,
+  firmware: BuiltFirmware,
   stages: Stages,
   preface = "",
 ): Promise<PipelineResult["run"]> {
@@ -86,7 +86,7 @@ async function runStage(
 
 async function checkAndRun(
   settings: Settings,
-  firmware: Firmware,
+  firmware: BuiltFirmware,
   stages: Stages,
 ): Promise<PipelineResult["run"]> {
   const checks = await stages.attempt("Checks", () =>

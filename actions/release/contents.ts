@@ -22,7 +22,7 @@ export interface FirmwareSource {
 }
 
 /** The files of one firmware, wherever they are. */
-export interface Firmware {
+export interface FirmwareFiles {
   board?: Board;
   elf: string;
   bin?: string;
@@ -34,7 +34,7 @@ export interface Firmware {
 }
 
 /** The firmware in a folder that build-firmware wrote, with its models checked against the record. */
-export function builtFirmware(folder: string): Firmware {
+export function builtFirmware(folder: string): FirmwareFiles {
   const record = readBuildRecord(folder);
   const inFolder = (name: string): string => path.join(folder, name);
   for (const { file, sha256 } of record.models) {
@@ -55,7 +55,7 @@ export function builtFirmware(folder: string): Firmware {
   };
 }
 
-export function findFirmware(source: FirmwareSource): Firmware {
+export function findFirmware(source: FirmwareSource): FirmwareFiles {
   const { board, elf, map, model } = source;
   const folder = elf === undefined ? outputFolder(source) : path.dirname(elf);
   const built = fs.existsSync(path.join(folder, BUILD_RECORD)) ? builtFirmware(folder) : undefined;
@@ -116,7 +116,7 @@ export class Contents {
   }
 
   /** Adds the licence texts of what went into the firmware, and returns those components. */
-  addLicences({ record, folder }: NonNullable<Firmware["built"]>): Component[] {
+  addLicences({ record, folder }: NonNullable<FirmwareFiles["built"]>): Component[] {
     for (const name of new Set(record.components.flatMap(({ licenseFiles }) => licenseFiles)))
       this.addFile(path.join(folder, name), name);
     if (record.program === "project") return record.components;

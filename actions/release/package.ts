@@ -19,7 +19,7 @@ import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { parseBundle, readBundle } from "./bundle.ts";
 import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
-import { Contents, findFirmware, type Firmware, type FirmwareSource } from "./contents.ts";
+import { Contents, findFirmware, type FirmwareFiles, type FirmwareSource } from "./contents.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
 import { bundleName, bundleNotes } from "./notes.ts";
 import { NOTICES_FILE, noticesOf } from "./notices.ts";
@@ -47,7 +47,7 @@ export interface Packaged {
 function addMemoryReport(
   contents: Contents,
   settings: PackageSettings,
-  { board, elf }: Firmware,
+  { board, elf }: FirmwareFiles,
   map: string,
 ): Promise<MemoryReport> {
   // Growth is for pull requests to decide.

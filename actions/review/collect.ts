@@ -5,7 +5,7 @@ import { hasArtifactService, type RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
 import { type BuildReport, parseBuildReport } from "./build-report.ts";
 import { ARTIFACT_PREFIX } from "./names.ts";
-import type { Subject } from "./subject.ts";
+import type { ReviewedChange } from "./reviewed-change.ts";
 
 const MAX_REPORTS = 256;
 const MAX_ARTIFACT_BYTES = 64 * 1024 ** 2;
@@ -23,14 +23,14 @@ export interface Collected {
 export class Collector {
   private readonly api: Api;
   private readonly context: RunContext;
-  private readonly subject: Subject;
+  private readonly change: ReviewedChange;
   private readonly read = new Map<number, BuildReport | UserError>();
   private bytesLeft = MAX_TOTAL_BYTES;
 
-  constructor(api: Api, context: RunContext, subject: Subject) {
+  constructor(api: Api, context: RunContext, change: ReviewedChange) {
     this.api = api;
     this.context = context;
-    this.subject = subject;
+    this.change = change;
   }
 
   async collect(): Promise<Collected> {
@@ -45,7 +45,7 @@ export class Collector {
           cause: report.message,
         });
       // One branch can have pull requests into several bases.
-      else if (report.pullRequest === this.subject.number) collected.reports.push(report);
+      else if (report.pullRequest === this.change.number) collected.reports.push(report);
     }
     if (artifacts.length > MAX_REPORTS)
       collected.unreadable.push({ name: "the rest", cause: `There are more than ${MAX_REPORTS} reports.` });
@@ -65,33 +65,33 @@ export class Collector {
 
   /** The commit's runs in any workflow, as ids by workflow, newest first. */
   private async runs(): Promise<number[][]> {
-    const { api, context, subject } = this;
+    const { api, context, change } = this;
     const runs = await api.paginate(api.rest.actions.listWorkflowRunsForRepo, {
       ...context.repo,
-      head_sha: subject.commit,
+      head_sha: change.commit,
       per_page: 100,
     });
     const byWorkflow = new Map<number, number[]>();
     for (const run of runs.sort((a, b) => b.id - a.id)) {
       // GitHub's types omit the null that a deleted fork leaves.
       const source = (run.head_repository as { id: number } | null)?.id;
-      if (run.event.startsWith("pull_request") && source === subject.repositoryId)
+      if (run.event.startsWith("pull_request") && source === change.repositoryId)
         byWorkflow.set(run.workflow_id, [...(byWorkflow.get(run.workflow_id) ?? []), run.id]);
     }
     const groups = [...byWorkflow.values()];
-    return groups.flat().includes(subject.runId) ? groups : [[subject.runId], ...groups];
+    return groups.flat().includes(change.runId) ? groups : [[change.runId], ...groups];
   }
 
   /** Each workflow's newest report of each name: a re-run or a new label replaces the older one. */
   private async list(): Promise<Artifact[]> {
-    const { api, context, subject } = this;
-    const canSeeOwn = subject.runId === context.runId && hasArtifactService();
+    const { api, context, change } = this;
+    const canSeeOwn = change.runId === context.runId && hasArtifactService();
     const workflows = await this.runs().catch((error: unknown) => {
       if (!isDenied(error)) throw error;
       if (!canSeeOwn)
         throw new UserError('The token cannot read the reports. Give this job "actions: read".');
       log.debug('Without "actions: read", the reports of other workflows are left out.');
-      return [[subject.runId]];
+      return [[change.runId]];
     });
     const newest: Artifact[] = [];
     for (const runIds of workflows) {

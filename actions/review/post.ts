@@ -6,7 +6,13 @@ import { log } from "../host/log.ts";
 import { Collector } from "./collect.ts";
 import { type CommentFacts, renderComment, verdictOf } from "./comment.ts";
 import { ownComments, writeComment } from "./sticky-comment.ts";
-import { concernsPullRequest, failedJobs, findSubjects, isOutdated, type Subject } from "./subject.ts";
+import {
+  concernsPullRequest,
+  failedJobs,
+  findReviewedChanges,
+  isOutdated,
+  type ReviewedChange,
+} from "./reviewed-change.ts";
 
 const MAX_ROUNDS = 10;
 
@@ -22,7 +28,7 @@ function nothing(text: string): Posted {
   return { document: {}, text };
 }
 
-function explainRefusal(error: ApiError, context: RunContext, { fromFork }: Subject): void {
+function explainRefusal(error: ApiError, context: RunContext, { fromFork }: ReviewedChange): void {
   if (!error.denied) {
     log.warning(`The report is in the job summary only. ${error.message}`);
     return;
@@ -34,15 +40,20 @@ function explainRefusal(error: ApiError, context: RunContext, { fromFork }: Subj
   log.notice(`The token cannot comment, so the report is in the job summary only. ${cure}`);
 }
 
-async function postOn(api: Api, context: RunContext, subject: Subject, runFailed: boolean): Promise<Posted> {
-  const collector = new Collector(api, context, subject);
+async function postOn(
+  api: Api,
+  context: RunContext,
+  change: ReviewedChange,
+  runFailed: boolean,
+): Promise<Posted> {
+  const collector = new Collector(api, context, change);
   const gather = async (): Promise<CommentFacts> => {
-    const [collected, failed] = await Promise.all([collector.collect(), failedJobs(api, context, subject)]);
+    const [collected, failed] = await Promise.all([collector.collect(), failedJobs(api, context, change)]);
     return {
       ...collected,
-      commit: subject.commit,
-      runUrl: `${context.repositoryUrl}/actions/runs/${subject.runId}`,
-      fromFork: subject.fromFork,
+      commit: change.commit,
+      runUrl: `${context.repositoryUrl}/actions/runs/${change.runId}`,
+      fromFork: change.fromFork,
       failedJobs: runFailed || failed.length > 0 ? failed : undefined,
     };
   };
@@ -52,23 +63,23 @@ async function postOn(api: Api, context: RunContext, subject: Subject, runFailed
   let commentUrl: string | undefined;
   try {
     // With nothing to report, the only thing worth doing is to take back an older commit's verdict.
-    if (isEmpty && !(facts.failedJobs && (await ownComments(api, context, subject.number)).length > 0))
+    if (isEmpty && !(facts.failedJobs && (await ownComments(api, context, change.number)).length > 0))
       return nothing(
         "No build of this commit has left a report. Run pipeline or check-memory before post-report.",
       );
     // Each job uploads before it writes and looks again after, so the last to write has seen them all.
     for (let round = 0; round < MAX_ROUNDS; round++) {
-      if (await isOutdated(api, context, subject))
+      if (await isOutdated(api, context, change))
         return nothing("The pull request has a newer commit, whose run will comment.");
       const body = renderComment(facts);
-      const { url, created } = await writeComment(api, context, subject.number, body);
+      const { url, created } = await writeComment(api, context, change.number, body);
       commentUrl = url;
       facts = await gather();
       if (!created && renderComment(facts) === body) break;
     }
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    explainRefusal(error, context, subject);
+    explainRefusal(error, context, change);
   }
   return {
     document: { verdict: verdictOf(facts), commentUrl },
@@ -88,8 +99,8 @@ export async function postReport({ githubToken, status }: PostSettings): Promise
   const api = await connect(githubToken);
   let posted = nothing("No open pull request has this run's commit as its head.");
   try {
-    for (const subject of await findSubjects(api, context))
-      posted = await postOn(api, context, subject, runFailed);
+    for (const change of await findReviewedChanges(api, context))
+      posted = await postOn(api, context, change, runFailed);
     return posted;
   } catch (error) {
     // An outage must not turn a good build red. A run that exists only to comment does fail.

@@ -13,7 +13,7 @@ import { outputFolder } from "../settings/output-folder.ts";
 import type { RigSettings, VerdictSettings } from "../settings/run.ts";
 import type { Toolchain } from "../toolchain/toolchain.ts";
 import { runWithRetries } from "./attempts.ts";
-import { withFreeRig } from "./board-lock.ts";
+import { withFreeRig } from "./rigs/board-lock.ts";
 import {
   type JournalEntry,
   publishRun,
@@ -22,9 +22,11 @@ import {
   type RunContext,
   type RunDocument,
 } from "./report.ts";
-import { candidateRigs, type Rig, routeOf } from "./rig.ts";
-import { openSubject, type Source } from "./subject.ts";
-import { type Firmware, planTrial } from "./trial.ts";
+import { candidateRigs } from "./rigs/choose.ts";
+import type { Rig } from "./rigs/rig.ts";
+import { ROUTE_TABLE } from "./routes/table.ts";
+import { openFirmware, type Source } from "./open-firmware.ts";
+import { type Image, planTrial } from "./trial.ts";
 import { errored, failed, type Outcome } from "./verdict/outcome.ts";
 import { patternsOf } from "./verdict/patterns.ts";
 import { describePlace, symbolise } from "./verdict/symbols.ts";
@@ -50,14 +52,13 @@ interface Findings {
 
 const NO_MODEL = "firmware";
 
-function warningsFor({ descriptor }: Firmware, rig: Rig, settings: RunSettings): string[] {
+function warningsFor({ descriptor }: Image, rig: Rig, settings: RunSettings): string[] {
   const hasPatterns = patternsOf(settings).expect.length > 0;
-  const isProbe = rig.via === "jlink" || rig.via === "linkserver";
   return [
     !descriptor &&
       !hasPatterns &&
       'This is not et-cm33\'s firmware, and nothing is expected of it, so it cannot pass. Give "expect" or "expect-profile".',
-    isProbe &&
+    ROUTE_TABLE[rig.via].consoleIsSerial &&
       rig.serialPort === undefined &&
       'There is no "serial-port", so the firmware is flashed and not judged.',
   ].filter((warning) => typeof warning === "string");
@@ -84,7 +85,7 @@ async function checkBeforeLoading(
   if (failure) throw new FirmwareError(`Nothing was written to the board. ${failure.message}`);
 }
 
-async function withFaultPlaces(outcome: Outcome, { elf }: Firmware, toolchain?: Toolchain): Promise<Outcome> {
+async function withFaultPlaces(outcome: Outcome, { elf }: Image, toolchain?: Toolchain): Promise<Outcome> {
   if (!outcome.fault) return outcome;
   const fault = await symbolise(elf, outcome.fault, toolchain);
   return { ...outcome, fault, message: [outcome.message, ...fault.map(describePlace)].join("\n") };
@@ -92,7 +93,7 @@ async function withFaultPlaces(outcome: Outcome, { elf }: Firmware, toolchain?: 
 
 async function runOnRig(
   rig: Rig,
-  firmware: Firmware,
+  firmware: Image,
   models: Model[],
   settings: RunSettings,
   request: RunRequest,
@@ -101,7 +102,7 @@ async function runOnRig(
   const { context, runs, journal } = findings;
   Object.assign(context, { via: rig.via, rig: rig.name });
   warn(context, warningsFor(firmware, rig, settings));
-  const route = await routeOf(rig);
+  const route = await ROUTE_TABLE[rig.via].open(rig);
   for (const model of models.length > 0 ? models : [undefined]) {
     const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
     const name = model ? `${model.name}${isAmbiguous ? ` (${runs.length + 1})` : ""}` : NO_MODEL;
@@ -132,7 +133,7 @@ async function runOnRig(
 }
 
 async function runAll(settings: RunSettings, request: RunRequest, findings: Findings): Promise<void> {
-  const subject = await openSubject(request, settings);
+  const subject = await openFirmware(request, settings);
   const { firmware } = subject;
   const { board } = firmware;
   findings.board = board;
@@ -144,7 +145,7 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
     );
   const rigs = candidateRigs(board, settings);
-  if (!request.checked && rigs.some(({ via }) => via !== "qemu"))
+  if (!request.checked && rigs.some(({ via }) => !ROUTE_TABLE[via].isEmulator))
     await checkBeforeLoading({ ...settings, board }, subject, findings.context);
   await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
 }

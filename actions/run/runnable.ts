@@ -2,7 +2,7 @@ import type { Board } from "../boards/boards.ts";
 import { delegatesOf } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
 import type { RigSettings } from "../settings/run.ts";
-import { isAttached } from "./rig.ts";
+import { isAttached } from "./rigs/choose.ts";
 
 export function needsNoNpu(models: readonly Model[]): boolean {
   return models.length > 0 && models.every(({ program }) => delegatesOf(program).length === 0);

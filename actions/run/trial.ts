@@ -9,7 +9,7 @@ import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import type { LayoutRequest } from "../settings/layout.ts";
 import type { VerdictSettings } from "../settings/run.ts";
-import type { Range, Route } from "./route.ts";
+import type { Range, Route } from "./routes/route.ts";
 import { PROFILES } from "./verdict/profiles.ts";
 import { type Workload, workloadFor } from "./workload.ts";
 
@@ -17,7 +17,7 @@ export interface Area extends Range {
   name: string;
 }
 
-export interface Firmware {
+export interface Image {
   board: Board;
   elf: Elf;
   /** Present in firmware that we built. */
@@ -37,7 +37,7 @@ export interface Exchange {
 }
 
 /** One start of the firmware. Each attempt makes a new one, with a new run id. */
-export interface Trial extends Firmware {
+export interface Trial extends Image {
   /** The memory outside the image that the firmware uses. */
   areas: Area[];
   /** What goes into that memory before the start. */
@@ -54,7 +54,7 @@ export function usualAreas(board: Board, changes: LayoutRequest = {}): Area[] {
   );
 }
 
-function embeddedModel({ elf }: Firmware, size: number): Pick<Model, "bytes" | "program"> {
+function embeddedModel({ elf }: Image, size: number): Pick<Model, "bytes" | "program"> {
   const address = elf.symbol("et_cm33_model")?.address;
   const bytes = address === undefined ? undefined : elf.bytesAt(address, size);
   if (!bytes) throw new UserError('The ELF has no symbols to find its model by. Give that model as "model".');
@@ -62,10 +62,7 @@ function embeddedModel({ elf }: Firmware, size: number): Pick<Model, "bytes" | "
 }
 
 /** The model that our firmware will run. */
-function modelToRun(
-  firmware: Firmware,
-  given: Model | undefined,
-): Pick<Model, "bytes" | "program"> | undefined {
+function modelToRun(firmware: Image, given: Model | undefined): Pick<Model, "bytes" | "program"> | undefined {
   const place = firmware.descriptor?.layout.model;
   if (place?.kind === "memory" && !given)
     throw new UserError('This firmware reads its model from memory. Give the model as "model".');
@@ -78,7 +75,7 @@ function modelToRun(
   return given ?? embeddedModel(firmware, place.size);
 }
 
-function checkPatternsSuffice(settings: VerdictSettings, { descriptor }: Firmware): void {
+function checkPatternsSuffice(settings: VerdictSettings, { descriptor }: Image): void {
   const profile = settings.expectProfile && PROFILES[settings.expectProfile];
   const cause = descriptor
     ? "this firmware has no mailbox that the host can reach. Build it with one"
@@ -107,7 +104,7 @@ function modelWrite(areas: Area[], model: Model | undefined): Trial["writes"] {
 }
 
 export function planTrial(
-  firmware: Firmware,
+  firmware: Image,
   given: Model | undefined,
   settings: VerdictSettings & { layout?: LayoutRequest },
   access: Route["mailbox"],

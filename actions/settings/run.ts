@@ -21,6 +21,7 @@ import {
 } from "./input.ts";
 
 export const ROUTES = ["qemu", "remoteproc", "jlink", "linkserver"] as const;
+export type Via = (typeof ROUTES)[number];
 
 export interface SshAddress {
   user?: string;

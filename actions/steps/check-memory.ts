@@ -2,7 +2,7 @@ import path from "node:path";
 import { PAGE_FILE } from "../memory/publish.ts";
 import { REPORT_FILE } from "../memory/report.ts";
 import { tuneForShortRun } from "../memory/short-run.ts";
-import { type Area, growthOf } from "../memory/wording.ts";
+import { type BankOrRegion, growthOf } from "../memory/wording.ts";
 import { reviewMemory } from "../review/baseline.ts";
 import { file, required } from "../settings/input.ts";
 import { memorySettings } from "../settings/memory.ts";
@@ -33,7 +33,7 @@ export default defineStep({
     tuneForShortRun(values.map);
     const result = await reviewMemory(values, { map: values.map, elf: values.elf });
     const { verdict, regions, banks } = result.document;
-    const figures = (figureOf: (area: Area) => number | undefined): string =>
+    const figures = (figureOf: (area: BankOrRegion) => number | undefined): string =>
       JSON.stringify(Object.fromEntries([...regions, ...banks].map((area) => [area.name, figureOf(area)])));
     return {
       ...result,

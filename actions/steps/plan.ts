@@ -1,5 +1,5 @@
 import { findBoard } from "../boards/boards.ts";
-import { planJobs, PURPOSES } from "../release/plan.ts";
+import { planJobs, PURPOSES } from "../pipeline/plan-jobs.ts";
 import { choice, texts, toggle, withDefault } from "../settings/input.ts";
 import { loadConfig } from "./resolve.ts";
 import { configInput, defineStep } from "./step.ts";

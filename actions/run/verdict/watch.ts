@@ -4,7 +4,7 @@ import { decodeReply } from "../../formats/mailbox.ts";
 import { formatRoundedBytes } from "../../formats/units.ts";
 import { stopwatch } from "../../host/progress.ts";
 import type { VerdictSettings } from "../../settings/run.ts";
-import { FirmwareEnded, type Journal, RigError, type Target } from "../route.ts";
+import { FirmwareEnded, type Journal, RigError, type Target } from "../routes/route.ts";
 import type { Exchange, Trial } from "../trial.ts";
 import { applyLimits } from "./limits.ts";
 import { errored, failed, type Outcome, type Reading } from "./outcome.ts";

@@ -1,19 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
-import { UserError } from "../../formats/errors.ts";
-import { lastLines } from "../../formats/text.ts";
-import { withScratchFolder } from "../../host/files.ts";
-import { executableName, findOnPath } from "../../host/process.ts";
-import { withProgress } from "../../host/progress.ts";
-import { runTethered } from "../../host/tethered.ts";
-import type { Rig } from "../rig.ts";
-import { type Check, type Journal, RigError, type Route, type Target } from "../route.ts";
-import { openSerialPort } from "../serial-port.ts";
-import { jlink } from "./jlink.ts";
-import { linkserver } from "./linkserver.ts";
+import { UserError } from "../../../formats/errors.ts";
+import { lastLines } from "../../../formats/text.ts";
+import { withScratchFolder } from "../../../host/files.ts";
+import { executableName, findOnPath } from "../../../host/process.ts";
+import { withProgress } from "../../../host/progress.ts";
+import { runTethered } from "../../../host/tethered.ts";
+import type { Rig } from "../../rigs/rig.ts";
+import { type RigCheck, type Journal, RigError, type Route, type Target } from "../route.ts";
+import { openSerialPort } from "./serial-port.ts";
 import { FIRMWARE_FILE, type Invocation, type ProbeTool } from "./tool.ts";
 
-const TOOLS = { jlink, linkserver };
 const DEFAULT_FLASH_SECONDS = 300;
 const COMMAND_SECONDS = 60;
 
@@ -74,7 +71,7 @@ async function perform(
     throw new RigError(`${opening} ${tool.name} exited with 0, but shows no download to flash.${said}`);
 }
 
-async function examineProbe(tool: ProbeTool, { probe }: Rig, program: string): Promise<Check> {
+async function examineProbe(tool: ProbeTool, { probe }: Rig, program: string): Promise<RigCheck> {
   const { output } = await withScratchFolder((folder) => invoke(program, tool.list, folder, COMMAND_SECONDS));
   const listed = output
     .split("\n")
@@ -105,8 +102,7 @@ function failingWith(task: Promise<void>, target: Target): Target {
   };
 }
 
-export function probeRoute(rig: Rig, via: keyof typeof TOOLS): Route {
-  const tool = TOOLS[via];
+export function probeRoute(rig: Rig, tool: ProbeTool): Route {
   const { serialPort, baud } = rig;
   const checkPort = async (): Promise<void> => {
     if (serialPort !== undefined) (await openSerialPort(serialPort, baud)).close();

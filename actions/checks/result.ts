@@ -18,7 +18,7 @@ export interface Passed {
 }
 
 /** What one look at the firmware gave. A check that does not apply gives none. */
-export type Outcome = Finding | NotChecked | Passed;
+export type CheckResult = Finding | NotChecked | Passed;
 
 export function error(id: FindingId, message: string, cure: string): Finding {
   return { id, severity: "error", message, cure };

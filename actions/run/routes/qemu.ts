@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Board } from "../boards/boards.ts";
-import { FirmwareError } from "../formats/errors.ts";
-import { lastLines } from "../formats/text.ts";
-import { withScratchFolder } from "../host/files.ts";
-import { requireTool } from "../host/system-tools.ts";
-import { collect, startTethered } from "../host/tethered.ts";
+import type { Board } from "../../boards/boards.ts";
+import { FirmwareError } from "../../formats/errors.ts";
+import { lastLines } from "../../formats/text.ts";
+import { withScratchFolder } from "../../host/files.ts";
+import { requireTool } from "../../host/system-tools.ts";
+import { collect, startTethered } from "../../host/tethered.ts";
 import { routeData } from "./board-data.ts";
 import { FirmwareEnded, RigError, type Route } from "./route.ts";
-import type { Trial } from "./trial.ts";
+import type { Trial } from "../trial.ts";
 
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
 function qemuArguments(machine: string, trial: Trial): string[] {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { DISK_FULL, UserError } from "../formats/errors.ts";
-import type { Finished } from "../host/process.ts";
+import type { Finished } from "./process.ts";
 
 /** A tool removes its half-written file, so a disk that was full has a little room again. */
 const NEARLY_FULL_BYTES = 1024 * 1024;

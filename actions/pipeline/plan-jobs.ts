@@ -2,6 +2,7 @@ import type { Board } from "../boards/boards.ts";
 import type { Config } from "../config/config-file.ts";
 import { UserError } from "../formats/errors.ts";
 import { requireRunContext, requireTag, type RunContext } from "../host/github/context.ts";
+import { isRealBoard } from "../run/routes/table.ts";
 
 export const PURPOSES = ["build", "release", "hardware"] as const;
 
@@ -44,7 +45,7 @@ export function planJobs(
       'This pull request comes from a fork, so it does not run on your boards. Push it to a branch of this repository, or set "allow-forks" together with an "environment" that needs approval.',
     );
   }
-  const suits = ({ via }: Board): boolean => purpose !== "hardware" || via.some((route) => route !== "qemu");
+  const suits = (each: Board): boolean => purpose !== "hardware" || isRealBoard(each);
   const boards = [
     ...new Set((board.length > 0 ? board : configuredBoards(config).filter(suits)).map(({ id }) => id)),
   ];

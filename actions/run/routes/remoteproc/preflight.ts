@@ -1,7 +1,7 @@
-import { formatAddress, roundUp } from "../../formats/units.ts";
+import { formatAddress, roundUp } from "../../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
-import type { Check, Range } from "../route.ts";
-import type { Area } from "../trial.ts";
+import type { RigCheck, Range } from "../route.ts";
+import type { Area } from "../../trial.ts";
 import type { Survey } from "./agent.ts";
 
 export type RemoteprocData = NonNullable<RunData["remoteproc"]>;
@@ -81,8 +81,8 @@ export function preflight(
   survey: Survey,
   { core, npuDevice }: RemoteprocData,
   { areas, usesNpu }: { areas: readonly Area[]; usesNpu: boolean },
-): Check[] {
-  const check = (name: string, problem: string | false | undefined, fine: string): Check =>
+): RigCheck[] {
+  const check = (name: string, problem: string | false | undefined, fine: string): RigCheck =>
     problem ? { name, ok: false, detail: problem } : { name, ok: true, detail: fine };
   const others = survey.cores.length > 0 ? `only ${survey.cores.join(", ")}` : "no cores at all";
   const access = check(

@@ -1,6 +1,6 @@
 // What every way of loading firmware has in common.
-import { FirmwareError, UserError } from "../formats/errors.ts";
-import type { Trial } from "./trial.ts";
+import { FirmwareError, UserError } from "../../formats/errors.ts";
+import type { Trial } from "../trial.ts";
 
 /** The rig failed in a way that another attempt may cure. Any other UserError is final. */
 export class RigError extends UserError {}
@@ -47,7 +47,7 @@ export interface Target {
 export type Journal = (title: string, text: string) => void;
 
 /** One thing that `doctor` looked at. */
-export interface Check {
+export interface RigCheck {
   name: string;
   ok: boolean;
   detail: string;
@@ -63,5 +63,5 @@ export interface Route {
     watch: (target: Target | undefined) => Promise<Result>,
   ): Promise<Result>;
   /** The checks that come before loading, with nothing written to the board. */
-  examine(needs: Pick<Trial, "areas" | "usesNpu">): Promise<Check[]>;
+  examine(needs: Pick<Trial, "areas" | "usesNpu">): Promise<RigCheck[]>;
 }

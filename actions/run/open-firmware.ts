@@ -8,7 +8,7 @@ import { readElf } from "../host/elf-file.ts";
 import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import type { Firmware } from "./trial.ts";
+import type { Image } from "./trial.ts";
 
 /** With neither an ELF nor a bundle, it is what build-firmware left in the output folder. */
 export interface Source {
@@ -52,10 +52,7 @@ async function locate({ elf, bundle, models }: Source, settings: Place): Promise
 }
 
 /** Finds what is to run, and the board that it is for. */
-export async function openSubject(
-  source: Source,
-  settings: Place,
-): Promise<Located & { firmware: Firmware }> {
+export async function openFirmware(source: Source, settings: Place): Promise<Located & { firmware: Image }> {
   const located = await locate(source, settings);
   const elf = readElf(located.elf);
   const section = elf.section(DESCRIPTOR_SECTION);

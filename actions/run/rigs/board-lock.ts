@@ -1,18 +1,14 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UserError } from "../formats/errors.ts";
-import { tryLockFile } from "../host/exclusive-file.ts";
-import { writeFileAtomically } from "../host/files.ts";
-import { sha256 } from "../host/hash.ts";
-import { log } from "../host/log.ts";
-import { stopwatch } from "../host/progress.ts";
-import { resourcesOf, type Rig } from "./rig.ts";
-
-const DEFAULT_WAIT_SECONDS = 600;
-const POLL_MS = 250;
-const REMINDER_SECONDS = 30;
+import { messageOf } from "../../formats/errors.ts";
+import { tryLockFile } from "../../host/exclusive-file.ts";
+import { writeFileAtomically } from "../../host/files.ts";
+import { sha256 } from "../../host/hash.ts";
+import { log } from "../../host/log.ts";
+import { ROUTE_TABLE } from "../routes/table.ts";
+import type { Rig } from "./rig.ts";
+import { describeHolder, waitForBoard } from "./waiting.ts";
 
 /** One folder for every runner and user of the machine, so neither TMPDIR nor RUNNER_TEMP will do. */
 function lockFolder(): string {
@@ -20,15 +16,6 @@ function lockFolder(): string {
   const folder = process.env.ET_CM33_LOCK_DIR || path.join(shared, "et-cm33-locks");
   if (fs.mkdirSync(folder, { recursive: true }) !== undefined) fs.chmodSync(folder, 0o777);
   return folder;
-}
-
-/** This job, for those who wait for it. */
-export function describeHolder(): string {
-  const { GITHUB_REPOSITORY, GITHUB_RUN_ID, GITHUB_JOB, RUNNER_NAME, USER } = process.env;
-  const who = GITHUB_RUN_ID
-    ? `${GITHUB_REPOSITORY ?? ""} run ${GITHUB_RUN_ID}, job ${GITHUB_JOB ?? ""} on ${RUNNER_NAME ?? os.hostname()}`
-    : `${USER ?? "someone"} on ${os.hostname()}`;
-  return `${who} (process ${process.pid}, since ${new Date().toISOString().replace(/\.\d+/, "")})`;
 }
 
 function holderOf(file: string): string {
@@ -54,7 +41,7 @@ function tryHold(rig: Rig): { release: () => void } | { holder: string } {
   const release = (): void => {
     for (const next of releases) next();
   };
-  for (const resource of resourcesOf(rig)) {
+  for (const resource of ROUTE_TABLE[rig.via].locks(rig)) {
     const file = path.join(lockFolder(), sha256(resource).slice(0, 16));
     const unlock = tryLockFile(file);
     if (!unlock) {
@@ -65,28 +52,6 @@ function tryHold(rig: Rig): { release: () => void } | { holder: string } {
     nameHolder(file);
   }
   return { release };
-}
-
-/** Repeats `take` until it gets something, and names who is in the way. */
-export async function waitForBoard<Taken extends object>(
-  take: () => Promise<Taken | string> | Taken | string,
-  waitSeconds = DEFAULT_WAIT_SECONDS,
-): Promise<Taken> {
-  const elapsed = stopwatch();
-  let reminders = 0;
-  for (;;) {
-    const taken = await take();
-    if (typeof taken !== "string") return taken;
-    if (elapsed() >= waitSeconds)
-      throw new UserError(
-        `The board was not free within ${waitSeconds} s: ${taken}. Raise "lock-timeout", or cancel that job.`,
-      );
-    if (elapsed() >= reminders * REMINDER_SECONDS) {
-      log.info(`Waiting for a board: ${taken}.`);
-      reminders++;
-    }
-    await sleep(POLL_MS);
-  }
 }
 
 /** Runs `work` on the first of the rigs that is free, while no other job on this machine can have it. */

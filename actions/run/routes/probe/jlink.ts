@@ -1,5 +1,5 @@
-import type { Board } from "../../boards/boards.ts";
-import { UserError } from "../../formats/errors.ts";
+import type { Board } from "../../../boards/boards.ts";
+import { UserError } from "../../../formats/errors.ts";
 import { routeData } from "../board-data.ts";
 import { BoardAbsent, RigError } from "../route.ts";
 import { BUSY_PROBE, FIRMWARE_FILE, type Invocation, NO_TARGET, type ProbeTool } from "./tool.ts";

@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { UserError } from "../../formats/errors.ts";
-import { decodeText, lastLines, shellQuote } from "../../formats/text.ts";
-import { readUserFile, remove } from "../../host/files.ts";
-import { log } from "../../host/log.ts";
-import { requireTool } from "../../host/system-tools.ts";
-import { runTethered, startTethered, type Tethered } from "../../host/tethered.ts";
-import type { SshAddress } from "../../settings/run.ts";
-import type { Rig } from "../rig.ts";
+import { UserError } from "../../../formats/errors.ts";
+import { decodeText, lastLines, shellQuote } from "../../../formats/text.ts";
+import { readUserFile, remove } from "../../../host/files.ts";
+import { log } from "../../../host/log.ts";
+import { requireTool } from "../../../host/system-tools.ts";
+import { runTethered, startTethered, type Tethered } from "../../../host/tethered.ts";
+import type { SshAddress } from "../../../settings/run.ts";
+import type { Rig } from "../../rigs/rig.ts";
 import { BoardAbsent } from "../route.ts";
 
 const MAX_KNOWN_HOSTS_BYTES = 16 * 1024 * 1024;

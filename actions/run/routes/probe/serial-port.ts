@@ -2,11 +2,11 @@ import fs from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { codeOf, messageOf, UserError } from "../formats/errors.ts";
-import { lastLines } from "../formats/text.ts";
-import { stopwatch } from "../host/progress.ts";
-import { runTethered } from "../host/tethered.ts";
-import { BoardAbsent, RigError, type Target } from "./route.ts";
+import { codeOf, messageOf, UserError } from "../../../formats/errors.ts";
+import { lastLines } from "../../../formats/text.ts";
+import { stopwatch } from "../../../host/progress.ts";
+import { runTethered } from "../../../host/tethered.ts";
+import { BoardAbsent, RigError, type Target } from "../route.ts";
 
 const DEFAULT_BAUD = 115_200;
 /** 8N1, with no flow control, echo or translation. */

@@ -3,15 +3,15 @@ import os from "node:os";
 import path from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
-import type { Board } from "../boards/boards.ts";
-import { messageOf, UserError } from "../formats/errors.ts";
-import { unknownName } from "../formats/suggest.ts";
-import { decodeText } from "../formats/text.ts";
-import { displayPath, readUserFile } from "../host/files.ts";
-import { boardSettings } from "../settings/common.ts";
-import { type Inputs, publicName } from "../settings/input.ts";
-import { isUnset, parseInput } from "../settings/parse.ts";
-import { type Wiring, wiringSettings } from "../settings/run.ts";
+import type { Board } from "../../boards/boards.ts";
+import { messageOf, UserError } from "../../formats/errors.ts";
+import { unknownName } from "../../formats/suggest.ts";
+import { decodeText } from "../../formats/text.ts";
+import { displayPath, readUserFile } from "../../host/files.ts";
+import { boardSettings } from "../../settings/common.ts";
+import { type Inputs, publicName } from "../../settings/input.ts";
+import { isUnset, parseInput } from "../../settings/parse.ts";
+import { type Wiring, wiringSettings } from "../../settings/run.ts";
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import type { Board } from "../../boards/boards.ts";
-import type { UserError } from "../../formats/errors.ts";
+import type { Board } from "../../../boards/boards.ts";
+import type { UserError } from "../../../formats/errors.ts";
 
 /** A failure that a tool's output shows. */
 export interface Symptom {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Board, readBoardFile } from "../boards/boards.ts";
+import { type Board, readBoardFile } from "../../boards/boards.ts";
 
 const runDataSchema = z.strictObject({
   qemu: z.strictObject({ machine: z.string() }).optional(),

@@ -2,7 +2,7 @@ import { type Api, isDenied } from "../host/github/api.ts";
 import type { RunContext, WorkflowRunEvent } from "../host/github/context.ts";
 
 /** The pull request to comment on, and the run that built it. */
-export interface Subject {
+export interface ReviewedChange {
   number: number;
   commit: string;
   /** The repository that the commit comes from. */
@@ -12,7 +12,11 @@ export interface Subject {
 }
 
 /** The event lists no pull request for a fork, and nothing in a fork's artifact may choose one. */
-async function subjectsOfRun(api: Api, { repo }: RunContext, run: WorkflowRunEvent): Promise<Subject[]> {
+async function changesOfRun(
+  api: Api,
+  { repo }: RunContext,
+  run: WorkflowRunEvent,
+): Promise<ReviewedChange[]> {
   const source = run.head_repository;
   if (!source || run.head_branch === null) return [];
   const open = await api.paginate(api.rest.pulls.list, {
@@ -36,8 +40,8 @@ export function concernsPullRequest({ pullRequest, workflowRun }: RunContext): b
   return pullRequest !== undefined || workflowRun?.event === "pull_request";
 }
 
-export async function findSubjects(api: Api, context: RunContext): Promise<Subject[]> {
-  if (context.workflowRun) return subjectsOfRun(api, context, context.workflowRun);
+export async function findReviewedChanges(api: Api, context: RunContext): Promise<ReviewedChange[]> {
+  if (context.workflowRun) return changesOfRun(api, context, context.workflowRun);
   if (!context.pullRequest) return [];
   const { number, head, base } = context.pullRequest;
   const repositoryId = head.repo?.id;
@@ -53,13 +57,17 @@ export async function findSubjects(api: Api, context: RunContext): Promise<Subje
 }
 
 /** Whether a newer push has taken over the comment. */
-export async function isOutdated(api: Api, { repo }: RunContext, subject: Subject): Promise<boolean> {
-  const { data } = await api.rest.pulls.get({ ...repo, pull_number: subject.number });
-  return data.head.sha !== subject.commit;
+export async function isOutdated(api: Api, { repo }: RunContext, change: ReviewedChange): Promise<boolean> {
+  const { data } = await api.rest.pulls.get({ ...repo, pull_number: change.number });
+  return data.head.sha !== change.commit;
 }
 
 /** The names of the run's jobs that have failed so far. Without `actions: read`, none. */
-export async function failedJobs(api: Api, { repo }: RunContext, { runId }: Subject): Promise<string[]> {
+export async function failedJobs(
+  api: Api,
+  { repo }: RunContext,
+  { runId }: ReviewedChange,
+): Promise<string[]> {
   try {
     const jobs = await api.paginate(api.rest.actions.listJobsForWorkflowRun, {
       ...repo,

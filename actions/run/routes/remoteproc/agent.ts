@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import { createInterface } from "node:readline";
 import * as z from "zod";
-import { UserError } from "../../formats/errors.ts";
-import { lastLines } from "../../formats/text.ts";
-import { productPath } from "../../host/product.ts";
-import { collect, startTethered, type Tethered } from "../../host/tethered.ts";
-import type { Rig } from "../rig.ts";
+import { UserError } from "../../../formats/errors.ts";
+import { lastLines } from "../../../formats/text.ts";
+import { productPath } from "../../../host/product.ts";
+import { collect, startTethered, type Tethered } from "../../../host/tethered.ts";
+import type { Rig } from "../../rigs/rig.ts";
 import { RigError } from "../route.ts";
 import { connectionError, withSsh } from "./ssh.ts";
 

@@ -1,23 +1,11 @@
-import fs from "node:fs";
-import type { Board } from "../boards/boards.ts";
-import { UserError } from "../formats/errors.ts";
-import { unknownName } from "../formats/suggest.ts";
-import { displayPath } from "../host/files.ts";
-import { type RigSettings, type ROUTES, type Wiring, wiringSettings } from "../settings/run.ts";
+import type { Board } from "../../boards/boards.ts";
+import { UserError } from "../../formats/errors.ts";
+import { unknownName } from "../../formats/suggest.ts";
+import { displayPath } from "../../host/files.ts";
+import { type RigSettings, type Wiring, wiringSettings } from "../../settings/run.ts";
+import { defaultVia, ROUTE_TABLE } from "../routes/table.ts";
 import { findInventory, type InventoryEntry, readInventory } from "./inventory.ts";
-import type { Route } from "./route.ts";
-
-type Via = (typeof ROUTES)[number];
-
-/** One board and its connections, or an emulator. */
-export interface Rig extends Wiring {
-  /** Its name in the inventory, or else the board's id. */
-  name: string;
-  board: Board;
-  via: Via;
-  sshKey?: string;
-  lockTimeout?: number;
-}
+import type { Rig } from "./rig.ts";
 
 function isGiven(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value !== undefined;
@@ -28,7 +16,7 @@ function rigOf(board: Board, settings: RigSettings, entry?: InventoryEntry): Rig
   const wiring = Object.fromEntries(
     keys.map((key) => [key, isGiven(settings[key]) ? settings[key] : (entry?.wiring[key] ?? settings[key])]),
   ) as Wiring;
-  const via = wiring.via ?? (board.via[0] as Via);
+  const via = wiring.via ?? defaultVia(board);
   if (!board.via.includes(via))
     throw new UserError(
       `The ${board.id} board does not run via ${via}. Valid values: ${board.via.join(", ")}.`,
@@ -61,7 +49,7 @@ function namedEntry(name: string, board: Board, file: string | undefined): Inven
 }
 
 function isEmulated(board: Board, { via }: RigSettings): boolean {
-  return (via ?? board.via[0]) === "qemu";
+  return ROUTE_TABLE[via ?? defaultVia(board)].isEmulator;
 }
 
 function isWiredByHand({ boardHost, probe, serialPort }: RigSettings): boolean {
@@ -91,25 +79,4 @@ export function isAttached(board: Board, settings: RigSettings): boolean {
   if (isEmulated(board, settings) || isWiredByHand(settings)) return true;
   if (settings.rig !== undefined) return findInventory(settings.inventory) !== undefined;
   return listedEntries(board, settings).length > 0;
-}
-
-/** What a job must hold alone. Two names for one board share at least one of these. */
-export function resourcesOf({ via, board, boardHost, sshJump, probe, serialPort }: Rig): string[] {
-  if (via === "qemu") return [];
-  const port =
-    serialPort === undefined
-      ? []
-      : [`port ${fs.existsSync(serialPort) ? fs.realpathSync(serialPort) : serialPort}`];
-  if (via !== "remoteproc")
-    return [`probe ${probe?.replace(/^0+/, "").toUpperCase() ?? `of ${board.id}`}`, ...port];
-  const hops = [sshJump, boardHost].map((hop) =>
-    typeof hop === "object" ? `${hop.host.toLowerCase()}:${hop.port ?? 22}` : hop,
-  );
-  return [`host ${hops.filter(Boolean).join(" ")}`, ...port];
-}
-
-export async function routeOf(rig: Rig): Promise<Route> {
-  if (rig.via === "qemu") return (await import("./qemu.ts")).qemuRoute(rig.board);
-  if (rig.via === "remoteproc") return (await import("./remoteproc/remoteproc.ts")).remoteprocRoute(rig);
-  return (await import("./probe/probe.ts")).probeRoute(rig, rig.via);
 }
