@@ -31,10 +31,12 @@ export interface ExportRequest extends Lowering {
   packageFolders: string[];
 }
 
-const resultSchema = sidecarSchema.pick({ reference: true, quantizationError: true }).extend({
-  warnings: z.array(z.string()),
-  inputs: z.array(scriptInputSchema),
-});
+const resultSchema = sidecarSchema
+  .omit({ schemaVersion: true, sha256: true, backend: true, versions: true })
+  .extend({
+    warnings: z.array(z.string()),
+    inputs: z.array(scriptInputSchema),
+  });
 
 export type ExportResult = z.output<typeof resultSchema>;
 

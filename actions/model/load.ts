@@ -9,7 +9,7 @@ import { decodeText } from "../formats/text.ts";
 import { displayPath, readUserFile, writeFileIfChanged } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
-import { loadReference, type Reference } from "./reference.ts";
+import { fileBeside, loadReference, type Reference } from "./reference.ts";
 import { type Sidecar, sidecarPath, sidecarSchema } from "./sidecar.ts";
 
 export interface Model {
@@ -23,10 +23,12 @@ export interface Model {
   program: Program;
   sidecar?: Sidecar;
   reference?: Reference;
+  /** The path of the sidecar's test set, which may be too large to read at once. */
+  testSet?: string;
 }
 
 const MAX_MODEL_BYTES = 256 * 1024 * 1024;
-const MAX_SIDECAR_BYTES = 1024 * 1024;
+const MAX_SIDECAR_BYTES = 16 * 1024 * 1024;
 
 function programBytes(file: string): Buffer {
   const content = readUserFile(file, "model", MAX_MODEL_BYTES);
@@ -81,6 +83,14 @@ function findSidecar(file: string, bytes: Buffer): string {
   return sidecarPath(twin ?? file);
 }
 
+function findTestSet(sidecarFile: string, name: string): string {
+  const file = fileBeside(sidecarFile, name);
+  if (fs.statSync(file, { throwIfNoEntry: false })?.isFile()) return file;
+  throw new UserError(
+    `${displayPath(sidecarFile)} names the test set ${name}, which is not there. Export the model again, or remove "testSet" from it.`,
+  );
+}
+
 /** Reads a .pte or a model_pte.h, with its `<model>.json` and reference data when they are there. */
 export function loadModel(file: string): Model {
   const bytes = programBytes(file);
@@ -101,6 +111,7 @@ export function loadModel(file: string): Model {
     program,
     sidecar,
     reference: sidecar?.reference && loadReference(sidecar.reference, program, sidecarFile),
+    testSet: sidecar?.testSet && findTestSet(sidecarFile, sidecar.testSet.file),
   };
 }
 
@@ -134,9 +145,12 @@ export function copyModel(model: Model, folder: string, name = model.name): stri
       inputs: copy("input", sidecar.reference.inputs),
       outputs: copy("output", sidecar.reference.outputs),
     };
+    const file = `${name}.reference/test-set.npz`;
+    if (model.testSet) fs.cpSync(model.testSet, path.join(folder, file), { dereference: true });
+    const testSet = model.testSet && sidecar.testSet && { ...sidecar.testSet, file };
     writeFileIfChanged(
       sidecarPath(target),
-      `${JSON.stringify({ ...sidecar, reference: copied }, null, 2)}\n`,
+      `${JSON.stringify({ ...sidecar, reference: copied, testSet }, null, 2)}\n`,
     );
   }
   return target;

@@ -15,7 +15,7 @@ import { displayPath, isInside, readUserFile } from "../host/files.ts";
 import type { Sidecar } from "./sidecar.ts";
 
 export interface ReferenceTensor extends Tensor {
-  /** Little-endian, in the tensor's dim order: exactly the bytes in the target's memory. */
+  /** Little-endian, in the tensor's dim order: exactly the bytes in the target's memory, once for each step. */
   data: Buffer;
 }
 
@@ -27,6 +27,8 @@ export interface Tolerance {
 
 export interface Reference {
   method: string;
+  /** How many calls it describes. A model with state keeps it from one to the next. */
+  steps: number;
   /** One for each input of the method that is a tensor; likewise the outputs. */
   inputs: ReferenceTensor[];
   outputs: (ReferenceTensor & Tolerance)[];
@@ -44,13 +46,14 @@ export function defaultTolerance(dtype: Dtype): Tolerance {
 }
 
 /** Reference data is copied into artifacts, so a link must not bring in some other file of the machine. */
-function readReferenceFile(folder: string, name: string): Buffer {
+export function fileBeside(sidecarFile: string, name: string): string {
+  const folder = path.dirname(sidecarFile);
   const file = path.join(folder, name);
   if (fs.existsSync(file) && !isInside(fs.realpathSync(folder), fs.realpathSync(file)))
     throw new UserError(
       `The reference data ${displayPath(file)} leads out of the model's folder. Copy it there.`,
     );
-  return readUserFile(file, "reference data", MAX_TENSOR_BYTES);
+  return file;
 }
 
 export function loadReference(
@@ -64,6 +67,7 @@ export function loadReference(
     const known = program.methods.map(({ name }) => name);
     throw new UserError(`${where}: ${unknownName("method", listed.method ?? "", known)}`);
   }
+  const { steps = 1 } = listed;
   const load = <Entry extends { file: string }>(
     entries: Entry[],
     values: Value[],
@@ -78,10 +82,11 @@ export function loadReference(
       const entry = entries[index];
       if (!entry) throw miscounted;
       const { file, ...rest } = entry;
-      const data = readReferenceFile(path.dirname(sidecarFile), file);
-      if (data.length !== tensor.bytes) {
+      const data = readUserFile(fileBeside(sidecarFile, file), "reference data", MAX_TENSOR_BYTES);
+      if (data.length !== tensor.bytes * steps) {
+        const times = steps > 1 ? ` in each of ${steps} steps` : "";
         throw new UserError(
-          `${where}: ${file} has ${data.length} bytes, but ${role} ${index} is ${describeValue(tensor)}, which takes ${tensor.bytes}. Export the model again, or write the tensor's raw bytes.`,
+          `${where}: ${file} has ${data.length} bytes, but ${role} ${index} is ${describeValue(tensor)}, which takes ${tensor.bytes}${times}. Export the model again, or write the tensor's raw bytes.`,
         );
       }
       return { ...tensor, ...rest, data };
@@ -89,6 +94,7 @@ export function loadReference(
   };
   return {
     method: method.name,
+    steps,
     inputs: load(listed.inputs, method.inputs, "input"),
     outputs: load(listed.outputs, method.outputs, "output").map((output) => ({
       ...defaultTolerance(output.dtype),

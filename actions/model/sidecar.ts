@@ -9,6 +9,24 @@ const relativeFile = z
     'Give a path below the folder of this file, with "/" and without "..".',
   );
 const tolerance = z.number().nonnegative();
+const count = z.int().nonnegative();
+
+/** Of an input or output that `quantized-io` made an integer: real = (integer - zeroPoint) * scale. */
+const quantizationSchema = z.strictObject({
+  scale: z.number().positive(),
+  zeroPoint: z.int(),
+  min: z.int(),
+  max: z.int(),
+});
+
+/** Where in the user's model something comes from. */
+const originSchema = z.strictObject({
+  /** The module's name, as `named_modules()` gives it. Absent for the outermost forward(). */
+  layer: z.string().optional(),
+  /** `keywords.py:31`, from the script's folder. */
+  source: z.string().optional(),
+});
+const operatorSchema = originSchema.extend({ operator: z.string() });
 
 /** `<model>.json`. Shapes and dtypes are not repeated here: the model has them. */
 export const sidecarSchema = z.strictObject({
@@ -25,6 +43,8 @@ export const sidecarSchema = z.strictObject({
   reference: z
     .strictObject({
       method: z.string().optional(),
+      /** A number of calls, 1 if absent. Each file holds that many tensors, back to back. */
+      steps: z.int().positive().optional(),
       inputs: z.array(z.strictObject({ file: relativeFile })),
       outputs: z.array(
         z.strictObject({
@@ -35,9 +55,38 @@ export const sidecarSchema = z.strictObject({
       ),
     })
     .optional(),
+  /** One entry for each tensor of the main method: null where it has the model's own dtype. */
+  quantization: z
+    .strictObject({
+      inputs: z.array(quantizationSchema.nullable()),
+      outputs: z.array(quantizationSchema.nullable()),
+    })
+    .optional(),
+  testSet: z
+    .strictObject({
+      /** An .npz with `inputs_<n>`, the float model's `outputs_<n>` and perhaps `labels`. */
+      file: relativeFile,
+      samples: z.int().positive(),
+      /** The SHA-256 of the "test-set" that it was made from. Absent for a script's `test_set`. */
+      madeFrom: z.string().optional(),
+    })
+    .optional(),
+  /** One entry for each instruction of the main method, in order. */
+  instructions: z.array(operatorSchema).optional(),
+  /** What the backend left to the portable kernels. */
+  fallbacks: z.array(operatorSchema.extend({ reason: z.string() })).optional(),
+  /** Vela's estimate for one inference. It is no measurement. */
+  npuEstimate: z
+    .strictObject({
+      cycles: count,
+      /** `instruction` is the index of the delegate call that holds the layer. */
+      layers: z.array(operatorSchema.extend({ instruction: count, cycles: count })),
+    })
+    .optional(),
 });
 
 export type Sidecar = z.output<typeof sidecarSchema>;
+export type Quantization = z.output<typeof quantizationSchema>;
 
 /** `keywords.pte` and `keywords.h` both have `keywords.json`. */
 export function sidecarPath(model: string): string {
