@@ -1,0 +1,18 @@
+import { cacheSettings, pythonSettings } from "./common.ts";
+import { location, program, settings, type Values } from "./input.ts";
+
+/** Each is a row of run/routes/table.ts. */
+export const ROUTES = ["qemu", "emulator", "renode", "remoteproc", "jlink", "linkserver"] as const;
+export type Via = (typeof ROUTES)[number];
+
+/** Where the emulators come from. */
+export const emulatorSettings = {
+  ...cacheSettings,
+  ...pythonSettings,
+  ...settings({
+    renode: program("A Renode that is installed already. Default: the pinned one, from conda-forge."),
+    condaMirror: location("A URL or folder that holds the conda-forge channel, for Renode."),
+  }),
+};
+
+export type EmulatorSettings = Values<typeof emulatorSettings>;
