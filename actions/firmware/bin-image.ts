@@ -7,13 +7,13 @@ import { log } from "../host/log.ts";
 /** A larger gap lies between two memories. */
 const LARGEST_GAP = 16 * 1024 * 1024;
 
-interface Piece {
+export interface Piece {
   address: number;
   bytes: Buffer;
 }
 
 /** Sections, not segments: a segment may also hold the ELF's own header. */
-function piecesOf(elf: Elf): Piece[] {
+export function piecesOf(elf: Elf): Piece[] {
   return elf.sections
     .filter(({ allocated, hasContents, size }) => allocated && hasContents && size > 0)
     .map((section) => ({ address: section.loadAddress, bytes: elf.sectionBytes(section) }))
