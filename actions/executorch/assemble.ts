@@ -23,6 +23,7 @@ export interface Order {
   patches: readonly Patch[];
   selection: Selection;
   toolchain: Toolchain;
+  cpuFlags: readonly string[];
   settings: ExecutorchSettings;
 }
 
@@ -93,7 +94,7 @@ function writeCmakePackage(
 
 /** Fills `folder` with the libraries, their headers and licences, the CMake package and the manifest. */
 export function assemblePackage(order: Order, folder: string): Promise<void> {
-  const { source, selection, toolchain, settings } = order;
+  const { source, selection, toolchain, cpuFlags, settings } = order;
   return withScratchFolder(async (scratch) => {
     // The compiler sees real paths, and only those are mapped out of its output.
     const work = fs.realpathSync.native(scratch);
@@ -113,7 +114,7 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
     cmsisNn?.tree.copy(cmsisNn.tree.files, path.join(work, "cmsis-nn"));
 
     const plan = planBuild({ tree, ...found, cmsisNn: cmsisNn?.tree }, selection, settings.executorchLog);
-    await compile(work, plan, { ...buildTools, toolchain, flatc }, settings.executorchFlags);
+    await compile(work, plan, { ...buildTools, toolchain, cpuFlags, flatc }, settings.executorchFlags);
 
     copyFolder(path.join(work, "out", "lib"), path.join(folder, "lib"));
     tree.copy(tree.matching(PUBLIC_HEADERS), path.join(folder, "include", "executorch"));
@@ -138,7 +139,7 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
       delegates: selection.delegates,
       constantBuffer: selection.constantBuffer,
       log: settings.executorchLog,
-      flags: [...COMPILER_FLAGS, ...settings.executorchFlags],
+      flags: [...cpuFlags, ...COMPILER_FLAGS, ...settings.executorchFlags],
       libraries: plan.libraries.map(({ name }) => `lib${name}.a`),
       components: [
         { ...keepLicense(executorch, folder), version: source.version },

@@ -1,22 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Board } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { type Entry, provide } from "../host/cache/store.ts";
 import { displayPath } from "../host/files.ts";
 import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
 import { productPath } from "../host/product.ts";
+import { recipeDigest } from "../host/recipe-digest.ts";
 import { describePatches, loadPatches, type PatchRecord } from "../patching/load.ts";
 import type { ExecutorchSettings } from "../settings/executorch.ts";
-import { CORTEX_M33_FLAGS, type Toolchain } from "../toolchain/toolchain.ts";
+import { cpuFlagsOf, type Toolchain } from "../toolchain/toolchain.ts";
 import { checkedOutFlatbuffers } from "./dependencies.ts";
 import { buildInputs } from "./layout.ts";
 import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "./manifest.ts";
 import { type NamedProgram, select } from "./selection.ts";
 import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
-
-/** A digest of this folder's code, which the bundle cannot read. test/firmware/recipes.test.ts gives its value. */
-const RECIPE = "b5a0359fa5fb56b3";
 
 export interface ExecutorchPackage extends Entry {
   /** The value for CMake's `executorch_DIR`. */
@@ -47,7 +46,7 @@ function digestOfDriverHeaders(folder: string | undefined): string | undefined {
 
 /** Static libraries cut down to the models, with their headers and a CMake package. */
 export async function buildExecutorch(
-  settings: ExecutorchSettings,
+  settings: ExecutorchSettings & { board?: Board },
   inputs: ExecutorchInputs,
 ): Promise<ExecutorchPackage> {
   const selection = select(settings, inputs.models);
@@ -56,6 +55,7 @@ export async function buildExecutorch(
     inputs.toolchain,
     inputs.source ?? provideExecutorchSource(settings),
   ]);
+  const cpuFlags = cpuFlagsOf(settings.board);
   const entry = await provide(
     {
       kind: "executorch",
@@ -64,6 +64,7 @@ export async function buildExecutorch(
         source: source.commit ?? digestOfCheckout(source),
         patches: patches.map((patch) => patch.sha256),
         toolchain: toolchain.id,
+        "CPU flags": cpuFlags,
         operators: [selection.operators.map(({ name }) => name), selection.customOperators],
         dtypes: selection.operators.map(({ dtypes }) => dtypes),
         delegates: selection.delegates,
@@ -71,11 +72,11 @@ export async function buildExecutorch(
         "executorch-log": settings.executorchLog,
         "executorch-flags": settings.executorchFlags,
         "ethos-u-headers": digestOfDriverHeaders(settings.ethosUHeaders),
-        "et-cm33": [RECIPE, CORTEX_M33_FLAGS, sha256OfFolder(productPath("firmware", "executorch"))],
+        "et-cm33": [recipeDigest("executorch"), sha256OfFolder(productPath("firmware", "executorch"))],
       },
       async build(folder) {
         const { assemblePackage } = await import("./assemble.ts");
-        await assemblePackage({ source, patches, selection, toolchain, settings }, folder);
+        await assemblePackage({ source, patches, selection, toolchain, cpuFlags, settings }, folder);
       },
     },
     settings,

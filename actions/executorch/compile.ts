@@ -8,17 +8,10 @@ import type { BuildTools } from "../host/build-tools.ts";
 import { forwardSlashes } from "../host/files.ts";
 import { tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
-import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
+import { type Toolchain, toolPath } from "../toolchain/toolchain.ts";
 import type { Plan } from "./plan.ts";
 
-export const COMPILER_FLAGS = [
-  ...CORTEX_M33_FLAGS,
-  "-Os",
-  "-g1",
-  "-fno-pic",
-  "-ffunction-sections",
-  "-fdata-sections",
-];
+export const COMPILER_FLAGS = ["-Os", "-g1", "-fno-pic", "-ffunction-sections", "-fdata-sections"];
 
 /** Variables that would change the libraries without changing their cache key. */
 const AMBIENT = [
@@ -28,6 +21,7 @@ const AMBIENT = [
 
 export interface CompileTools extends BuildTools {
   toolchain: Toolchain;
+  cpuFlags: readonly string[];
   flatc: string;
 }
 
@@ -36,7 +30,11 @@ export function cmakeSet(name: string, values: readonly string[]): string {
   return `set(${name}${values.map((value) => ` "${value.replace(/[\\"$;]/g, "\\$&")}"`).join("")})\n`;
 }
 
-function describePlan(plan: Plan, { toolchain, flatc }: CompileTools, flags: readonly string[]): string {
+function describePlan(
+  plan: Plan,
+  { toolchain, cpuFlags, flatc }: CompileTools,
+  flags: readonly string[],
+): string {
   const tool = (name: string): string[] => [forwardSlashes(toolPath(toolchain, name))];
   return [
     cmakeSet("CMAKE_C_COMPILER", tool("gcc")),
@@ -44,7 +42,7 @@ function describePlan(plan: Plan, { toolchain, flatc }: CompileTools, flags: rea
     cmakeSet("CMAKE_AR", tool("ar")),
     cmakeSet("TOOLCHAIN_ROOT", [forwardSlashes(toolchain.root)]),
     cmakeSet("FLATC", [forwardSlashes(flatc)]),
-    cmakeSet("FLAGS", COMPILER_FLAGS),
+    cmakeSet("FLAGS", [...cpuFlags, ...COMPILER_FLAGS]),
     cmakeSet("USER_FLAGS", flags),
     cmakeSet("DEFINITIONS", plan.definitions),
     cmakeSet(

@@ -17,12 +17,17 @@ export const KERNEL_LIBRARIES = [
   { name: "cortex_m_kernels", folder: "backends/cortex_m/ops" },
 ] as const;
 
+/** Linux's driver and other backends share these folders, so each source is named. No release has them all. */
 export const DELEGATE_LIBRARIES: Record<DelegateId, { name: string; sources: RegExp }> = {
   EthosUBackend: {
     name: "executorch_delegate_ethos_u",
-    sources: /^backends\/arm\/runtime\/(EthosU(?!.*Cortex_A)|Vela)\w*\.cpp$/,
+    sources:
+      /^backends\/arm\/runtime\/(EthosUBackend(_Cortex_M|_CoreDriver|_IoMemcpy)?|EthosUIOPlan|VelaBinStream)\.cpp$/,
   },
-  NeutronBackend: { name: "executorch_delegate_neutron", sources: /^backends\/nxp\/runtime\/\w+\.cpp$/ },
+  NeutronBackend: {
+    name: "executorch_delegate_neutron",
+    sources: /^backends\/nxp\/runtime\/NeutronBackend\.cpp$/,
+  },
 };
 
 /** Files that end in _aten are for PyTorch's tensors; _exec_aten ones serve both kinds. */

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Board } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { sha256 } from "../host/hash.ts";
 import { executableName, run } from "../host/process.ts";
@@ -18,6 +19,11 @@ export interface Toolchain {
 
 /** The flags that select a Cortex-M33's hard-float libraries. */
 export const CORTEX_M33_FLAGS = ["-mcpu=cortex-m33", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"];
+
+/** The flags that choose the core and its float ABI. */
+export function cpuFlagsOf(board?: Board & { cpuFlags?: readonly string[] }): readonly string[] {
+  return board?.cpuFlags ?? CORTEX_M33_FLAGS;
+}
 
 /** The path of a tool such as "gcc" or "objcopy". */
 export function toolPath({ bin }: Pick<Toolchain, "bin">, tool: string): string {

@@ -7,6 +7,7 @@ import { sha256OfFolder } from "../../actions/host/hash.ts";
 import { log } from "../../actions/host/log.ts";
 import { run } from "../../actions/host/process.ts";
 import { productPath } from "../../actions/host/product.ts";
+import { recipeDigest, RECIPES } from "../../actions/host/recipe-digest.ts";
 import { stubs } from "./generated/stubs.ts";
 
 /** A fixed place, since ncc names its chunks after their modules' paths. */
@@ -36,6 +37,16 @@ async function trimToolkit(): Promise<void> {
     platform: "node",
     plugins: [unusedIsDroppable],
   });
+}
+
+/** The sources do not ship, so the bundle gets their digests as constants. */
+function fixRecipeDigests(): void {
+  const names = Object.keys(RECIPES) as (keyof typeof RECIPES)[];
+  const digests = JSON.stringify(Object.fromEntries(names.map((name) => [name, recipeDigest(name)])));
+  fs.writeFileSync(
+    productPath(COMPILED, "actions/host/recipe-digest.js"),
+    `export const recipeDigest = (name) => (${digests})[name];\n`,
+  );
 }
 
 /** ncc would minify only the entry, and none of the lazy chunks. Names stay, for stack traces. */
@@ -83,6 +94,7 @@ async function bundleInto(folder: string): Promise<void> {
   remove(productPath(COMPILED));
   await runScript("typescript/bin/tsc", "--noCheck", "--noEmit", "false", "--outDir", COMPILED);
   await trimToolkit();
+  fixRecipeDigests();
   const options = ["--no-cache", "--quiet", "--target", "es2022", "--license", "licenses.txt"];
   await runScript(
     "@vercel/ncc/dist/ncc/cli.js",

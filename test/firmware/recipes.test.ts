@@ -1,19 +1,24 @@
-// A cache key holds a digest of the code that fills the entry, so that users' caches miss when that changes.
 import fs from "node:fs";
 import path from "node:path";
+import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
-import { sha256 } from "../../actions/host/hash.ts";
+import { digestOfCode, RECIPES } from "../../actions/host/recipe-digest.ts";
 import { repoRoot } from "../support/files.ts";
 
-const RECIPE = /^const RECIPE = "(\w+)";$/m;
-const read = (name: string) => fs.readFileSync(path.join(repoRoot, "actions", name), "utf8");
-const executorch = fs.readdirSync(path.join(repoRoot, "actions/executorch")).sort();
+const cwd = path.join(repoRoot, "actions");
+const source = fs.readFileSync(path.join(cwd, "executorch/plan.ts"), "utf8");
 
-test.each([
-  ["executorch/build.ts", executorch.map((name) => `executorch/${name}`)],
-  ["sdk/install.ts", ["sdk/fetch.ts", "sdk/path-filter.ts"]],
-])("RECIPE in actions/%s is the digest of its code", (holder, files) => {
-  const code = files.map((name) => read(name).replaceAll("\r\n", "\n").replace(RECIPE, ""));
-  const digest = sha256(JSON.stringify(code)).slice(0, 16);
-  expect(RECIPE.exec(read(holder))?.[1], `Set RECIPE in actions/${holder} to "${digest}"`).toBe(digest);
+test.each(Object.values(RECIPES).flat())("the recipe's pattern %s names some code", (pattern) => {
+  expect(globSync(pattern, { cwd })).not.toEqual([]);
+});
+
+test("comments and line endings leave a recipe's digest alone", () => {
+  const commented = `/** New. */\n${source.replaceAll(";\n", "; // Why.\r\n")}`;
+  expect(digestOfCode([commented])).toBe(digestOfCode([source]));
+});
+
+test("a change of code changes it", () => {
+  expect(digestOfCode([source.replace("ET_LOG_ENABLED=0", "ET_LOG_ENABLED=1")])).not.toBe(
+    digestOfCode([source]),
+  );
 });

@@ -1,4 +1,4 @@
-# ExecuTorch for a hard-float Cortex-M33, built by et-cm33. The folder can be moved.
+# ExecuTorch for a Cortex-M33, built by et-cm33. The folder can be moved.
 #
 #   find_package(executorch CONFIG REQUIRED)
 #   target_link_libraries(app PRIVATE executorch::executorch)

@@ -33,6 +33,8 @@ add_compile_definitions(
   EXECUTORCH_SELECTIVE_BUILD_DTYPE
   EXECUTORCH_ENABLE_PRIM_OPS_SELECTIVE_BUILD
   ET_ENABLE_PROGRAM_VERIFICATION=0
+  # Or the Neutron delegate leaves an allocation to NXP's driver, whose allocator returns null.
+  NO_HEAP_USAGE=1
   ${DEFINITIONS})
 include_directories("${CMAKE_SOURCE_DIR}" include ethos-u executorch/runtime/core/portable_type/c10 cmsis-nn/Include)
 
