@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { type Board, findBoard, requireBoard } from "../boards/boards.ts";
 import { BUILD_RECORD, readBuildRecord } from "../firmware/build-record.ts";
-import { DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
+import { type Descriptor, DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
+import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath } from "../host/files.ts";
@@ -51,12 +52,16 @@ async function locate({ elf, bundle, models }: Source, settings: Place): Promise
   };
 }
 
+export function descriptorOf(elf: Elf): Descriptor | undefined {
+  const section = elf.section(DESCRIPTOR_SECTION);
+  return section && parseDescriptor(elf.sectionBytes(section));
+}
+
 /** Finds what is to run, and the board that it is for. */
 export async function openFirmware(source: Source, settings: Place): Promise<Located & { firmware: Image }> {
   const located = await locate(source, settings);
   const elf = readElf(located.elf);
-  const section = elf.section(DESCRIPTOR_SECTION);
-  const descriptor = section && parseDescriptor(elf.sectionBytes(section));
+  const descriptor = descriptorOf(elf);
   const builtFor = descriptor ? findBoard(descriptor.board) : located.board;
   const board = requireBoard(settings.board ?? builtFor);
   if (builtFor && builtFor !== board)

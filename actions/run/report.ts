@@ -27,6 +27,9 @@ export interface RunContext {
   via?: string;
   rig?: string;
   buildId?: string;
+  emulated: boolean;
+  /** The inputs that set a limit which this run cannot vouch for. */
+  notChecked: string[];
   warnings: string[];
 }
 
@@ -44,17 +47,29 @@ export interface JournalEntry {
   text: string;
 }
 
-function measuresOf({ cycles, inferenceSeconds, memory = [], outputs = [] }: RunCase): string[] {
+/** Empty when all was checked. */
+export function describeNotChecked({ notChecked }: Pick<RunContext, "notChecked">): string {
+  return notChecked.length === 0
+    ? ""
+    : `Not checked: ${notChecked.join(", ")}. That needs a board with a console.`;
+}
+
+function speedOf({ instructions, cycles, inferenceSeconds }: RunCase, emulated: boolean): string[] {
+  if (instructions !== undefined) return [`inference: ${groupDigits(instructions)} instructions`];
+  if (inferenceSeconds === undefined || emulated) return [];
   const inCycles = cycles === undefined ? "" : ` (${groupDigits(cycles)} cycles)`;
+  return [`inference: ${formatMilliseconds(inferenceSeconds)}${inCycles}`];
+}
+
+function measuresOf(run: RunCase, { emulated }: RunContext): string[] {
+  const { memory = [], outputs = [] } = run;
   return [
     ...outputs.map(({ dtype, count, values, largestError }, index) => {
       const error =
         largestError === undefined ? "" : `; largest error ${Number(largestError.toPrecision(3))}`;
       return `output ${index}: ${dtype} [${values.slice(0, 8).join(", ")}${count > 8 ? ", ..." : ""}]${error}`;
     }),
-    ...(inferenceSeconds === undefined
-      ? []
-      : [`inference: ${formatMilliseconds(inferenceSeconds)}${inCycles}`]),
+    ...speedOf(run, emulated),
     ...memory.map(({ name, used, size }) => `${name}: ${groupDigits(used)} of ${formatBytes(size)}`),
   ];
 }
@@ -69,7 +84,8 @@ function consoleOf({ name }: RunCase, entries: readonly JournalEntry[]): string 
   return lastLines(text.replace(/^et-cm33 data: .*\r?\n/gm, ""), SHOWN_LINES).slice(-8000);
 }
 
-function junitOf({ board = "firmware", runs }: RunDocument, entries: readonly JournalEntry[]): string {
+function junitOf(document: RunDocument, entries: readonly JournalEntry[]): string {
+  const { board = "firmware", runs, emulated, notChecked } = document;
   const count = (verdict: Verdict): number => runs.filter((run) => run.verdict === verdict).length;
   const text = (value: string): string => escapeXml(redact(value).replace(/[\ufffe\uffff]/g, "\ufffd"));
   const cases = runs.flatMap(({ name, verdict, message, seconds }) => {
@@ -89,16 +105,22 @@ function junitOf({ board = "firmware", runs }: RunDocument, entries: readonly Jo
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     "<testsuites>",
-    `  <testsuite name="et-cm33 ${text(board)}" tests="${runs.length}" failures="${count("fail")}" errors="${count("error")}" skipped="${count("flashed")}">`,
+    `  <testsuite name="et-cm33 ${text(board)}${emulated ? " (emulated)" : ""}" tests="${runs.length}" failures="${count("fail")}" errors="${count("error")}" skipped="${count("flashed")}">`,
+    "    <properties>",
+    `      <property name="emulated" value="${String(emulated)}"/>`,
+    ...notChecked.map((name) => `      <property name="not-checked" value="${name}"/>`),
+    "    </properties>",
     ...cases,
     "  </testsuite>",
     "</testsuites>\n",
   ].join("\n");
 }
 
-function placeOf({ board, via, rig }: RunDocument): string {
+function placeOf({ board, via, rig, emulated }: RunDocument): string {
   const where = rig === undefined || rig === board ? board : `${rig} (${board ?? ""})`;
-  return [where && ` on ${where}`, via && via !== board && ` via ${via}`].filter(Boolean).join("");
+  return [where && ` on ${where}`, via && via !== board && ` via ${via}`, emulated && " (emulated)"]
+    .filter(Boolean)
+    .join("");
 }
 
 function summaryOf(document: RunDocument, entries: readonly JournalEntry[]): string {
@@ -107,7 +129,7 @@ function summaryOf(document: RunDocument, entries: readonly JournalEntry[]): str
     escapeMarkdown(run.name),
     `${MARKS[run.verdict]} ${run.verdict}`,
     escapeMarkdown(run.message.split("\n", 1).join("").slice(0, 500)),
-    measuresOf(run).map(escapeMarkdown).join("<br>"),
+    measuresOf(run, document).map(escapeMarkdown).join("<br>"),
   ]);
   const details = runs.flatMap((run) => {
     const printed = consoleOf(run, entries);
@@ -121,7 +143,9 @@ function summaryOf(document: RunDocument, entries: readonly JournalEntry[]): str
   return [
     `### ${MARKS[verdict]} Run${escapeMarkdown(placeOf(document))}: ${verdict}`,
     markdownTable(["Run", "Verdict", "Why", "Measured"], rows),
-    ...warnings.map((warning) => `⚠️ ${escapeMarkdown(warning)}`),
+    ...[describeNotChecked(document), ...warnings]
+      .filter(Boolean)
+      .map((warning) => `⚠️ ${escapeMarkdown(warning)}`),
     ...details,
   ].join("\n\n");
 }
@@ -134,9 +158,10 @@ function textOf(document: RunDocument, entries: readonly JournalEntry[]): string
       return [
         ...(printed ? [printed.replace(/^/gm, "  | ")] : []),
         `${run.verdict.toUpperCase()}: ${run.name}${placeOf(document)}.${isGood ? ` ${run.message}` : ""}`,
-        ...measuresOf(run).map((line) => `  ${line}`),
+        ...measuresOf(run, document).map((line) => `  ${line}`),
       ];
     })
+    .concat(describeNotChecked(document) || [])
     .join("\n");
 }
 
@@ -160,8 +185,8 @@ export function publishRun(
 
   const verdicts = runs.map((run) => ({
     run: run.name,
-    title: `Verdict: ${run.verdict}`,
-    text: run.message,
+    title: `Verdict: ${run.verdict}${context.emulated ? " (emulated)" : ""}`,
+    text: `${run.message}\n${describeNotChecked(context)}`,
   }));
   writeFileAtomically(path.join(folder, RESULT_FILES.log), loggable(logOf([...entries, ...verdicts])));
   writeFileAtomically(path.join(folder, RESULT_FILES.junit), junitOf(document, entries));

@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Board } from "../boards/boards.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
+import { readElf } from "../host/elf-file.ts";
 import { reportOfError } from "../host/failure.ts";
 import { remove } from "../host/files.ts";
 import { log } from "../host/log.ts";
@@ -24,12 +25,15 @@ import {
 } from "./report.ts";
 import { candidateRigs } from "./rigs/choose.ts";
 import type { Rig } from "./rigs/rig.ts";
-import { ROUTE_TABLE } from "./routes/table.ts";
-import { openFirmware, type Source } from "./open-firmware.ts";
+import { isRealBoard, ROUTE_TABLE } from "./routes/table.ts";
+import { descriptorOf, openFirmware, type Source } from "./open-firmware.ts";
 import { type Image, planTrial } from "./trial.ts";
+import { inBoardSizes } from "./verdict/board-sizes.ts";
+import { applyLimits, uncheckedLimits } from "./verdict/limits.ts";
 import { errored, failed, type Outcome } from "./verdict/outcome.ts";
 import { patternsOf } from "./verdict/patterns.ts";
 import { describePlace, symbolise } from "./verdict/symbols.ts";
+import { methodOf } from "./workload.ts";
 
 export type RunSettings = RigSettings &
   VerdictSettings &
@@ -40,6 +44,8 @@ export interface RunRequest extends Source {
   toolchain?: Toolchain;
   /** check-firmware has passed on this firmware already. */
   checked?: boolean;
+  /** The board's own ELF, when `elf` is a build for QEMU that runs in its place. Limits hold against its sizes. */
+  standsInFor?: string;
 }
 
 /** All that is known so far, so that a run which stops early still has a report. */
@@ -95,12 +101,17 @@ async function runOnRig(
   rig: Rig,
   firmware: Image,
   models: Model[],
-  settings: RunSettings,
+  given: RunSettings,
   request: RunRequest,
   findings: Findings,
 ): Promise<void> {
   const { context, runs, journal } = findings;
-  Object.assign(context, { via: rig.via, rig: rig.name });
+  const emulated = ROUTE_TABLE[rig.via].isEmulator;
+  const board = request.standsInFor === undefined ? undefined : descriptorOf(readElf(request.standsInFor));
+  // An emulator's clock says nothing of a board's. A board that is only an emulator has no other.
+  const hasClock = !emulated || !(board ?? isRealBoard(rig.board));
+  const settings = hasClock ? given : { ...given, maxInferenceTime: undefined };
+  Object.assign(context, { via: rig.via, rig: rig.name, emulated });
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig);
   for (const model of models.length > 0 ? models : [undefined]) {
@@ -123,13 +134,20 @@ async function runOnRig(
       ),
     );
     const seconds = Number(elapsed().toFixed(3));
+    if (!hasClock) Object.assign(outcome, { cycles: undefined, inferenceSeconds: undefined });
+    if (board && firmware.descriptor && outcome.memory) {
+      const layouts = { ran: firmware.descriptor.layout, board: board.layout };
+      outcome.memory = inBoardSizes(outcome.memory, layouts, model ? methodOf(model).plannedBuffers : []);
+    }
     runs.push({
       name,
-      ...(await withFaultPlaces(outcome, firmware, request.toolchain)),
+      ...(await withFaultPlaces(applyLimits(outcome, settings), firmware, request.toolchain)),
       seconds,
       ...attempts,
     });
   }
+  const isJudged = runs.every(({ verdict }) => verdict !== "flashed");
+  context.notChecked = uncheckedLimits(given, emulated, isJudged);
 }
 
 async function runAll(settings: RunSettings, request: RunRequest, findings: Findings): Promise<void> {
@@ -162,7 +180,7 @@ export async function runFirmware(
 ): Promise<JobReport<RunDocument> & { folder: string }> {
   const findings: Findings = {
     board: settings.board,
-    context: { board: settings.board?.id, warnings: [] },
+    context: { board: settings.board?.id, emulated: false, notChecked: [], warnings: [] },
     runs: [],
     journal: [],
   };

@@ -1,5 +1,5 @@
 import { UserError } from "../formats/errors.ts";
-import { isTensor, mainMethod, type Tensor } from "../formats/pte/program.ts";
+import { isTensor, mainMethod, type Method, type Tensor } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
 import { defaultTolerance, type ReferenceTensor, type Tolerance } from "../model/reference.ts";
 import type { TensorSource, VerdictSettings } from "../settings/run.ts";
@@ -33,11 +33,15 @@ function loadAll(sources: TensorSource[], tensors: Tensor[], role: string): Refe
   });
 }
 
+export function methodOf({ program, reference }: Pick<Model, "program" | "reference">): Method {
+  return program.methods.find(({ name }) => name === reference?.method) ?? mainMethod(program);
+}
+
 export function workloadFor(
   { program, reference }: Pick<Model, "program" | "reference">,
   settings: VerdictSettings,
 ): Workload {
-  const method = program.methods.find(({ name }) => name === reference?.method) ?? mainMethod(program);
+  const method = methodOf({ program, reference });
   const outputs = method.outputs.filter(isTensor);
   const hasOwnInputs = settings.input.length > 0;
   const inputs = hasOwnInputs

@@ -19,6 +19,7 @@ import {
   toggle,
   type Values,
 } from "./input.ts";
+import { accuracySettings } from "./test-set.ts";
 
 export const ROUTES = ["qemu", "remoteproc", "jlink", "linkserver"] as const;
 export type Via = (typeof ROUTES)[number];
@@ -171,6 +172,7 @@ export const verdictSettings = settings({
   relativeTolerance: decimal(
     "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is given; else the exported reference's, or 0.0001 for float32.",
   ),
+  ...accuracySettings,
   expect: patterns("What the console must show."),
   reject: patterns("What the console must not show."),
   expectProfile: choice("Ready `expect` and `reject` patterns for published firmware.", [

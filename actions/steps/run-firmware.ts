@@ -10,7 +10,7 @@ import { rigSettings, verdictSettings } from "../settings/run.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({
-  description: "Load firmware on QEMU or a board, capture its output and give a verdict.",
+  description: "Load firmware on an emulator or a board, capture its output and give a verdict.",
   inputs: {
     elf: file("The firmware. Default: what `build-firmware` left in the output folder."),
     bundle: file("A release bundle to verify and run, in place of `elf`."),
@@ -30,6 +30,7 @@ export default defineStep({
     verdict:
       "`pass`, `flashed` (loaded, with nothing to judge by), `fail` (the firmware's fault) or `error` (the rig's).",
     "outputs-checked": "`true` when every model's outputs were compared with expected ones.",
+    emulated: "`true` when an emulator ran the firmware, and no board.",
     log: "The path of the log: the console, and what the tools and the kernel said.",
     junit: "The path of the JUnit XML file.",
     report: "The path of the JSON report.",
@@ -46,6 +47,7 @@ export default defineStep({
       outputs: {
         verdict: report.document.verdict,
         "outputs-checked": report.document.outputsChecked,
+        emulated: report.document.emulated,
         log: path.join(folder, RESULT_FILES.log),
         junit: path.join(folder, RESULT_FILES.junit),
         report: path.join(folder, RESULT_FILES.report),

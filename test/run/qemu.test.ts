@@ -37,7 +37,7 @@ describe("outputs", () => {
     const result = await cli(["run-firmware", "--output-dir", firmware.folder]);
     expect(result.code, result.stderr).toBe(0);
     expect(result.stdout).toMatch(
-      /PASS: double on qemu\. The outputs are as expected \(1,000 values\)\.\n {2}output 0: float32 \[-4, -3.75,/,
+      /PASS: double on qemu \(emulated\)\. The outputs are as expected \(1,000 values\)\.\n {2}output 0: float32 \[-4, -3.75,/,
     );
   });
 
@@ -148,6 +148,17 @@ test("limits hold to the byte", async () => {
     "fail",
     /inference took.*\nThe stack reached.*\nThe method pool reached/,
   );
+});
+
+test("an emulator counts instructions, and never satisfies a limit on time", async () => {
+  const [first, second] = await Promise.all([run({ "max-inference-time": "1s" }), run()]);
+  expectVerdict(first, "pass");
+  expect(first.json).toMatchObject({ emulated: true, notChecked: ["max-inference-time"] });
+  expect(first.read("junit.xml")).toContain('name="not-checked" value="max-inference-time"');
+  expect(first.read("run.log")).toContain("Not checked: max-inference-time");
+  expect(second.json.notChecked).toEqual([]);
+  expect(first.json.runs[0].instructions).toBeGreaterThan(1000);
+  expect(first.json.runs[0].instructions).toBe(second.json.runs[0].instructions);
 });
 
 test("a bundle is verified, and then run", async () => {

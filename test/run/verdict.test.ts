@@ -4,6 +4,7 @@ import { checksum } from "../../actions/formats/mailbox.ts";
 import type { Tensor } from "../../actions/formats/pte/program.ts";
 import { deviceTreeFragment } from "../../actions/run/routes/remoteproc/preflight.ts";
 import { TraceHistory } from "../../actions/run/routes/remoteproc/trace.ts";
+import { inBoardSizes } from "../../actions/run/verdict/board-sizes.ts";
 import { applyLimits } from "../../actions/run/verdict/limits.ts";
 import { judgeOutputs } from "../../actions/run/verdict/outputs.ts";
 import { patternsOf, readPatterns } from "../../actions/run/verdict/patterns.ts";
@@ -232,6 +233,24 @@ test("a limit that the firmware gave no figure for fails", () => {
   expect(applyLimits({ verdict: "pass", message: "", inferenceSeconds: 1, memory }, limits).message).toMatch(
     /^The stack reached 513 B.*allows 512 B/,
   );
+});
+
+test("a build that stands in for a board is held to the board's sizes", () => {
+  const ran = { stack: { size: 8192 }, method: { size: 4096 }, planned: { size: 1 << 20, above: 1024 } };
+  const board = { stack: { size: 1024 }, method: { size: 8192 } };
+  const uses = [
+    { name: "stack", used: 1640, size: 8192 },
+    { name: "method", used: 1000, size: 4096 },
+    { name: "planned", used: 4096, size: 1 << 20 },
+  ];
+  const memory = inBoardSizes(uses, { ran, board }, [4096]);
+  expect(memory).toEqual([
+    { name: "stack", used: 1640, size: 1024 },
+    { name: "method", used: 5096, size: 8192 },
+  ]);
+  expect(
+    applyLimits({ verdict: "pass", message: "", memory }, settings({ maxPoolUse: { percent: 50 } })).message,
+  ).toMatch(/stack reached .* the board's has .*\nThe method pool reached/);
 });
 
 test("status codes become words, and unknown ones stay", () => {

@@ -10,6 +10,8 @@ import { routeData } from "./board-data.ts";
 import { FirmwareEnded, RigError, type Route } from "./route.ts";
 import type { Trial } from "../trial.ts";
 
+const INSTRUCTIONS_PER_SECOND = 1e9;
+
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
 function qemuArguments(machine: string, trial: Trial): string[] {
   return [
@@ -62,6 +64,9 @@ export function qemuRoute(board: Board): Route {
           return await watch({
             silenceHint: "The console is the first UART. Check that the firmware is linked for this board.",
             send: (bytes) => void qemu.stdin.write(bytes),
+            measure: ({ inferenceSeconds }) => ({
+              instructions: inferenceSeconds && Math.round(inferenceSeconds * INSTRUCTIONS_PER_SECOND),
+            }),
             read() {
               if (exitCode !== undefined && isAllRead) throw endingOf(exitCode, messages());
               isAllRead = exitCode !== undefined;

@@ -1,6 +1,7 @@
 // What every way of loading firmware has in common.
 import { FirmwareError, UserError } from "../../formats/errors.ts";
 import type { Trial } from "../trial.ts";
+import type { CodePlace, Outcome } from "../verdict/outcome.ts";
 
 /** The rig failed in a way that another attempt may cure. Any other UserError is final. */
 export class RigError extends UserError {}
@@ -20,9 +21,36 @@ export class FirmwareEnded extends FirmwareError {
   }
 }
 
+/** An emulator cannot go on. That is final, and never a pass, whatever the console shows. */
+export class RunStopped extends Error {
+  /** The report adds the function, file and line of each. */
+  readonly places: CodePlace[] | undefined;
+
+  constructor(reason: string, places?: CodePlace[]) {
+    super(reason);
+    this.places = places;
+  }
+}
+
 export interface Range {
   address: number;
   size: number;
+}
+
+export interface Counts {
+  instructions?: number;
+  /** The core's instructions for each of the method's, by its index. */
+  steps?: number[];
+}
+
+/** An app's messages, where they do not share the console. */
+export interface MessageLink {
+  /** Whether the app has announced itself. Nothing is sent before that. */
+  isOpen(): Promise<boolean> | boolean;
+  /** False when the app has no room for it yet. */
+  send(message: Uint8Array): Promise<boolean> | boolean;
+  /** What the app has sent since the last call. */
+  receive(): Promise<Uint8Array[]> | Uint8Array[];
 }
 
 /** A core that has been started. */
@@ -41,6 +69,13 @@ export interface Target {
   started?: Promise<unknown>;
   send?(bytes: Uint8Array): Promise<void> | void;
   readMemory?(range: Range): Promise<Uint8Array>;
+  /** The core sees the bytes from now on. */
+  writeMemory?(address: number, data: Uint8Array): Promise<void>;
+  messages?: MessageLink;
+  /** Whether all output has been read, and only the host can wake the core. The verdict then need not wait. */
+  isAtRest?(): boolean;
+  /** What an emulator counted in one inference, of which `timed` is the firmware's own account. Asked after a pass. */
+  measure?(timed: Pick<Outcome, "cycles" | "inferenceSeconds">): Promise<Counts> | Counts;
 }
 
 /** What happened, for run.log. */

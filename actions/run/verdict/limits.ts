@@ -7,11 +7,13 @@ export function formatMilliseconds(seconds: number): string {
 }
 
 function overuse(name: string, uses: MemoryUse[], limit: UseLimit | undefined): string[] {
-  if (!limit) return [];
-  if (uses.length === 0) return [`"${name}" is set, and the firmware did not report that use.`];
+  if (limit && uses.length === 0) return [`"${name}" is set, and the firmware did not report that use.`];
   return uses.flatMap(({ name: pool, used, size }) => {
-    const allowed = "bytes" in limit ? limit.bytes : Math.floor((size * limit.percent) / 100);
     const what = pool === "stack" ? "stack" : `${pool} pool`;
+    if (used > size)
+      return `The ${what} reached ${formatBytes(used)}, and the board's has ${formatBytes(size)}. Give it more with "layout".`;
+    if (!limit) return [];
+    const allowed = "bytes" in limit ? limit.bytes : Math.floor((size * limit.percent) / 100);
     return used <= allowed
       ? []
       : `The ${what} reached ${formatBytes(used)} of ${formatBytes(size)}, and "${name}" allows ${formatBytes(allowed)}.`;
@@ -46,4 +48,13 @@ export function applyLimits(outcome: Outcome, settings: VerdictSettings): Outcom
     ),
   ];
   return problems.length === 0 ? outcome : { ...outcome, verdict: "fail", message: problems.join("\n") };
+}
+
+/** The inputs that asked for a check which this run cannot vouch for. */
+export function uncheckedLimits(settings: VerdictSettings, emulated: boolean, isJudged: boolean): string[] {
+  return Object.entries({
+    "max-inference-time": settings.maxInferenceTime !== undefined && (emulated || !isJudged),
+    "max-stack-use": settings.maxStackUse !== undefined && !isJudged,
+    "max-pool-use": settings.maxPoolUse !== undefined && !isJudged,
+  }).flatMap(([name, isUnchecked]) => (isUnchecked ? [name] : []));
 }

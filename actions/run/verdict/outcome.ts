@@ -25,6 +25,20 @@ export interface CodePlace {
   line?: number;
 }
 
+/** The core's instructions for one of the model's, in one inference. */
+export interface ProfileRow {
+  operator: string;
+  /** The user's own name for the module. */
+  layer?: string;
+  instructions: number;
+}
+
+export interface Accuracy {
+  samples: number;
+  /** How many had the label as their largest output. Absent with no labels. */
+  correct?: number;
+}
+
 export interface Outcome {
   verdict: Verdict;
   /** Why, in a sentence or a few lines. */
@@ -33,6 +47,12 @@ export interface Outcome {
   outputs?: OutputReport[];
   cycles?: number;
   inferenceSeconds?: number;
+  /** Of the core, in one inference, as an emulator counted them. */
+  instructions?: number;
+  profile?: ProfileRow[];
+  accuracy?: Accuracy;
+  /** The emulator could not go on, which a board might have. */
+  beyondEmulator?: boolean;
   memory?: MemoryUse[];
   /** Where a fault happened. */
   fault?: CodePlace[];
