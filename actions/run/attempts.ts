@@ -6,7 +6,7 @@ import { stopwatch, withProgress } from "../host/progress.ts";
 import { runTethered } from "../host/tethered.ts";
 import type { VerdictSettings } from "../settings/run.ts";
 import type { Rig } from "./rigs/rig.ts";
-import { BoardAbsent, type Journal, RigError, type Route, RunStopped } from "./routes/route.ts";
+import { BoardAbsent, type Journal, RigError, type Route, BeyondEmulator } from "./routes/route.ts";
 import type { Trial } from "./trial.ts";
 import { errored, failed, type Outcome } from "./verdict/outcome.ts";
 import { watch } from "./verdict/watch.ts";
@@ -66,7 +66,7 @@ export async function runWithRetries(
         await sleep(BOOT_POLL_MS);
         continue;
       }
-      if (error instanceof RunStopped) {
+      if (error instanceof BeyondEmulator) {
         outcome = { ...errored(error.message), fault: error.places, beyondEmulator: true };
         return { outcome, earlierErrors, runId };
       }

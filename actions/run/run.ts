@@ -11,6 +11,7 @@ import { loadModel, type Model } from "../model/load.ts";
 import type { ChecksSettings } from "../settings/checks.ts";
 import type { LayoutRequest } from "../settings/layout.ts";
 import { outputFolder } from "../settings/output-folder.ts";
+import type { EmulatorSettings } from "../settings/routes.ts";
 import type { RigSettings, VerdictSettings } from "../settings/run.ts";
 import type { Toolchain } from "../toolchain/toolchain.ts";
 import { runWithRetries } from "./attempts.ts";
@@ -37,6 +38,7 @@ import { methodOf } from "./workload.ts";
 
 export type RunSettings = RigSettings &
   VerdictSettings &
+  EmulatorSettings &
   ChecksSettings & { board?: Board; outputDir?: string; layout?: LayoutRequest };
 
 export interface RunRequest extends Source {
@@ -113,7 +115,7 @@ async function runOnRig(
   const settings = hasClock ? given : { ...given, maxInferenceTime: undefined };
   Object.assign(context, { via: rig.via, rig: rig.name, emulated });
   warn(context, warningsFor(firmware, rig, settings));
-  const route = await ROUTE_TABLE[rig.via].open(rig);
+  const route = await ROUTE_TABLE[rig.via].open(rig, settings);
   for (const model of models.length > 0 ? models : [undefined]) {
     const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
     const name = model ? `${model.name}${isAmbiguous ? ` (${runs.length + 1})` : ""}` : NO_MODEL;
@@ -134,6 +136,8 @@ async function runOnRig(
       ),
     );
     const seconds = Number(elapsed().toFixed(3));
+    if (outcome.cycles !== undefined && route.instructionsPerCycle !== undefined)
+      outcome.instructions = Math.round(outcome.cycles * route.instructionsPerCycle);
     if (!hasClock) Object.assign(outcome, { cycles: undefined, inferenceSeconds: undefined });
     if (board && firmware.descriptor && outcome.memory) {
       const layouts = { ran: firmware.descriptor.layout, board: board.layout };

@@ -19,10 +19,10 @@ import {
   toggle,
   type Values,
 } from "./input.ts";
+import { emulatorSettings, ROUTES } from "./routes.ts";
 import { accuracySettings } from "./test-set.ts";
 
-export const ROUTES = ["qemu", "remoteproc", "jlink", "linkserver"] as const;
-export type Via = (typeof ROUTES)[number];
+export type { Via } from "./routes.ts";
 
 export interface SshAddress {
   user?: string;
@@ -186,9 +186,10 @@ export const verdictSettings = settings({
 });
 
 export const runSettings = {
-  ...settings({ run: toggle("Run the firmware, on QEMU or on a board that is attached.", true) }),
+  ...settings({ run: toggle("Run the firmware, on an emulator or on a board that is attached.", true) }),
   ...rigSettings,
   ...verdictSettings,
+  ...emulatorSettings,
 };
 
 export type Wiring = Values<typeof wiringSettings>;

@@ -6,6 +6,7 @@ import { boardSettings, outputSettings } from "../settings/common.ts";
 import { file } from "../settings/input.ts";
 import { firmwareSettings } from "../settings/firmware.ts";
 import { modelSettings } from "../settings/model.ts";
+import { emulatorSettings } from "../settings/routes.ts";
 import { rigSettings, verdictSettings } from "../settings/run.ts";
 import { defineStep } from "./step.ts";
 
@@ -23,6 +24,7 @@ export default defineStep({
     },
     ...verdictSettings,
     ...rigSettings,
+    ...emulatorSettings,
     ...checksSettings,
     ...outputSettings,
   },

@@ -10,7 +10,8 @@ import { routeData } from "./board-data.ts";
 import { FirmwareEnded, RigError, type Route } from "./route.ts";
 import type { Trial } from "../trial.ts";
 
-const INSTRUCTIONS_PER_SECOND = 1e9;
+/** The timer runs at 20 MHz, and an instruction takes a nanosecond. */
+const INSTRUCTIONS_PER_CYCLE = 50;
 
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
 function qemuArguments(machine: string, trial: Trial): string[] {
@@ -45,6 +46,7 @@ export function qemuRoute(board: Board): Route {
   const { machine } = routeData(board, "qemu");
   return {
     mailbox: "write",
+    instructionsPerCycle: INSTRUCTIONS_PER_CYCLE,
     examine: () => Promise.resolve([{ name: "QEMU", ok: true, detail: requireTool("qemu-system-arm") }]),
     run: (trial, journal, watch) =>
       withScratchFolder(async (folder) => {
@@ -64,9 +66,6 @@ export function qemuRoute(board: Board): Route {
           return await watch({
             silenceHint: "The console is the first UART. Check that the firmware is linked for this board.",
             send: (bytes) => void qemu.stdin.write(bytes),
-            measure: ({ inferenceSeconds }) => ({
-              instructions: inferenceSeconds && Math.round(inferenceSeconds * INSTRUCTIONS_PER_SECOND),
-            }),
             read() {
               if (exitCode !== undefined && isAllRead) throw endingOf(exitCode, messages());
               isAllRead = exitCode !== undefined;

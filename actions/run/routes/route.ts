@@ -1,7 +1,7 @@
 // What every way of loading firmware has in common.
 import { FirmwareError, UserError } from "../../formats/errors.ts";
 import type { Trial } from "../trial.ts";
-import type { CodePlace, Outcome } from "../verdict/outcome.ts";
+import type { CodePlace } from "../verdict/outcome.ts";
 
 /** The rig failed in a way that another attempt may cure. Any other UserError is final. */
 export class RigError extends UserError {}
@@ -9,20 +9,25 @@ export class RigError extends UserError {}
 /** The board or its probe is not there, as when it is still starting after a power cycle. */
 export class BoardAbsent extends RigError {}
 
-/** The firmware reset the machine, or exited through semihosting. */
+/** Nothing more can come: the firmware exited through semihosting, or nothing can wake the core. */
 export class FirmwareEnded extends FirmwareError {
   readonly exitCode: number;
 
-  constructor(exitCode: number) {
-    super(
-      exitCode === 0 ? "The firmware exited or reset the core." : `The firmware exited with ${exitCode}.`,
-    );
+  constructor(exitCode: number, message?: string) {
+    super(message ?? (exitCode === 0 ? "The firmware exited." : `The firmware exited with ${exitCode}.`));
     this.exitCode = exitCode;
   }
 }
 
+/** The firmware reset the core. Whatever it printed before, that fails. */
+export class FirmwareReset extends FirmwareEnded {
+  constructor() {
+    super(1, "The firmware reset the core.");
+  }
+}
+
 /** An emulator cannot go on. That is final, and never a pass, whatever the console shows. */
-export class RunStopped extends Error {
+export class BeyondEmulator extends UserError {
   /** The report adds the function, file and line of each. */
   readonly places: CodePlace[] | undefined;
 
@@ -35,12 +40,6 @@ export class RunStopped extends Error {
 export interface Range {
   address: number;
   size: number;
-}
-
-export interface Counts {
-  instructions?: number;
-  /** The core's instructions for each of the method's, by its index. */
-  steps?: number[];
 }
 
 /** An app's messages, where they do not share the console. */
@@ -72,10 +71,10 @@ export interface Target {
   /** The core sees the bytes from now on. */
   writeMemory?(address: number, data: Uint8Array): Promise<void>;
   messages?: MessageLink;
-  /** Whether all output has been read, and only the host can wake the core. The verdict then need not wait. */
-  isAtRest?(): boolean;
-  /** What an emulator counted in one inference, of which `timed` is the firmware's own account. Asked after a pass. */
-  measure?(timed: Pick<Outcome, "cycles" | "inferenceSeconds">): Promise<Counts> | Counts;
+  /** The core's instructions up to the console's last change. */
+  instructions?(): number;
+  /** Those of the first inference, for each of the method's own instructions. */
+  profile?(): { index: number; instructions: number }[] | undefined;
 }
 
 /** What happened, for run.log. */
@@ -91,6 +90,8 @@ export interface RigCheck {
 export interface Route {
   /** Whether the host can put a request in the core's memory before it starts, and take the reply from there. */
   mailbox: "read-write" | "write" | "none";
+  /** On an emulator, how many instructions the firmware's timer counts as one cycle. */
+  instructionsPerCycle?: number;
   /** Loads and starts the firmware, and lets `watch` judge it. `watch` gets no target when there is no console. */
   run<Result extends { verdict: string }>(
     trial: Trial,

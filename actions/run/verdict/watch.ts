@@ -4,7 +4,7 @@ import { decodeReply } from "../../formats/mailbox.ts";
 import { formatRoundedBytes } from "../../formats/units.ts";
 import { stopwatch } from "../../host/progress.ts";
 import type { VerdictSettings } from "../../settings/run.ts";
-import { FirmwareEnded, type Journal, RigError, RunStopped, type Target } from "../routes/route.ts";
+import { FirmwareEnded, type Journal, RigError, BeyondEmulator, type Target } from "../routes/route.ts";
 import type { Exchange, Trial } from "../trial.ts";
 import { errored, failed, type Outcome, type Reading } from "./outcome.ts";
 import { judgeOutputs } from "./outputs.ts";
@@ -105,12 +105,6 @@ export async function watch(
       if (request && /^et-cm33 ready\b.*\r?\n/m.test(output)) {
         await target.send?.(request);
         request = undefined;
-      } else if (target.isAtRest?.()) {
-        if (reading.holdSeconds < Infinity) break;
-        return {
-          ...reading.outcome,
-          message: `The core sleeps, and nothing can wake it. ${reading.outcome.message}`,
-        };
       }
       if (deadline < Infinity && now - since >= reading.holdSeconds) break;
       if (now >= deadline && reading.holdSeconds === Infinity)
@@ -127,7 +121,7 @@ export async function watch(
   } catch (error) {
     const { outcome, holdSeconds } = reading;
     // A failure that has been seen stands, or a lost link would earn it a retry.
-    const isCutOff = error instanceof RigError || error instanceof RunStopped;
+    const isCutOff = error instanceof RigError || error instanceof BeyondEmulator;
     if (isCutOff && outcome.verdict === "fail" && holdSeconds < Infinity) return outcome;
     if (!(error instanceof FirmwareEnded)) throw error;
     const isBad = outcome.verdict === "fail" || outcome.verdict === "error";
@@ -137,7 +131,5 @@ export async function watch(
     journal("Console", output);
   }
   const { outcome, passed } = reading;
-  if (!passed || !exchange) return outcome;
-  const counts = await target.measure?.(outcome);
-  return { ...(await checkReply(outcome, passed, exchange, target)), instructions: counts?.instructions };
+  return passed && exchange ? checkReply(outcome, passed, exchange, target) : outcome;
 }
