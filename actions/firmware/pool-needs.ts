@@ -1,7 +1,14 @@
 // What a method takes from the runner's pools, estimated from above.
 import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
 import { messageBytes } from "../formats/mailbox.ts";
-import { isTensor, type KernelCall, type Method, type Value } from "../formats/pte/program.ts";
+import {
+  isTensor,
+  type KernelCall,
+  mainMethod,
+  type Method,
+  type Program,
+  type Value,
+} from "../formats/pte/program.ts";
 
 /** Sizes of ExecuTorch's structures on a 32-bit core, with their padding. */
 const BYTES = {
@@ -93,4 +100,15 @@ export function poolNeeds(method: Method, layout: Layout): Needs {
   );
   needs[layout.planned ? "planned" : "method"] += plannedBytes(tensorBytes(unplanned));
   return needs;
+}
+
+/** An app holds the main method of every model at once. They share only the scratch pool. */
+export function appNeeds(programs: readonly Program[], layout: Layout): Needs {
+  const all = programs.map((program) => poolNeeds(mainMethod(program), layout));
+  return {
+    method: sum(all.map(({ method }) => method)),
+    planned: sum(all.map(({ planned }) => planned)),
+    scratch: Math.max(...all.map(({ scratch }) => scratch)),
+    mailbox: messageBytes([]),
+  };
 }

@@ -18,7 +18,7 @@ const layoutSchema = z.object({
   model: z
     .discriminatedUnion("kind", [
       area.extend({ kind: z.literal("memory") }),
-      /** Its bytes are at the symbol `et_cm33_model`. */
+      /** Its bytes are at the symbol `et_cm33_model`. For an app, the size of all and the first's digest. */
       z.object({ kind: z.literal("embedded"), size: word, sha256: z.string() }),
     ])
     .optional(),
@@ -36,13 +36,29 @@ const layoutSchema = z.object({
     .optional(),
 });
 
+/** A model that the user's code calls through its generated header. */
+const apiModelSchema = z.object({
+  /** As in the header's name. */
+  name: z.string(),
+  /** Of the model that the firmware was built with. */
+  sha256: z.string(),
+  /** Where the host puts it. Absent when it is embedded. */
+  address: word.optional(),
+  /** Its room at that address, or its length when it is embedded. */
+  size: word,
+  /** Its inputs and outputs in words. A model that replaces it must have the same. */
+  interface: z.string(),
+});
+
 const descriptorSchema = z.object({
   descriptorVersion: z.literal(DESCRIPTOR_VERSION),
   /** 16 hexadecimal digits: a digest of the whole ELF. The firmware prints it. */
   buildId: z.string(),
   board: z.string(),
   /** "runner" runs a model. An "app", such as bring-up, is the user's code on the same port. */
-  program: z.enum(["runner", "app"]),
+  program: z.enum(["runner", "app", "project"]),
+  /** Present when an app or a project uses the model API. All are loaded at once. */
+  models: z.array(apiModelSchema).optional(),
   /** Such as "aten::add.out". With no `dtypes`, the kernel was built for all that it supports. */
   operators: z.array(z.object({ name: z.string(), dtypes: z.array(z.string()).optional() })),
   delegates: z.array(z.string()),
@@ -76,6 +92,7 @@ const descriptorSchema = z.object({
 });
 
 export type Descriptor = z.output<typeof descriptorSchema>;
+export type ApiModel = z.output<typeof apiModelSchema>;
 export type Layout = Descriptor["layout"];
 
 /** Reads the contents of DESCRIPTOR_SECTION. */
