@@ -5,19 +5,17 @@ import { unknownName } from "../formats/suggest.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import type { Bank, Region } from "./report.ts";
 
-/** Finds a name as typed: exactly, or else in any letter case. */
-export function findNamed<Named extends { name: string }>(all: Named[], name: string, kind: string): Named {
+/** Finds a name as typed: exactly, or else in any letter case. `others` are also valid where it was typed. */
+export function findNamed<Named extends { name: string }>(
+  all: Named[],
+  name: string,
+  kind: string,
+  others: readonly string[] = [],
+): Named {
   const found =
     all.find((each) => each.name === name) ??
     all.find((each) => each.name.toLowerCase() === name.toLowerCase());
-  if (!found)
-    throw new UserError(
-      unknownName(
-        kind,
-        name,
-        all.map((each) => each.name),
-      ),
-    );
+  if (!found) throw new UserError(unknownName(kind, name, [...all.map((each) => each.name), ...others]));
   return found;
 }
 

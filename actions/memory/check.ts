@@ -6,14 +6,23 @@ import { MAX_MAP_BYTES, readMap } from "../formats/map/read.ts";
 import { decodeText } from "../formats/text.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath, readUserFile } from "../host/files.ts";
+import type { Model } from "../model/load.ts";
+import type { Budget } from "../settings/budgets.ts";
+import type { Values } from "../settings/input.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
+import type { accuracyDropSetting } from "../settings/test-set.ts";
 import { compareWith } from "./compare.ts";
+import { type MeasuredRun, measureFigures } from "./figures/measure.ts";
+import { profileOf } from "./figures/profile.ts";
 import { applyBudgets } from "./gate.ts";
+import { historyAfter } from "./history.ts";
 import { type Build, measure, type RegionSettings } from "./measure.ts";
 import { publishReport } from "./publish.ts";
-import { type Baseline, type MemoryReport, parseMemoryReport } from "./report.ts";
+import { type Baseline, clip, type MemoryReport, parseMemoryReport } from "./report.ts";
 import { guessTraits, traitsFromElf } from "./traits.ts";
+
+type Settings = MemorySettings & Partial<Values<typeof accuracyDropSetting>>;
 
 export interface MemoryJob {
   map: string;
@@ -21,6 +30,13 @@ export interface MemoryJob {
   /** Used unless the `baseline` setting names a file. */
   baseline?: Baseline;
   acceptGrowth?: boolean;
+  /** The figures come from the models that the firmware runs, and from its runs. */
+  models?: readonly Model[];
+  runs?: readonly MeasuredRun[];
+  /** Names this build in later charts. */
+  commit?: string;
+  /** With no baseline, the report whose history this one carries on. Nothing is compared with it. */
+  previous?: MemoryReport;
 }
 
 export function readMapAlone(mapFile: string): Build {
@@ -66,18 +82,31 @@ function readBaseline(file: string, settings: RegionSettings, current: Build): B
   return { name, report: measure({ ...settings, bank: [] }, { mapFile: file, map, traits }) };
 }
 
+function withFigures(report: MemoryReport, { models = [], runs = [] }: MemoryJob): MemoryReport {
+  if (models.length + runs.length === 0) return report;
+  return { ...report, figures: measureFigures(models, runs), profile: profileOf(models, runs) };
+}
+
+/** `max-accuracy-drop` holds against the baseline too, unless a budget says otherwise. */
+function budgetsOf({ budget, maxAccuracyDrop: percent }: Settings, { figures }: MemoryReport): Budget[] {
+  const isSet = budget.some(({ rule, severity }) => rule === "max-drop" && severity === "error");
+  // With no accuracy, it is the run that reports the limit as not checked.
+  if (percent === undefined || isSet || !figures?.accuracy) return budget;
+  return [...budget, { name: "accuracy", rule: "max-drop", severity: "error", limit: { percent } }];
+}
+
 /** Measures a build, compares it, applies the budgets, and writes memory.json and memory.html. */
-export async function checkMemory(
-  settings: MemorySettings,
-  job: MemoryJob,
-): Promise<JobReport<MemoryReport>> {
+export async function checkMemory(settings: Settings, job: MemoryJob): Promise<JobReport<MemoryReport>> {
   const build = readBuild(settings, job);
-  const measured = measure(settings, build);
+  const measured = withFigures(measure(settings, build), job);
   const baseline =
     settings.baseline === undefined ? job.baseline : readBaseline(settings.baseline, settings, build);
   const compared = baseline ? compareWith(measured, baseline) : measured;
+  const earlier = compared.baseline ? baseline?.report : job.previous;
+  const commit = job.commit && clip(job.commit);
+  const report = { ...compared, commit, history: earlier && historyAfter(earlier, commit) };
   return publishReport(
-    applyBudgets(compared, settings.budget, job.acceptGrowth ?? false),
+    applyBudgets(report, budgetsOf(settings, report), job.acceptGrowth ?? false),
     outputFolder(settings),
   );
 }

@@ -1,4 +1,5 @@
 import { usedBy } from "./banks.ts";
+import { compareFigures } from "./figures/compare.ts";
 import { baseName, itemKey, totalsBy } from "./items.ts";
 import { type Baseline, type Change, clip, type Item, type MemoryReport } from "./report.ts";
 
@@ -66,6 +67,7 @@ export function compareWith(report: MemoryReport, { report: earlier, name, note 
       ...report,
       regions,
       banks,
+      ...compareFigures(report, undefined),
       baseline: undefined,
       changes: [],
       warnings: [...report.warnings, warning],
@@ -75,6 +77,7 @@ export function compareWith(report: MemoryReport, { report: earlier, name, note 
   const isAlike = (report.elf === undefined) === (earlier.elf === undefined);
   return {
     ...report,
+    ...compareFigures(report, earlier),
     baseline: { name: clip(name), ...(note && { note: clip(note) }) },
     regions: report.regions.map((region) => ({
       ...region,

@@ -7,6 +7,7 @@ export const GROUP = {
   application: "Your code",
   padding: "Padding",
   linker: "Linker",
+  model: "Model",
   pools: "Pools",
   kernel: "Kernel: ",
   cLibrary: "C library",
@@ -102,7 +103,7 @@ export function groupOfSymbol(
       /model_?(pte|data)|embedded_?model|^et_cm33_model$/i.test(name) ||
       /^\.?(network_)?model(_sec|data)?$/.test(input)
     )
-      return "Model";
+      return GROUP.model;
     if (/pool|arena|scratch|planned_?(buffer|memory)/i.test(name)) return GROUP.pools;
     if (/stacks?$/i.test(name)) return "Stack";
     if (/heap$/i.test(name)) return "Heap";

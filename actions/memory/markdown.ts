@@ -1,13 +1,26 @@
 // A report may come from a fork, so every text in it is escaped and every list is bounded.
 import { escapeMarkdown, folded, inlineCode, markdownTable } from "../formats/markup.ts";
 import { formatBytes, formatGrowth } from "../formats/units.ts";
+import { FIGURES } from "../settings/figures.ts";
+import { describeFigure, formatAmount } from "./figures/wording.ts";
 import { originLabel } from "./items.ts";
-import { type BudgetCheck, clip, type Item, type MemoryReport } from "./report.ts";
 import {
-  type BankOrRegion,
+  allChecks,
+  type AnyBudgetCheck,
   areaNamer,
   areasInUse,
   areasOf,
+  type BankOrRegion,
+  figuresInUse,
+  groupsOf,
+  growthOf,
+  isUnmeasured,
+  limitsOf,
+  mainReferences,
+  regionsOf,
+} from "./queries.ts";
+import { type BudgetCheck, clip, type Item, type MemoryReport } from "./report.ts";
+import {
   changeKind,
   describeCause,
   describeCheck,
@@ -15,11 +28,6 @@ import {
   describeReference,
   formatFree,
   formatPercent,
-  groupsOf,
-  growthOf,
-  limitsOf,
-  mainReferences,
-  regionsOf,
   shortName,
   verdictOf,
 } from "./wording.ts";
@@ -59,29 +67,57 @@ export function memoryHeadline(report: MemoryReport): string {
   return [`${MARKS[status]} **${words}**`, figures.join(", ")].filter(Boolean).join(": ");
 }
 
-/** The budgets that were not met, each with its cause. Empty when there are none. */
+/** The budgets that were not met, each with its cause, and those on figures that were not measured. */
 export function memoryProblems(report: MemoryReport): string {
-  const problems = (["error", "warning", "accepted"] as const).flatMap((status) =>
-    report.checks.filter((check) => check.status === status),
-  );
+  const checks = allChecks(report);
+  const problems = [
+    ...(["error", "warning", "accepted"] as const).flatMap((status) =>
+      checks.filter((check) => check.status === status),
+    ),
+    ...checks.filter(isUnmeasured),
+  ];
   return list(
     problems.map((check, index) => {
       if (index >= MOST_LINES) return "";
-      const isFirst = problems.findIndex(({ name }) => name === check.name) === index;
+      const isFirst = problems.findIndex(({ name }) => name === check.name) === index && !isUnmeasured(check);
       return `${MARKS[check.status]} ${text(describeCheck(check, report), 400)} ${isFirst ? text(describeCause(check, report), 800) : ""}`.trimEnd();
     }),
   );
 }
 
+function worstMark(checks: AnyBudgetCheck[]): string {
+  return Object.entries(MARKS).find(([status]) => checks.some((check) => check.status === status))?.[1] ?? "";
+}
+
+function figuresTable(report: MemoryReport): string {
+  const { baseline, figureChecks = [] } = report;
+  const hasBudgets = figureChecks.length > 0;
+  const rows = figuresInUse(report).map((figure) => {
+    const { title, amount, change } = describeFigure(figure);
+    const own = figureChecks.filter(({ name }) => name === figure.name);
+    const bounds = own.filter(({ rule }) => rule === "max" || rule === "min").map(({ limit = 0 }) => limit);
+    const { unit } = FIGURES[figure.name];
+    const bound =
+      bounds.length > 0 && formatAmount((unit === "percent" ? Math.min : Math.max)(...bounds), unit);
+    return [
+      title,
+      amount,
+      ...(baseline ? [change || "not in the baseline"] : []),
+      ...(hasBudgets ? [[worstMark(own), bound].filter(Boolean).join(" ")] : []),
+    ];
+  });
+  const headings = ["Figure", "Value:", ...(baseline ? ["Change:"] : []), ...(hasBudgets ? ["Budget"] : [])];
+  return rows.length > 0 ? markdownTable(headings, rows) : "";
+}
+
 function budgetCell(area: BankOrRegion, report: MemoryReport): string {
   const own = report.checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
-  const worst =
-    Object.entries(MARKS).find(([status]) => own.some((check) => check.status === status))?.[1] ?? "";
+  const worst = worstMark(own);
   const limits = limitsOf(area, report);
   return limits.length > 0 ? `${worst} ${formatBytes(Math.max(...limits))}` : worst;
 }
 
-/** A row for each bank, and for each region in use outside the banks. */
+/** A row for each bank, and for each region in use outside the banks, after the table of figures if there are any. */
 export function memoryTable(report: MemoryReport): string {
   const inUse = areasInUse(report);
   const { baseline } = report;
@@ -97,7 +133,11 @@ export function memoryTable(report: MemoryReport): string {
       formatFree(area),
       ...(hasBudgets ? [budgetCell(area, report)] : []),
     ]);
+  const uncompared = allChecks(report).filter(
+    (check) => check.status === "unchecked" && !isUnmeasured(check),
+  );
   return paragraphs(
+    figuresTable(report),
     markdownTable(
       [
         "Memory",
@@ -111,8 +151,10 @@ export function memoryTable(report: MemoryReport): string {
       rows,
     ),
     baseline && `Compared with ${text(baseline.name, 200)}. ${text(baseline.note ?? "", 400)}`.trimEnd(),
-    report.checks.some(({ status }) => status === "unchecked") &&
-      "Growth was not checked, as there is no baseline.",
+    uncompared.length > 0 &&
+      (baseline
+        ? list(uncompared.map((check) => text(describeCheck(check, report), 200)))
+        : "Growth was not checked, as there is no baseline."),
   );
 }
 

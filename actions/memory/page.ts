@@ -3,19 +3,9 @@ import fs from "node:fs/promises";
 import { escapeXml } from "../formats/markup.ts";
 import { formatBytes } from "../formats/units.ts";
 import { productPath } from "../host/product.ts";
+import { allChecks, areaNamer, areasOf, growthOf, limitsOf, regionsOf } from "./queries.ts";
 import type { Change, Item, MemoryReport, Region } from "./report.ts";
-import {
-  areaNamer,
-  areasOf,
-  describeCheck,
-  describeLoading,
-  formatFree,
-  formatPercent,
-  growthOf,
-  limitsOf,
-  regionsOf,
-  verdictOf,
-} from "./wording.ts";
+import { describeCheck, describeLoading, formatFree, formatPercent, verdictOf } from "./wording.ts";
 
 /** Names that repeat are indexes into `names`. */
 export type SymbolPath = [area: number, group: number, library: number, object: number, symbol: string];
@@ -64,7 +54,7 @@ function pageData(report: MemoryReport): PageData {
       .sort((a, b) => a.origin - b.origin),
   }));
   const notes = [
-    ...report.checks.map((check) => ({ kind: check.status, text: describeCheck(check, report) })),
+    ...allChecks(report).map((check) => ({ kind: check.status, text: describeCheck(check, report) })),
     ...report.warnings.map((text) => ({ kind: "warning", text })),
     ...report.advice.map(({ size, message, cure }) => ({
       kind: "saving",

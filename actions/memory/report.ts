@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { UserError } from "../formats/errors.ts";
 import { decodeText } from "../formats/text.ts";
+import { RULES } from "../settings/budgets.ts";
+import { FIGURE_NAMES, type FigureName, UNITS } from "../settings/figures.ts";
 
 // Users keep these reports as baselines for years. Within a version, fields are only ever added, as
 // optional ones, and readers drop the fields that they do not know.
@@ -9,6 +11,8 @@ export const REPORT_FILE = "memory.json";
 export const MAX_REPORT_BYTES = 128 * 1024 ** 2;
 const MAX_TEXT = 2000;
 export const MAX_REGIONS = 1000;
+export const MAX_LAYERS = 10_000;
+export const MAX_HISTORY = 50;
 
 /** Cuts a text to what a report may hold. */
 export function clip(full: string, length = MAX_TEXT): string {
@@ -45,6 +49,55 @@ const checkSchema = z.object({
   /** Bytes used, free or grown. Absent for growth with no baseline. */
   actual: z.int().optional(),
   status: z.enum(["ok", "warning", "error", "accepted", "unchecked"]),
+});
+
+const amount = z.number().nonnegative();
+
+function byFigure<Value extends z.ZodType>(
+  value: Value,
+): z.ZodObject<Record<FigureName, z.ZodOptional<Value>>> {
+  const entries = FIGURE_NAMES.map((name) => [name, value.optional()]);
+  return z.object(Object.fromEntries(entries) as Record<FigureName, z.ZodOptional<Value>>);
+}
+
+const amountsSchema = byFigure(amount);
+
+const figureSchema = z.object({
+  /** Bytes, a count, or for accuracy a percentage. */
+  value: amount,
+  /** The stack's size, or the samples that gave the accuracy. */
+  of: amount.optional(),
+  baselineValue: amount.optional(),
+});
+
+const figureCheckSchema = z.object({
+  name: z.enum(FIGURE_NAMES),
+  unit: z.enum(UNITS),
+  rule: z.enum(RULES),
+  /** Absent when the figure was not measured. */
+  limit: amount.optional(),
+  /** Absent when it was not checked. */
+  actual: z.number().optional(),
+  status: checkSchema.shape.status,
+});
+
+/** One operator of one of the user's modules, and what it adds to the figures. */
+const layerSchema = z.object({
+  /** Empty where the model does not say. */
+  layer: text,
+  operator: text,
+  /** Why it runs on the portable kernels. */
+  fallback: text.optional(),
+  /** Empty for a layer that only the baseline has. */
+  costs: amountsSchema,
+  baselineCosts: amountsSchema.optional(),
+});
+
+const pastBuildSchema = z.object({
+  commit: text.optional(),
+  /** By bank, or region outside the banks. */
+  used: z.record(text, bytes),
+  figures: amountsSchema,
 });
 
 const sectionSchema = z.object({
@@ -85,6 +138,16 @@ const reportSchema = z.object({
   regions: z.array(regionSchema).max(MAX_REGIONS),
   banks: z.array(bankSchema).max(MAX_REGIONS),
   checks: z.array(checkSchema).max(10 * MAX_REGIONS),
+  /** Those that were measured. */
+  figures: byFigure(figureSchema).optional(),
+  figureChecks: z.array(figureCheckSchema).max(100).optional(),
+  profile: z
+    .array(layerSchema)
+    .max(2 * MAX_LAYERS)
+    .optional(),
+  commit: text.optional(),
+  /** The builds before this one, oldest first. */
+  history: z.array(pastBuildSchema).max(MAX_HISTORY).optional(),
   warnings: z.array(text).max(10 * MAX_REGIONS),
   /** What the figures were compared with. */
   baseline: z.object({ name: text, note: text.optional() }).optional(),
@@ -101,6 +164,12 @@ export type MemoryReport = z.output<typeof reportSchema>;
 export type Region = z.output<typeof regionSchema>;
 export type Bank = z.output<typeof bankSchema>;
 export type BudgetCheck = z.output<typeof checkSchema>;
+export type FigureCheck = z.output<typeof figureCheckSchema>;
+export type Figure = z.output<typeof figureSchema>;
+export type Figures = NonNullable<MemoryReport["figures"]>;
+export type Amounts = z.output<typeof amountsSchema>;
+export type Layer = z.output<typeof layerSchema>;
+export type PastBuild = z.output<typeof pastBuildSchema>;
 export type PlacedSection = z.output<typeof sectionSchema>;
 export type Item = z.output<typeof itemSchema>;
 export type Change = z.output<typeof changeSchema>;

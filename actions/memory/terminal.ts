@@ -1,10 +1,18 @@
 import { formatBytes, formatGrowth } from "../formats/units.ts";
-import { clip, type MemoryReport } from "./report.ts";
+import { describeFigure } from "./figures/wording.ts";
 import {
-  type BankOrRegion,
+  allChecks,
   areaNamer,
   areasInUse,
   areasOf,
+  type BankOrRegion,
+  figuresInUse,
+  groupsOf,
+  growthOf,
+  mainReferences,
+} from "./queries.ts";
+import { clip, type MemoryReport } from "./report.ts";
+import {
   changeKind,
   describeCheck,
   describeLoading,
@@ -12,9 +20,6 @@ import {
   describeReference,
   formatFree,
   formatPercent,
-  groupsOf,
-  growthOf,
-  mainReferences,
 } from "./wording.ts";
 
 const BAR_WIDTH = 20;
@@ -95,6 +100,15 @@ export function memoryText(report: MemoryReport): string {
   return [
     table(report),
     describeLoading(report).join("\n"),
+    block(
+      "Figures",
+      columns(
+        "lrr",
+        figuresInUse(report)
+          .map(describeFigure)
+          .map(({ title, amount, change }) => [title, amount, change]),
+      ),
+    ),
     block("What fills it", columns("llrr", groups)),
     block("Largest", columns("rll", itemRows)),
     baseline &&
@@ -111,7 +125,7 @@ export function memoryText(report: MemoryReport): string {
       "Budgets",
       columns(
         "ll",
-        report.checks.map((check) => [check.status, describeCheck(check, report)]),
+        allChecks(report).map((check) => [check.status, describeCheck(check, report)]),
       ),
     ),
   ]

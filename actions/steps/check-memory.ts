@@ -1,14 +1,33 @@
 import path from "node:path";
+import { UserError } from "../formats/errors.ts";
+import { log } from "../host/log.ts";
 import { PAGE_FILE } from "../memory/publish.ts";
+import { type BankOrRegion, growthOf } from "../memory/queries.ts";
 import { REPORT_FILE } from "../memory/report.ts";
 import { tuneForShortRun } from "../memory/short-run.ts";
-import { type BankOrRegion, growthOf } from "../memory/wording.ts";
+import type { Model } from "../model/load.ts";
 import { reviewMemory } from "../review/baseline.ts";
+import type { Budget } from "../settings/budgets.ts";
+import { findFigure } from "../settings/figures.ts";
 import { file, required } from "../settings/input.ts";
 import { memorySettings } from "../settings/memory.ts";
+import { modelSettings } from "../settings/model.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { reviewSettings } from "../settings/review.ts";
 import { defineStep } from "./step.ts";
+
+/** et-cm33.yml may name a model that this job lacks, which matters only to a budget on a figure. */
+async function loadModels(files: string[], budgets: Budget[]): Promise<Model[]> {
+  if (files.length === 0) return [];
+  const { loadModel } = await import("../model/load.ts");
+  try {
+    return files.map((model) => loadModel(model));
+  } catch (error) {
+    if (!(error instanceof UserError) || budgets.some(({ name }) => findFigure(name))) throw error;
+    log.warning(`The report lacks the model's figures. ${error.message}`);
+    return [];
+  }
+}
 
 export default defineStep({
   description: "Check memory budgets and growth from a linker map, and show what each byte went to.",
@@ -18,6 +37,7 @@ export default defineStep({
     ),
     elf: file("The ELF of the same link. It settles what a map cannot, and names static symbols."),
     ...memorySettings,
+    ...modelSettings,
     ...reviewSettings,
   },
   outputs: {
@@ -31,7 +51,8 @@ export default defineStep({
   hasVerdict: true,
   async run(values) {
     tuneForShortRun(values.map);
-    const result = await reviewMemory(values, { map: values.map, elf: values.elf });
+    const build = { map: values.map, elf: values.elf, models: await loadModels(values.model, values.budget) };
+    const result = await reviewMemory(values, build);
     const { verdict, regions, banks } = result.document;
     const figures = (figureOf: (area: BankOrRegion) => number | undefined): string =>
       JSON.stringify(Object.fromEntries([...regions, ...banks].map((area) => [area.name, figureOf(area)])));

@@ -1,0 +1,47 @@
+import { formatBytes } from "../formats/units.ts";
+import { areasOf, regionsOf } from "./queries.ts";
+import { type Bank, type BudgetCheck, clip, type MemoryReport, type Region } from "./report.ts";
+import { formatPercent } from "./wording.ts";
+
+const NEARLY_FULL = 0.95;
+/** Regions this small hold one fixed thing, such as a vector table or a boot header. */
+const LARGEST_FIXED = 4096;
+
+/** Space that is full by design: a table of fixed size, or a stack or heap that takes what is left. */
+function isFullByDesign(area: Bank | Region, { sections }: MemoryReport): boolean {
+  const regions = regionsOf(area);
+  const last = sections.findLast(({ region }) => regions.includes(region));
+  return area.length <= LARGEST_FIXED || /vector|interrupts|config|stack|heap/i.test(last?.name ?? "");
+}
+
+/** What breaks no budget and still deserves a warning. */
+export function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] {
+  const nearlyFull = areasOf(report)
+    .filter(({ used, length }) => used <= length && used >= NEARLY_FULL * length && used > 0)
+    .filter((area) => !isFullByDesign(area, report))
+    .filter(
+      (area) =>
+        !checks.some(
+          ({ name, rule }) => rule !== "max-growth" && [area.name, ...regionsOf(area)].includes(name),
+        ),
+    )
+    .map(
+      ({ name, used, length }) =>
+        `${name} is ${formatPercent(used, length)} full, with ${formatBytes(length - used)} free.`,
+    );
+  const pastLoader = report.banks
+    .filter(({ loaderReach = 0, length, used }) => loaderReach > length && used <= length)
+    .map(
+      ({ name, loaderReach = 0, length }) =>
+        `A segment's p_memsz reaches ${formatBytes(loaderReach - length)} past the end of ${name}, so remoteproc will refuse the ELF. Keep .bss, heap and stack out of the segment that holds .data.`,
+    );
+  const idle = report.regions
+    .filter(({ name, used }) => used === 0 && checks.some((check) => check.name === name))
+    .flatMap(({ name, origin, length }) => {
+      const twin = report.regions.find(
+        (other) => other.used > 0 && other.origin < origin + length && origin < other.origin + other.used,
+      );
+      return twin ? `The budget for ${name} checks nothing: what lies there is counted in ${twin.name}.` : [];
+    });
+  return [...pastLoader, ...nearlyFull, ...idle].map((caution) => clip(caution));
+}
