@@ -1,7 +1,6 @@
 import { Command, Option } from "commander";
 import { UserError } from "../formats/errors.ts";
-import type { RawInputs } from "../steps/resolve.ts";
-import { describeInput, type NamedInput, namedInputs, type Step } from "../steps/step.ts";
+import { describeInput, groupedInputs, type NamedInput, type RawInputs, type Step } from "../steps/step.ts";
 
 function helpFor({ input }: NamedInput): string {
   return [
@@ -19,8 +18,14 @@ function helpFor({ input }: NamedInput): string {
 export function commandFor(name: string, step: Step): { command: Command; rawInputs: RawInputs } {
   const command = new Command(name).description(step.description.replaceAll("`", ""));
   const typed = new Map<string, string[]>();
-  const inputs = namedInputs(step);
+  const inputs = groupedInputs(step).flatMap(([heading, members]) =>
+    members.map((named) => ({ ...named, heading })),
+  );
+  command.addOption(
+    new Option("--format <format>", "What stdout carries.").choices(["text", "json"]).default("text"),
+  );
   for (const named of inputs) {
+    command.optionsGroup(`${named.heading || "Options"}:`);
     const record = (value: string): void =>
       void typed.set(named.name, [...(typed.get(named.name) ?? []), value]);
     const isSwitch = named.input.shape === "switch";
@@ -33,9 +38,6 @@ export function commandFor(name: string, step: Step): { command: Command; rawInp
       record("false");
     });
   }
-  command.addOption(
-    new Option("--format <format>", "What stdout carries.").choices(["text", "json"]).default("text"),
-  );
 
   const rawInputs: RawInputs = (inputName) => {
     const values = typed.get(inputName)?.filter((value) => value.trim() !== "");

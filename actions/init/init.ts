@@ -3,32 +3,58 @@ import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { decodeText } from "../formats/text.ts";
-import { displayPath, writeFileAtomically } from "../host/files.ts";
+import { displayPath } from "../host/files.ts";
+import { log } from "../host/log.ts";
 import { runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
 import type { AllSettings } from "../settings/all.ts";
-import { describeBuild, extendConfig, proposeBudget } from "./starter-config.ts";
+import { extendConfig } from "./edit-config.ts";
+import { describeFlags, proposeBudget } from "./starter-config.ts";
 import { starterWorkflows } from "./workflows.ts";
 
 type Settings = AllSettings & { uses: string; build: boolean };
 
+const IGNORE_FILE = ".gitignore";
+
+function readIfThere(file: string): string | undefined {
+  return fs.existsSync(file) ? decodeText(fs.readFileSync(file)) : undefined;
+}
+
+/** Builds must not be committed. Returns the new text of .gitignore, if it needs one. */
+function ignoringBuilds(text = ""): string | undefined {
+  if (/^(\/|\*\*\/)?build\/?\s*$/m.test(text)) return undefined;
+  return `${text}${/(^|\n)$/.test(text) ? "" : "\n"}build/\n`;
+}
+
 /** Writes et-cm33.yml and the workflows, then builds once to propose budgets. Existing work is kept. */
-export async function initProject(settings: Settings, configFile: string): Promise<JobReport> {
+export async function initProject(
+  settings: Settings,
+  typed: Parameters<typeof describeFlags>[0],
+  configFile: string,
+): Promise<JobReport> {
   const board = requireBoard(settings.board);
-  const build = describeBuild(settings, path.dirname(configFile));
-  const isBuildable = ["model", "script", "project", "app"].some((key) => key in build);
+  const flags = describeFlags(typed, path.dirname(configFile));
+  const isBuildable = [settings.model[0], settings.script, settings.project, settings.app].some(Boolean);
   const written = new Set<string>();
   const write = (file: string, content: string): void => {
-    writeFileAtomically(file, content);
+    // In place, so that a symbolic link, an owner and a mode all stay.
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, content);
     written.add(displayPath(file));
   };
-  const addToConfig = (wanted: Record<string, unknown>): void => {
-    const before = fs.existsSync(configFile) ? decodeText(fs.readFileSync(configFile)) : undefined;
-    const after = extendConfig(before, board, wanted);
-    if (after !== before) write(configFile, after);
+  const addToConfig = (keys: Parameters<typeof extendConfig>[2]): void => {
+    const before = readIfThere(configFile);
+    const { text, conflicts } = extendConfig(before, board, keys);
+    if (text !== before) write(configFile, text);
+    for (const key of conflicts)
+      log.warning(
+        `${displayPath(configFile)} keeps its own "${key}", not the flag's. Edit the file to change it.`,
+      );
   };
 
-  addToConfig(build);
+  addToConfig({ wanted: flags.keys });
+  const ignored = ignoringBuilds(readIfThere(IGNORE_FILE));
+  if (ignored !== undefined) write(path.resolve(IGNORE_FILE), ignored);
   const kept: string[] = [];
   for (const [name, content] of starterWorkflows(settings.uses)) {
     if (fs.existsSync(name)) kept.push(name);
@@ -41,13 +67,14 @@ export async function initProject(settings: Settings, configFile: string): Promi
       : undefined;
   const banks = first?.firmware ? (first.memory?.banks ?? []) : [];
   const budgets = Object.fromEntries(banks.map((bank) => [bank.name, proposeBudget(bank)]));
-  if (banks.length > 0) addToConfig({ budgets });
+  if (banks.length > 0) addToConfig({ proposed: { budgets } });
 
   const report = first && reportPipeline(first);
   const lines = [
     ...(report ? [report.text, ""] : []),
     ...[...written].map((name) => `Wrote ${name}`),
     ...kept.map((name) => `Kept ${name} as it was`),
+    ...flags.leftOut.map((name) => `Did not save --${name}, which describes this machine`),
     ...Object.entries(budgets).map(([name, { max }]) => `Proposed a budget of ${max} for ${name}`),
     ...(isBuildable ? [] : ['Next, run "et-cm33 init" again with --model, --script, --project or --app.']),
     ...(first && !first.firmware ? ['No budgets yet: mend the build, then run "et-cm33 init" again.'] : []),

@@ -1,13 +1,29 @@
 import path from "node:path";
-import { type Document, isMap, isScalar, parseDocument } from "yaml";
-import { type Board, findBoard } from "../boards/boards.ts";
-import { CONFIG_VERSION } from "../config/config-file.ts";
+import { isDeepStrictEqual } from "node:util";
+import { fileSettings } from "../config/config-file.ts";
 import { forwardSlashes } from "../host/files.ts";
 import type { Bank } from "../memory/report.ts";
 import type { AllSettings } from "../settings/all.ts";
+import { cacheSettings, pythonSettings } from "../settings/common.ts";
+import { type Input, listItems, publicName } from "../settings/input.ts";
+import { isUnset, parseInput } from "../settings/parse.ts";
+import { rigSettings } from "../settings/run.ts";
 
 const HEADROOM = 1.1;
 const GROWTH_PER_CHANGE = "2KiB";
+
+/** Mirrors, tools and wiring describe a machine, and would be wrong on the next one. */
+const OF_A_MACHINE: readonly string[] = [
+  ...Object.keys({ ...cacheSettings, ...pythonSettings, ...rigSettings }),
+  ...([
+    "sdk",
+    "gitMirror",
+    "toolchainMirror",
+    "exporterPython",
+    "torchIndex",
+    "neutronIndex",
+  ] satisfies (keyof AllSettings)[]),
+];
 
 /** A tenth more than today's use, in whole KiB, and never more than the bank holds. */
 export function proposeBudget({ used, length }: Pick<Bank, "used" | "length">): {
@@ -18,54 +34,34 @@ export function proposeBudget({ used, length }: Pick<Bank, "used" | "length">): 
   return { max: kib * 1024 >= length ? "100%" : `${kib}KiB`, "max-growth": GROWTH_PER_CHANGE };
 }
 
-/** The settings that say what to build. Mirrors and tools belong to a machine, and are left out. */
-export function describeBuild(settings: AllSettings, folder: string): Record<string, unknown> {
-  const relative = (file: string | undefined): string | undefined =>
-    file && path.isAbsolute(file) ? forwardSlashes(path.relative(folder, file)) || "." : file;
-  const { model, project, patches } = settings;
-  const described = {
-    model: model.length > 1 ? model.map(relative) : relative(model[0]),
-    script: relative(settings.script),
-    backend: settings.backend,
-    app: relative(settings.app),
-    project:
-      project && ("folder" in project ? relative(project.folder) : `executorch:${project.inExecutorch}`),
-    preset: settings.preset,
-    patches: patches.length > 0 ? patches.map(({ text }) => text) : undefined,
-    toolchain: settings.toolchain,
-    "sdk-version": settings.sdkVersion,
-    ref: settings.ref,
-  };
-  return Object.fromEntries(Object.entries(described).filter(([, value]) => value !== undefined));
+/** A path starts at the file's folder there. Whether a value is one shows in what it parses to. */
+function asWrittenIn(folder: string, input: Input<unknown>, item: string): string {
+  const meaning = (text: string, base: string): unknown => input.schema(base).safeParse(text).data;
+  const relative = forwardSlashes(path.relative(folder, item)) || ".";
+  const isPath =
+    (path.isAbsolute(item) || !isDeepStrictEqual(meaning(item, folder), meaning(item, process.cwd()))) &&
+    isDeepStrictEqual(meaning(relative, folder), parseInput(input, item, process.cwd(), item));
+  return isPath ? relative : item;
 }
 
-/** The board's key as the file spells it. */
-function boardKey(document: Document, board: Board): string {
-  const boards = document.get("boards");
-  const names = isMap(boards)
-    ? boards.items.flatMap(({ key }) => (isScalar(key) ? [String(key.value)] : []))
-    : [];
-  return names.find((name) => findBoard(name).id === board.id) ?? board.id;
-}
-
-/** Adds to a board's section what neither it nor the top level has. Nothing in `source` is changed or lost. */
-export function extendConfig(
-  source: string | undefined,
-  board: Board,
-  wanted: Record<string, unknown>,
-): string {
-  // Failsafe, as the reader is: a commit of digits or 14.20 is written back as it was typed.
-  const document: Document = parseDocument(source ?? `version: ${CONFIG_VERSION}\n`, { schema: "failsafe" });
-  const section = ["boards", boardKey(document, board)];
-  const additions = Object.entries(wanted).filter(
-    ([key]) => !document.has(key) && !document.hasIn([...section, key]),
-  );
-  if (source !== undefined && additions.length === 0 && document.hasIn(section)) return source;
-
-  if (!isMap(document.contents)) document.contents = document.createNode({});
-  for (const keys of [["boards"], section]) {
-    if (!isMap(document.getIn(keys))) document.setIn(keys, document.createNode({}));
+/** The flags that were typed, as keys of a file in `folder`, and the names of those that do not belong in one. */
+export function describeFlags(
+  typed: (name: string) => string | string[] | undefined,
+  folder: string,
+): { keys: Record<string, unknown>; leftOut: string[] } {
+  const keys: Record<string, unknown> = {};
+  const leftOut: string[] = [];
+  for (const [fileKey, { key, input }] of fileSettings()) {
+    const raw = typed(publicName(key));
+    if (raw === undefined || isUnset(raw) || key === "board") continue;
+    if (OF_A_MACHINE.includes(key)) {
+      leftOut.push(publicName(key));
+      continue;
+    }
+    const items = [raw]
+      .flat()
+      .map((item) => (listItems(item).length === 1 ? asWrittenIn(folder, input, item) : item));
+    keys[fileKey] = items.length === 1 ? items[0] : items;
   }
-  for (const [key, value] of additions) document.setIn([...section, key], document.createNode(value));
-  return document.toString({ lineWidth: 0 });
+  return { keys, leftOut };
 }

@@ -1,7 +1,7 @@
 import { codeBlock } from "../formats/markup.ts";
 import { reportOfError } from "../host/failure.ts";
-import { type RawInputs, resolveInputs } from "./resolve.ts";
-import type { Step, StepResult } from "./step.ts";
+import { resolveInputs } from "./resolve.ts";
+import type { RawInputs, Step, StepResult } from "./step.ts";
 
 export function resultOfError(error: unknown, hasVerdict = false): StepResult {
   const report = reportOfError(error);
@@ -18,7 +18,7 @@ export function resultOfError(error: unknown, hasVerdict = false): StepResult {
 /** Runs a step for either front end. Errors come back as a result. */
 export async function execute(step: Step, rawInputs: RawInputs): Promise<StepResult> {
   try {
-    return await step.run(await resolveInputs(step, rawInputs));
+    return await step.run(await resolveInputs(step, rawInputs), rawInputs);
   } catch (error) {
     return resultOfError(error, step.hasVerdict);
   }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { UserError } from "../formats/errors.ts";
 import { initProject } from "../init/init.ts";
-import { allSettings } from "../settings/all.ts";
+import { allSettings, settingGroups } from "../settings/all.ts";
 import { single, toggle, withDefault } from "../settings/input.ts";
 import { defaultConfigFile } from "./resolve.ts";
 import { configInput, defineStep } from "./step.ts";
@@ -23,6 +23,8 @@ export default defineStep({
     build: toggle("Build once, to propose budgets.", true),
     ...allSettings,
   },
+  groups: settingGroups,
   outputs: {},
-  run: (values) => initProject(values, values.config ?? defaultConfigFile() ?? path.resolve("et-cm33.yml")),
+  run: (values, typed) =>
+    initProject(values, typed, values.config ?? defaultConfigFile() ?? path.resolve("et-cm33.yml")),
 });

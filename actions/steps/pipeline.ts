@@ -1,6 +1,6 @@
 import { runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
-import { allSettings } from "../settings/all.ts";
+import { allSettings, settingGroups } from "../settings/all.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({
@@ -15,6 +15,7 @@ export default defineStep({
     url: { description: "The same as `toolchain-url`.", standsFor: () => "toolchain-url" },
     sha256: { description: "The same as `toolchain-sha256`.", standsFor: () => "toolchain-sha256" },
   },
+  groups: settingGroups,
   outputs: {
     verdict: "`pass`, `flashed`, `fail` or `error`.",
     board: "The board's id.",

@@ -6,10 +6,7 @@ import { UserError } from "../formats/errors.ts";
 import { maskSecret } from "../host/log.ts";
 import { withoutOverruled } from "../settings/alternatives.ts";
 import { combine, isUnset, parseInput } from "../settings/parse.ts";
-import { type NamedInput, namedInputs, type Step } from "./step.ts";
-
-/** What the user typed for an input, by its public name. */
-export type RawInputs = (name: string) => string | string[] | undefined;
+import { type NamedInput, namedInputs, type RawInputs, type Step } from "./step.ts";
 
 export function defaultConfigFile(): string | undefined {
   return ["et-cm33.yml", "et-cm33.yaml"].map((name) => path.resolve(name)).find(fs.existsSync);

@@ -9,6 +9,9 @@ export interface StepResult<Output extends string = string> extends JobReport {
   matchers?: string[];
 }
 
+/** What the user typed for an input, by its public name. */
+export type RawInputs = (name: string) => string | string[] | undefined;
+
 export interface Step<Of extends Inputs = Inputs, Output extends string = string> {
   /** One sentence, for help and the manifest. */
   description: string;
@@ -17,11 +20,17 @@ export interface Step<Of extends Inputs = Inputs, Output extends string = string
   names?: Partial<Record<keyof Of, string>>;
   /** Further names. Each passes its value to the input whose name `standsFor` gives. */
   aliases?: Record<string, { description: string; standsFor(value: string): string }>;
+  /** Headings for a long list of inputs, in order, each with its inputs' keys. */
+  groups?: Record<string, readonly string[]>;
   /** Each output's description. */
   outputs: Record<Output, string>;
   /** Its document carries a `verdict` even when the step throws. */
   hasVerdict?: boolean;
-  run(values: Values<Of>): Promise<StepResult<NoInfer<Output>>> | StepResult<NoInfer<Output>>;
+  /** `typed` tells what the user gave from what et-cm33.yml holds. */
+  run(
+    values: Values<Of>,
+    typed: RawInputs,
+  ): Promise<StepResult<NoInfer<Output>>> | StepResult<NoInfer<Output>>;
 }
 
 export function defineStep<Of extends Inputs, Output extends string>(
@@ -53,6 +62,17 @@ export function namedInputs(step: Step): NamedInput[] {
       input,
     }),
   );
+}
+
+/** A step's inputs under their headings. Those under none come first, with an empty one. */
+export function groupedInputs(step: Step): [heading: string, inputs: NamedInput[]][] {
+  const groups = Object.entries(step.groups ?? {});
+  const headingOf = ({ key }: NamedInput): string => groups.find(([, keys]) => keys.includes(key))?.[0] ?? "";
+  const inputs = namedInputs(step);
+  return ["", ...groups.map(([heading]) => heading)].map((heading) => [
+    heading,
+    inputs.filter((input) => headingOf(input) === heading),
+  ]);
 }
 
 /** An input's description with its default, if that is a plain value. */

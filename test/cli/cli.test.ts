@@ -40,3 +40,10 @@ it.each([
 ])("reads the switch %j", async (args, dryRun) => {
   expect((await cliJson(["prune", ...args])).json.dryRun).toBe(dryRun);
 });
+
+it("groups the pipeline's options, the common ones first, and leaves none out", async () => {
+  const { stdout } = await cli(["pipeline", "--help"]);
+  const [general, common] = stdout.split(/^(?=\S.*:$)/m).slice(1);
+  expect(general!.match(/^ {2}(-\w, )?--[\w-]+/gm)).toEqual(["  --format", "  -h, --help"]);
+  expect(common).toMatch(/^Common:[^]*--board[^]*--model/);
+});

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { findBoard } from "../../actions/boards/boards.ts";
-import { extendConfig, proposeBudget } from "../../actions/init/starter-config.ts";
+import { extendConfig } from "../../actions/init/edit-config.ts";
+import { proposeBudget } from "../../actions/init/starter-config.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { bringUpFolder } from "../support/firmware.ts";
@@ -42,8 +43,12 @@ it("says what comes next when there is nothing to build", async () => {
 
 it("keeps an existing file's comments, spellings and values", () => {
   const source = "# ours\ntoolchain: 14.20\nboards:\n  frdm-imx93: # on the desk\n    model: a.pte\n";
-  expect(extendConfig(source, findBoard("imx93"), { model: "b.pte", toolchain: "system" })).toBe(source);
-  const extended = extendConfig(source, findBoard("imx93"), { preset: "debug" });
+  const wanted = { model: "b.pte", toolchain: "14.20" };
+  expect(extendConfig(source, findBoard("imx93"), { wanted })).toEqual({
+    text: source,
+    conflicts: ["model"],
+  });
+  const extended = extendConfig(source, findBoard("imx93"), { wanted: { preset: "debug" } }).text;
   expect(extended).toMatch(/# ours\ntoolchain: 14.20\n[^]*# on the desk/);
   expect(parse(extended).boards).toEqual({ "frdm-imx93": { model: "a.pte", preset: "debug" } });
 });
@@ -51,4 +56,49 @@ it("keeps an existing file's comments, spellings and values", () => {
 it("proposes a tenth of headroom, within the bank", () => {
   expect(proposeBudget({ used: 10_240, length: 131_072 }).max).toBe("11KiB");
   expect(proposeBudget({ used: 130_000, length: 131_072 }).max).toBe("100%");
+});
+
+it.each([
+  ["an alias", "boards:\n  imx93: &both\n    budgets: { ITCM: 1KiB } # tight\n  qemu: *both\n"],
+  ["an anchor", "boards:\n  qemu: &both\n    budgets: { ITCM: 1KiB } # tight\n  imx93: *both\n"],
+  ["a merge key", "boards:\n  imx93: &both\n    budgets: { ITCM: 1KiB } # tight\n  qemu:\n    <<: *both\n"],
+  [
+    "merged boards",
+    "boards:\n  <<:\n    imx93: { budgets: { ITCM: 1KiB } } # tight\n    qemu: { budgets: { ITCM: 1KiB } }\n",
+  ],
+])("adds to one board alone, and keeps what it has through %s", (_, source) => {
+  const budgets = { ITCM: "1KiB" };
+  const keys = { wanted: { app: "src" }, proposed: { budgets: { ITCM: "99KiB" } } };
+  const { text } = extendConfig(source, findBoard("qemu"), keys);
+  expect(parse(text, { merge: true }).boards).toEqual({ imx93: { budgets }, qemu: { budgets, app: "src" } });
+  expect(text).toContain("# tight");
+  expect(text.match(/[&*]both/g)).toEqual(source.match(/[&*]both/g));
+});
+
+it("keeps the comment on an empty section, and Windows line ends", () => {
+  const { text } = extendConfig("boards:\r\n  qemu: # later\r\n", findBoard("qemu"), {
+    wanted: { app: "src" },
+  });
+  expect(text).toBe("boards:\r\n  qemu:\r\n    # later\r\n    app: src\r\n");
+});
+
+it("saves its flags through a link, with paths from the file's folder, and ignores build/ once", async () => {
+  const cwd = scratch({ "shared.yml": "version: 1\n", "conf/.keep": "", ".gitignore": "*.o", "src/a.c": "" });
+  fs.symlinkSync("../shared.yml", `${cwd}/conf/et-cm33.yml`);
+  const args = [
+    ...["init", "--no-build", "--board", "qemu", "--config", "conf/et-cm33.yml", "--app", `${cwd}/src`],
+    ...["--firmware-flags=-DGAIN=2", "--layout", "stack=16KiB", "--layout", "heap=1KiB"],
+    ...["--budget", "ITCM=90%", "--linker-script", "a.ld", "--git-mirror", "mirror"],
+  ];
+  expect((await cli(args, { cwd })).stdout).toContain("Did not save --git-mirror");
+  expect(fs.lstatSync(`${cwd}/conf/et-cm33.yml`).isSymbolicLink()).toBe(true);
+  expect(parse(fs.readFileSync(`${cwd}/shared.yml`, "utf8")).boards.qemu).toEqual({
+    app: "../src",
+    "firmware-flags": "-DGAIN=2",
+    layout: ["stack=16KiB", "heap=1KiB"],
+    budgets: "ITCM=90%",
+    "linker-script": "../a.ld",
+  });
+  expect((await cliJson(args, { cwd })).json.written).toEqual([]);
+  expect(fs.readFileSync(`${cwd}/.gitignore`, "utf8")).toBe("*.o\nbuild/\n");
 });

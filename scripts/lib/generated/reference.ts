@@ -1,8 +1,7 @@
 import { markdownTable } from "../../../actions/formats/markup.ts";
-import { allSettings } from "../../../actions/settings/all.ts";
 import { publicName } from "../../../actions/settings/input.ts";
 import { actionSteps, cliSteps } from "../../../actions/steps/index.ts";
-import { describeInput, type NamedInput, namedInputs, type Step } from "../../../actions/steps/step.ts";
+import { describeInput, groupedInputs, type NamedInput, type Step } from "../../../actions/steps/step.ts";
 
 const INTRODUCTION = `<!-- Generated from actions/steps/ by "npm run generate". -->
 
@@ -31,14 +30,20 @@ function section(name: string, step: Step): string {
   return [
     `## ${name}`,
     step.description + (isAction ? "" : " Command line only."),
-    markdownTable(["Input", "Key", "Meaning"], ownInputs(name, step).map(inputRow)),
+    ...inputTables(name, step),
     ...(isAction && outputs.length > 0 ? [markdownTable(["Output", "Meaning"], outputs)] : []),
   ].join("\n\n");
 }
 
-/** init takes all that the pipeline does, which is listed once. */
-function ownInputs(name: string, step: Step): NamedInput[] {
-  return namedInputs(step).filter(({ key }) => name !== "init" || !(key in allSettings));
+function inputTables(name: string, step: Step): string[] {
+  // init takes all that the pipeline does, which is listed once.
+  const groups = groupedInputs(step).filter(
+    ([heading, inputs]) => inputs.length > 0 && (name !== "init" || heading === ""),
+  );
+  return groups.flatMap(([heading, inputs]) => [
+    ...(heading === "" ? [] : [`### ${heading}`]),
+    markdownTable(["Input", "Key", "Meaning"], inputs.map(inputRow)),
+  ]);
 }
 
 export async function referencePage(): Promise<string> {
