@@ -1,80 +1,24 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Board, findBoard } from "../boards/boards.ts";
-import { BUILD_RECORD, type BuildRecord, type Component, readBuildRecord } from "../firmware/build-record.ts";
+import type { Component } from "../firmware/build-record.ts";
 import { UserError } from "../formats/errors.ts";
+import { formatRoundedBytes } from "../formats/units.ts";
 import { type Files, isPlainRelativeName } from "../formats/zip.ts";
-import { displayPath, listFiles, readUserFile, withScratchFolder } from "../host/files.ts";
+import { displayPath, isInside, listFiles, readUserFile, withScratchFolder } from "../host/files.ts";
 import { productPath } from "../host/product.ts";
 import { copyModel, loadModel } from "../model/load.ts";
-import { outputFolder } from "../settings/output-folder.ts";
 import { MAX_BUNDLE_BYTES } from "./bundle.ts";
+import type { FirmwareFiles } from "./firmware-files.ts";
 
 /** NXP's licence does not allow handing these on by themselves. */
 const PROPRIETARY = /(^|\/)libNeutron\w*\.a$/;
 
-export interface FirmwareSource {
-  board?: Board;
-  outputDir?: string;
-  elf?: string;
-  map?: string;
-  model: string[];
-}
-
-/** The files of one firmware, wherever they are. */
-export interface FirmwareFiles {
-  board?: Board;
-  elf: string;
-  bin?: string;
-  hex?: string;
-  map?: string;
-  models: string[];
-  /** Set when build-firmware made it. */
-  built?: { record: BuildRecord; folder: string };
-}
-
-/** The firmware in a folder that build-firmware wrote, with its models checked against the record. */
-export function builtFirmware(folder: string): FirmwareFiles {
-  const record = readBuildRecord(folder);
-  const inFolder = (name: string): string => path.join(folder, name);
-  for (const { file, sha256 } of record.models) {
-    if (loadModel(inFolder(file)).sha256 !== sha256)
-      throw new UserError(
-        `${displayPath(inFolder(file))} has changed since the build. Run build-firmware again.`,
-      );
-  }
-  const { elf, bin, hex, map } = record.files;
-  return {
-    board: findBoard(record.board),
-    elf: inFolder(elf),
-    bin: inFolder(bin),
-    hex: inFolder(hex),
-    map: map && inFolder(map),
-    models: record.models.map(({ file }) => inFolder(file)),
-    built: { record, folder },
-  };
-}
-
-export function findFirmware(source: FirmwareSource): FirmwareFiles {
-  const { board, elf, map, model } = source;
-  const folder = elf === undefined ? outputFolder(source) : path.dirname(elf);
-  const built = fs.existsSync(path.join(folder, BUILD_RECORD)) ? builtFirmware(folder) : undefined;
-  if (built && (elf === undefined || elf === built.elf)) {
-    if (board && board !== built.board)
-      throw new UserError(
-        `The firmware in ${displayPath(folder)} was built for ${built.board?.id ?? ""}, not for ${board.id}.`,
-      );
-    return { ...built, map: map ?? built.map, models: built.models.length > 0 ? built.models : model };
-  }
-  if (elf === undefined) {
-    throw new UserError(
-      `There is no ${BUILD_RECORD} in ${displayPath(folder)}. Run build-firmware first with the same "board" and "output-dir", or name your own "elf".`,
-    );
-  }
-  const { dir, name } = path.parse(elf);
-  const beside = (extension: string): string | undefined =>
-    [path.join(dir, name + extension), elf + extension].find((file) => fs.existsSync(file));
-  return { board, elf, bin: beside(".bin"), hex: beside(".hex"), map: map ?? beside(".map"), models: model };
+/** A link could bring any file of the machine into a public release. */
+function refuseEscape(file: string, folder: string): void {
+  if (!fs.existsSync(file) || isInside(fs.realpathSync(folder), fs.realpathSync(file))) return;
+  throw new UserError(
+    `${displayPath(file)} is a link that leads out of ${displayPath(folder)}. Copy the file there, or name what it leads to.`,
+  );
 }
 
 /** The files of a bundle, as they are gathered. */
@@ -101,15 +45,40 @@ export class Contents {
   addFolder(folder: string, prefix: string): void {
     if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
       throw new UserError(`${displayPath(folder)} is not a folder. Check the path.`);
-    for (const name of listFiles(folder))
-      if (!/(^|\/)\./.test(name) && !PROPRIETARY.test(name))
-        this.addFile(path.join(folder, name), `${prefix}/${name}`);
+    const names = listFiles(folder).filter((name) => !/(^|\/)\./.test(name) && !PROPRIETARY.test(name));
+    const files = names.map((name) => path.join(folder, name));
+    for (const file of files) refuseEscape(file, folder);
+    this.requireRoom(files, folder);
+    for (const name of names) this.addFile(path.join(folder, name), `${prefix}/${name}`);
   }
 
-  /** With its sidecar and reference data, and as a .pte even if it came as a header. */
+  /** A file or a folder of the user's, under its own name. */
+  include(extra: string): void {
+    refuseEscape(extra, path.dirname(extra));
+    if (fs.statSync(extra, { throwIfNoEntry: false })?.isDirectory()) {
+      this.addFolder(extra, path.basename(extra));
+    } else {
+      this.requireRoom([extra], extra);
+      this.addFile(extra);
+    }
+  }
+
+  private requireRoom(files: string[], source: string): void {
+    const sizes = [
+      ...[...this.files.values()].map(({ length }) => length),
+      ...files.map((file) => fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0),
+    ];
+    const total = sizes.reduce((sum, size) => sum + size, 0);
+    if (total <= MAX_BUNDLE_BYTES) return;
+    throw new UserError(
+      `With ${displayPath(source)} the bundle would hold ${formatRoundedBytes(total)}, and the limit is ${formatRoundedBytes(MAX_BUNDLE_BYTES)}. Leave something out.`,
+    );
+  }
+
+  /** With its sidecar and reference data but not its test set, and as a .pte even if it came as a header. */
   addModel(file: string): Promise<string> {
     return withScratchFolder((folder) => {
-      const copy = copyModel(loadModel(file), folder);
+      const copy = copyModel({ ...loadModel(file), testSet: undefined }, folder);
       this.addFolder(folder, "models");
       return Promise.resolve(`models/${path.basename(copy)}`);
     });

@@ -5,7 +5,6 @@ import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { formatRoundedBytes } from "../formats/units.ts";
 import { writeZip } from "../formats/zip.ts";
-import { readElf } from "../host/elf-file.ts";
 import { displayPath, withScratchFolder, writeFileAtomically } from "../host/files.ts";
 import { headCommit } from "../host/github/checkout.ts";
 import { runContext } from "../host/github/context.ts";
@@ -19,7 +18,8 @@ import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { parseBundle, readBundle } from "./bundle.ts";
 import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
-import { Contents, findFirmware, type FirmwareFiles, type FirmwareSource } from "./contents.ts";
+import { Contents } from "./contents.ts";
+import { findFirmware, type FirmwareFiles, type FirmwareSource } from "./firmware-files.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
 import { bundleName, bundleNotes } from "./notes.ts";
 import { NOTICES_FILE, noticesOf } from "./notices.ts";
@@ -73,7 +73,6 @@ function linkedLibraries(memory: MemoryReport | undefined): Component[] {
 export async function packageFirmware(settings: PackageSettings): Promise<JobReport<Packaged>> {
   const firmware = findFirmware(settings);
   const { board, elf, bin, hex, map, built } = firmware;
-  readElf(elf);
   const previous = settings.previous === undefined ? undefined : readBundle(settings.previous);
   if (!map && settings.budget.length > 0)
     throw new UserError(
@@ -110,11 +109,7 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
   };
   const components = built ? contents.addLicences(built) : linkedLibraries(memory);
   if (settings.executorchDir) contents.addFolder(settings.executorchDir, "executorch");
-  for (const extra of settings.include) {
-    if (fs.statSync(extra, { throwIfNoEntry: false })?.isDirectory())
-      contents.addFolder(extra, path.basename(extra));
-    else contents.addFile(extra);
-  }
+  for (const extra of settings.include) contents.include(extra);
   contents.add(NOTICES_FILE, noticesOf(components));
   contents.addJson(SBOM_FILE, sbomOf(manifest, components, contents.files));
   contents.addJson(MANIFEST_FILE, manifest);

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { builtFirmware } from "../release/contents.ts";
+import { builtFirmware } from "../release/firmware-files.ts";
 import { downloadFirmware } from "../release/download.ts";
 import { boardSettings } from "../settings/common.ts";
 import { file, required, text } from "../settings/input.ts";

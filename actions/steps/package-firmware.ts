@@ -2,6 +2,7 @@ import { packageFirmware } from "../release/package.ts";
 import { file, files, text } from "../settings/input.ts";
 import { memorySettings } from "../settings/memory.ts";
 import { modelSettings } from "../settings/model.ts";
+import { isUnset } from "../settings/parse.ts";
 import { reportName } from "../settings/review.ts";
 import { defineStep } from "./step.ts";
 
@@ -28,8 +29,8 @@ export default defineStep({
     sha256: "The bundle's SHA-256.",
     notes: "A Markdown file with the memory table, for release notes.",
   },
-  async run(values) {
-    const report = await packageFirmware(values);
+  async run(values, typed) {
+    const report = await packageFirmware({ ...values, isModelTyped: !isUnset(typed("model")) });
     const { bundle, sha256, notes } = report.document;
     return { ...report, outputs: { bundle, sha256, notes } };
   },

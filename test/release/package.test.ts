@@ -7,6 +7,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { openBundle } from "../../actions/release/bundle.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { repoRoot, scratch, writeTree } from "../support/files.ts";
+import { standInPackage, writeStandInModel } from "../support/firmware.ts";
 import { linkFirmware } from "../support/github/firmware.ts";
 import { writeModel } from "../support/pte.ts";
 
@@ -129,6 +130,31 @@ describe("what build-firmware made", () => {
       });
   });
 
+  test("is refused when the ELF's descriptor names another board or another build", async () => {
+    const other = scratch({ "own.elf": fs.readFileSync(`${project}/build/qemu/firmware.elf`) });
+    expect((await pack(other, "--elf", "own.elf", "--board", "imx93")).stderr).toContain(
+      "built for qemu, not for imx93",
+    );
+    fs.cpSync(`${project}/build`, `${other}/build`, { recursive: true });
+    fs.copyFileSync(`${linkFirmware(1000)}/app.elf`, `${other}/build/qemu/firmware.elf`);
+    expect((await pack(other, "--board", "qemu")).stderr).toContain("not the ELF that build.json describes");
+  });
+
+  test("takes the model that it was built with, and refuses another", async () => {
+    const cwd = scratch({
+      "et-cm33.yml": `board: qemu\ntoolchain: system\nmodel: other.pte\nexecutorch-package: ${standInPackage}\n`,
+    });
+    writeStandInModel(`${cwd}/built.pte`);
+    writeModel(`${cwd}/other.pte`, {});
+    expect(await cli(["build-firmware", "--model", "built.pte"], { cwd })).toMatchObject({ code: 0 });
+    for (const args of [[], ["--model", "built.pte"]])
+      expect((await pack(cwd, ...args)).json.manifest.files.models).toEqual(["models/built.pte"]);
+    expect(await pack(cwd, "--model", "other.pte")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("not built with other.pte"),
+    });
+  });
+
   test("is refused over budget, or under another board's name", async () => {
     const target = path.join(scratch(), "bundle");
     expect(await pack(project, "--budget", "ITCM=100", "--bundle-dir", target)).toMatchObject({
@@ -143,6 +169,48 @@ describe("what build-firmware made", () => {
 });
 
 describe("what something else made", () => {
+  const objcopy = (cwd: string, ...args: string[]) => execFileSync("arm-none-eabi-objcopy", args, { cwd });
+
+  test.each([
+    ["bin", ["-O", "binary"]],
+    ["bin", ["-O", "binary", "--gap-fill=0xff", "--pad-to=0x10010000"]],
+    ["hex", ["-O", "ihex"]],
+  ])("takes the ELF's own .%s (%j), and none that is stale or cut short", async (extension, flags) => {
+    const project = linkFirmware(1000);
+    const image = path.join(project, `app.${extension}`);
+    objcopy(project, ...flags, "app.elf", image);
+    const own = fs.readFileSync(image);
+    const { json } = await pack(project, "--elf", "app.elf");
+    expect(fs.readFileSync(path.join(unpack(json.bundle), `app.${extension}`))).toEqual(own);
+
+    objcopy(project, ...flags, "--reverse-bytes=2", "app.elf", image);
+    for (const content of [fs.readFileSync(image), own.subarray(0, 500), ""]) {
+      fs.writeFileSync(image, content);
+      expect(await pack(project, "--elf", "app.elf")).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(`app.${extension} does not hold the bytes of app.elf`),
+      });
+    }
+  });
+
+  test("includes no link that leads out of its folder, and nothing too large to read", async () => {
+    const project = writeTree(linkFirmware(1000), {
+      "in/a.txt": "a",
+      "out/a.txt": "",
+      "big/a": "",
+      "big/b": "",
+    });
+    fs.symlinkSync("a.txt", `${project}/in/b.txt`);
+    fs.symlinkSync("../app.c", `${project}/out/b.txt`);
+    fs.symlinkSync(scratch({ secret: "" }), `${project}/away`);
+    for (const name of ["a", "b"]) fs.truncateSync(`${project}/big/${name}`, 300 * 1024 ** 2);
+    const include = (name: string) => pack(project, "--elf", "app.elf", "--include", name);
+    expect(fs.readFileSync(`${unpack((await include("in")).json.bundle)}/in/b.txt`, "utf8")).toBe("a");
+    expect((await include("out")).stderr).toContain("out/b.txt is a link that leads out of out");
+    expect((await include("away")).stderr).toContain("away is a link");
+    expect((await include("big")).stderr).toMatch(/With big the bundle would hold 600/);
+  });
+
   test("is packaged with its model, libraries and extra files, and notes that show the growth", async () => {
     const previous = (await pack(linkFirmware(1000), "--elf", "app.elf")).json.bundle;
     const project = writeTree(linkFirmware(5000), {
