@@ -155,6 +155,7 @@ jobs:
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
     permissions:
+      contents: read # "$/", when et-cm33 is in a private repository.
       actions: read # The reports of the commit's other workflows.
       pull-requests: write # The comment.
     steps:

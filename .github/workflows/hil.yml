@@ -107,6 +107,11 @@ jobs:
           rig: ${{ inputs.rig }}
           ssh-key: ${{ secrets.ssh-key }}
           output-dir: ${{ runner.temp }}/et-cm33-run
+      - name: Require a board
+        if: ${{ steps.run.outputs.emulated == 'true' }}
+        run: |
+          echo '::error::The firmware ran on an emulator, which cannot stand for a board. Remove "via" from et-cm33.yml or the inventory.'
+          exit 2
       - name: Require a pass
         if: ${{ inputs.require-pass && steps.run.outputs.verdict != 'pass' }}
         run: |

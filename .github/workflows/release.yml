@@ -50,9 +50,9 @@ on:
         type: boolean
         default: false
       attest:
-        description: Attest provenance. A private repository needs GitHub Enterprise Cloud for it.
+        description: Attest provenance. By default, wherever GitHub can, which for a private repository is in Enterprise Cloud.
         type: boolean
-        default: true
+        default: ${{ !github.event.repository.private || github.event.enterprise != null }}
       draft:
         description: Leave the release as a draft.
         type: boolean
@@ -111,6 +111,7 @@ jobs:
         uses: $/internal/plan
         with:
           purpose: release
+          attest: ${{ inputs.attest }}
           board: ${{ inputs.board }}
           config: ${{ inputs.config }}
 

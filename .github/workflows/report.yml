@@ -11,16 +11,13 @@ on:
         type: string
         default: ubuntu-24.04
 
-permissions: {}
-
+# The job takes what its caller grants. et-cm33 in a private repository needs "contents: read" for "$/",
+# and to list that here would demand it of every caller.
 jobs:
-  comment:
+  comment: # zizmor: ignore[excessive-permissions]
     name: Comment
     if: ${{ github.event.workflow_run.event == 'pull_request' && github.event.workflow_run.conclusion != 'cancelled' }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
-    permissions:
-      actions: read # The reports are the finished run's artifacts.
-      pull-requests: write # The comment.
     steps:
       - uses: $/post-report

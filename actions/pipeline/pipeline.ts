@@ -5,6 +5,7 @@ import { checkFirmware } from "../checks/check.ts";
 import type { BuiltFirmware } from "../firmware/build.ts";
 import { UserError } from "../formats/errors.ts";
 import { displayPath, remove } from "../host/files.ts";
+import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { withLock } from "../host/lock.ts";
 import { timed } from "../host/progress.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../memory/report.ts";
@@ -138,8 +139,9 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
   return { verdict, board: settings.board, folder, stages: stages.outcomes, firmware, memory, run };
 }
 
-export function runPipeline(given: AllSettings): Promise<PipelineResult> {
+export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
   const board = requireBoard(given.board);
+  await requirePullRequestCheckout();
   // Unlike a step on its own, the pipeline never takes whichever compiler is on PATH.
   const settings = { ...given, board, toolchain: given.toolchain ?? board.toolchain };
   const folder = outputFolder(settings);

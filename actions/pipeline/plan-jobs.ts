@@ -2,6 +2,7 @@ import type { Board } from "../boards/boards.ts";
 import type { Config } from "../config/config-file.ts";
 import { UserError } from "../formats/errors.ts";
 import { requireRunContext, requireTag, type RunContext } from "../host/github/context.ts";
+import { log } from "../host/log.ts";
 import { isRealBoard } from "../run/routes/table.ts";
 
 export const PURPOSES = ["build", "release", "hardware"] as const;
@@ -11,6 +12,7 @@ export interface PlanSettings {
   board: Board[];
   labels: string[];
   allowForks: boolean;
+  attest: boolean;
 }
 
 export interface Plan {
@@ -33,19 +35,33 @@ function configuredBoards(config: Config | undefined): Board[] {
   return config?.boards.size ? [...config.boards.keys()] : chosen ? [chosen] : [];
 }
 
+function checkRelease(context: RunContext, attest: boolean): void {
+  requireTag(context);
+  if (context.canAttest) return;
+  const cause = "GitHub attests a private repository's builds only in Enterprise Cloud";
+  if (attest)
+    throw new UserError(`"attest" is true, and ${cause}. Remove it, or make the repository public.`);
+  log.notice(`The bundles get no provenance statement: ${cause}.`);
+}
+
 /** Decides a workflow's jobs, and stops a run that must not start before it takes a runner or a board. */
 export function planJobs(
-  { purpose, board, labels, allowForks }: PlanSettings,
+  { purpose, board, labels, allowForks, attest }: PlanSettings,
   config: Config | undefined,
 ): Plan {
   const context = requireRunContext("plan");
-  if (purpose === "release") requireTag(context);
+  if (purpose === "release") checkRelease(context, attest);
   if (purpose === "hardware" && !allowForks && mayRunForkCode(context)) {
     throw new UserError(
       'This pull request comes from a fork, so it does not run on your boards. Push it to a branch of this repository, or set "allow-forks" together with an "environment" that needs approval.',
     );
   }
   const suits = (each: Board): boolean => purpose !== "hardware" || isRealBoard(each);
+  const emulated = board.find((each) => !suits(each));
+  if (emulated)
+    throw new UserError(
+      `The ${emulated.id} board is an emulator, which cannot stand for hardware. Name a real board.`,
+    );
   const boards = [
     ...new Set((board.length > 0 ? board : configuredBoards(config).filter(suits)).map(({ id }) => id)),
   ];

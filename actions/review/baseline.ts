@@ -2,6 +2,7 @@ import path from "node:path";
 import { messageOf, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { type Api, connect, isDenied } from "../host/github/api.ts";
+import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { type PullRequestEvent, type RunContext, runContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
 import { checkMemory } from "../memory/check.ts";
@@ -69,6 +70,7 @@ export async function checkMemoryAgainstBase(
 
 /** The same for check-memory as a step of its own, which also leaves its result for post-report. */
 export async function reviewMemory(given: Settings, build: Build): Promise<JobReport<MemoryReport>> {
+  await requirePullRequestCheckout();
   // One job may check a bootloader and an application.
   const settings = { ...given, reportName: [path.parse(build.map).name, ...(given.reportName ?? [])] };
   try {

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../formats/errors.ts";
 import type { Api } from "../host/github/api.ts";
 import { listedArtifact } from "../host/github/artifacts.ts";
-import { headCommit } from "../host/github/checkout.ts";
+import { headCommit, mergedInto } from "../host/github/checkout.ts";
 import type { PullRequestEvent, RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
 import {
@@ -28,6 +28,8 @@ async function baseCommit(
   pullRequest: PullRequestEvent,
 ): Promise<string> {
   const { head, base } = pullRequest;
+  const checkedOut = await mergedInto(head.sha);
+  if (checkedOut !== undefined) return checkedOut;
   // A job builds GitHub's test merge, unless it checks out the pull request's own head.
   if ((await headCommit()) !== head.sha) {
     const { data: merge } = await api.rest.git.getCommit({ ...repo, commit_sha: sha });

@@ -36,7 +36,7 @@ function explainRefusal(error: ApiError, context: RunContext, { fromFork }: Revi
   const cure =
     fromFork && !context.workflowRun
       ? "A fork's pull request gets its comment from the report.yml workflow: see docs/workflows.md."
-      : 'Give the job "pull-requests: write". Dependabot\'s pull requests need the report.yml workflow.';
+      : 'Give the job "pull-requests: write".';
   log.notice(`The token cannot comment, so the report is in the job summary only. ${cure}`);
 }
 

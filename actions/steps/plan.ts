@@ -1,4 +1,5 @@
 import { findBoard } from "../boards/boards.ts";
+import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { planJobs, PURPOSES } from "../pipeline/plan-jobs.ts";
 import { choice, texts, toggle, withDefault } from "../settings/input.ts";
 import { loadConfig } from "./resolve.ts";
@@ -22,6 +23,7 @@ export default defineStep({
       "The labels of a board's runner, where `{board}` is its id. Default: `self-hosted, {board}`.",
     ),
     allowForks: toggle("Let a fork's pull request run on boards.", false),
+    attest: toggle("The release will attest its bundles.", false),
   },
   outputs: {
     boards: "The boards' ids, as a JSON list.",
@@ -31,6 +33,7 @@ export default defineStep({
     const board = itemsOf(values.board, /[^\s,"'[\]]+/g).map(findBoard);
     const labels = itemsOf(values.labels, /[^,"'[\]]+/g);
     const plan = planJobs({ ...values, board, labels }, await loadConfig(values.config));
+    if (values.purpose === "build") await requirePullRequestCheckout();
     return {
       document: plan,
       text: `Boards: ${plan.boards.join(", ")}`,

@@ -19,6 +19,8 @@ export interface RunOptions {
   after?: Run;
   workflow?: string;
   permissions?: Permissions;
+  /** The repository belongs to an enterprise. */
+  enterprise?: boolean;
 }
 
 export type GitHub = Awaited<ReturnType<typeof startGitHub>>;
@@ -91,7 +93,8 @@ export async function startGitHub() {
     const ref = pull ? `refs/pull/${pull.number}/merge` : tag ? `refs/tags/${tag}` : "refs/heads/main";
     const claims = Buffer.from(JSON.stringify({ scp: `Actions.Results:${run.id}:1` })).toString("base64url");
     const payload = structuredClone({
-      repository: { ...state.repository, default_branch: "main" },
+      repository: { ...state.repository, default_branch: "main", private: true },
+      ...(options.enterprise && { enterprise: { id: 1 } }),
       ...(pull
         ? { number: pull.number, pull_request: pull }
         : after

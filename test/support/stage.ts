@@ -29,6 +29,7 @@ export async function stageProduct(rewrite = (target: string) => `org/et-cm33/${
   const patterns = [
     "package.json",
     "LICENSE",
+    ".github/actionlint.yaml",
     ...MANIFESTS,
     ...shipped.map((folder: string) => `${folder}/**`),
   ];

@@ -11,6 +11,7 @@ import { repoRoot, scratch } from "../support/files.ts";
 import { stageProduct } from "../support/stage.ts";
 
 const REUSABLE = ["firmware.yml", "hil.yml", "release.yml", "report.yml"];
+const INHERITED: Record<string, object> = { "report.yml": { actions: "read", "pull-requests": "write" } };
 const LEVELS = ["none", "read", "write"];
 
 const read = (...parts: string[]) => fs.readFileSync(path.resolve(repoRoot, ...parts), "utf8");
@@ -34,9 +35,11 @@ describe.each(names)("%s", (name) => {
   const steps = jobsOf(document).flatMap((job) => job.steps ?? []);
 
   test("gives each job its own permissions and a time limit", () => {
-    expect(document.permissions).toEqual({});
+    expect(document.permissions).toEqual(name in INHERITED ? undefined : {});
     for (const job of jobsOf(document)) {
-      expect(job.permissions).toBeTypeOf("object");
+      // "$/" needs to read a private repository. A job that lists nothing takes its caller's.
+      if (name in INHERITED) expect(job.permissions).toBeUndefined();
+      else expect(job.permissions.contents).toMatch(/read|write/);
       expect(job.uses ?? job["timeout-minutes"]).toBeDefined();
     }
   });
@@ -63,7 +66,7 @@ test.each(REUSABLE)("%s cancels nothing, and has no default that would beat et-c
 function needs(name: string) {
   const needed: Record<string, string> = {};
   for (const [scope, level] of jobsOf(workflow(name)).flatMap((job) =>
-    Object.entries<string>(job.permissions),
+    Object.entries<string>(job.permissions ?? INHERITED[name]),
   ))
     if (LEVELS.indexOf(level) > LEVELS.indexOf(needed[scope] ?? "none")) needed[scope] = level;
   return needed;

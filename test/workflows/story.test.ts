@@ -178,8 +178,9 @@ test("a fork's pull request that does not compile gets its comment through repor
 
 test("a tag publishes nothing while its bundle fails on the board", async () => {
   await board.powerOn({ coreName: "another-core" });
-  const { code, log, run } = await trigger("release.yml", { tag: "v1.0.0" });
+  const { code, log, run, notices } = await trigger("release.yml", { tag: "v1.0.0" });
   expect(code, log).toBe(1);
+  expect(notices.join(), log).toContain("no provenance statement");
   expect(Object.keys(github.artifactsOf(run)), log).toEqual(
     expect.arrayContaining(["et-cm33-bundle-imx93", "run-imx93"]),
   );
@@ -203,7 +204,7 @@ test("nor while the board can only be flashed, with nothing to expect", async ()
 
 test("with the board mended, it publishes attested bundles whose checksums verify", async () => {
   await board.powerOn();
-  const { code, log, outputs } = await trigger("release.yml", { tag: "v1.0.0" });
+  const { code, log, outputs } = await trigger("release.yml", { tag: "v1.0.0", enterprise: true });
   expect(code, log).toBe(0);
   const [release] = github.state.releases;
   expect(release).toMatchObject({

@@ -1,10 +1,35 @@
+import { UserError } from "../../formats/errors.ts";
 import { findOnPath, tryRun } from "../process.ts";
+import { runContext } from "./context.ts";
 
-/** The commit in the working folder. A job without git gets its sources as a plain archive. */
-export async function headCommit(): Promise<string | undefined> {
+async function askGit(...args: string[]): Promise<string | undefined> {
   const git = findOnPath("git");
   if (!git) return undefined;
   // In a container job the workspace belongs to another user.
-  const { exitCode, stdout } = await tryRun(git, ["-c", "safe.directory=*", "rev-parse", "--verify", "HEAD"]);
+  const { exitCode, stdout } = await tryRun(git, ["-c", "safe.directory=*", ...args]);
   return exitCode === 0 ? stdout.trim() : undefined;
+}
+
+/** The commit in the working folder. A job without git gets its sources as a plain archive. */
+export function headCommit(): Promise<string | undefined> {
+  return askGit("rev-parse", "--verify", "HEAD");
+}
+
+/** The commit that `head` was merged into, if the working folder holds such a merge. */
+export async function mergedInto(head: string): Promise<string | undefined> {
+  // A shallow clone hides a commit's parents, except in its raw text.
+  const [, first, second] =
+    /^tree \w+\nparent (\w+)\nparent (\w+)/.exec((await askGit("cat-file", "commit", "HEAD")) ?? "") ?? [];
+  return second === head ? first : undefined;
+}
+
+/** pull_request_target checks out the default branch, whose pass would be credited to the pull request. */
+export async function requirePullRequestCheckout(): Promise<void> {
+  const context = runContext();
+  const head = context?.pullRequest?.head.sha;
+  if (context?.event !== "pull_request_target" || head === undefined) return;
+  if ((await headCommit()) === head || (await mergedInto(head)) !== undefined) return;
+  throw new UserError(
+    "This run was started by pull_request_target, and has not checked out the pull request's head or its merge, so its result would be another commit's. Build on pull_request, and let report.yml comment for forks: see docs/workflows.md.",
+  );
 }

@@ -6,6 +6,8 @@ import { UserError } from "../../formats/errors.ts";
 const repository = z.object({ id: z.number(), owner: z.object({ login: z.string() }) }).nullish();
 
 const payloadSchema = z.object({
+  repository: z.object({ private: z.boolean().optional() }).optional(),
+  enterprise: z.unknown().optional(),
   pull_request: z
     .object({
       number: z.number(),
@@ -42,6 +44,8 @@ export interface RunContext {
   sha: string;
   /** Set when a tag started the run. */
   tag?: string;
+  /** GitHub attests a private repository only in Enterprise Cloud. */
+  canAttest: boolean;
   pullRequest?: PullRequestEvent;
   workflowRun?: WorkflowRunEvent;
 }
@@ -66,6 +70,7 @@ export function runContext(): RunContext | undefined {
     event: env.GITHUB_EVENT_NAME,
     sha: env.GITHUB_SHA ?? "",
     tag: /^refs\/tags\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
+    canAttest: !payload.repository?.private || Boolean(payload.enterprise),
     pullRequest: payload.pull_request,
     workflowRun: payload.workflow_run,
   };

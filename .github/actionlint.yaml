@@ -1,0 +1,3 @@
+self-hosted-runner:
+  # Hosted by GitHub, and newer than actionlint's list.
+  labels: [ubuntu-26.04]
