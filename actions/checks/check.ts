@@ -8,7 +8,7 @@ import { log } from "../host/log.ts";
 import { loadModel } from "../model/load.ts";
 import type { ChecksSettings } from "../settings/checks.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import { readBoardRules } from "./board-rules.ts";
+import { readBoardRules } from "../boards/board-rules.ts";
 import { checkFlashConfig, checkLoadedIntoRam, checkVectorTable } from "./boot.ts";
 import { checkEmbeddedModels, findEmbeddedPrograms } from "./embedded-models.ts";
 import { checkInitialisedData } from "./initialised-data.ts";

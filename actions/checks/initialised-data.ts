@@ -1,9 +1,9 @@
 import type { Elf, ElfSection } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import type { FindingId } from "../settings/checks.ts";
-import { unaliased } from "./board-rules.ts";
+import { unaliased } from "../boards/board-rules.ts";
 import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
-import { contains, describeRange, overlaps, type Range, without } from "./ranges.ts";
+import { contains, describeRange, overlaps, type Range, without } from "../formats/ranges.ts";
 import { type Copy, mentions, startupClears, startupCopies } from "./startup-copies.ts";
 import { allocatedSections, type Subject } from "./subject.ts";
 

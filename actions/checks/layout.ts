@@ -1,11 +1,11 @@
 import { fixedAreas } from "../formats/descriptor.ts";
 import { delegatesOf } from "../formats/pte/program.ts";
 import { formatAddress } from "../formats/units.ts";
-import { memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
+import { memoryHolding, memoryNames, unaliased } from "../boards/board-rules.ts";
 import { ETHOS_U, NEUTRON } from "./npu.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { examplePool } from "./pools.ts";
-import { describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
+import { describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
 import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const ID = "layout-overlap";

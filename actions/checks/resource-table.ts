@@ -1,9 +1,9 @@
 import { fixedAreas } from "../formats/descriptor.ts";
 import type { Elf } from "../formats/elf.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
-import { type BoardRules, memoryHolding, memoryNames, unaliased } from "./board-rules.ts";
+import { type BoardRules, memoryHolding, memoryNames, unaliased } from "../boards/board-rules.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
-import { contains, describeRange, type NamedRange, overlaps, type Range } from "./ranges.ts";
+import { contains, describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
 import { allocatedSections, between, loadedSegments, segmentName, type Subject } from "./subject.ts";
 
 const ID = "resource-table";

@@ -1,8 +1,8 @@
 import type { ElfSegment } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
-import { type BoardRules, type Memory, memoryHolding, memoryNames } from "./board-rules.ts";
+import { type BoardRules, type Memory, memoryHolding, memoryNames } from "../boards/board-rules.ts";
 import { error, type Finding, notChecked, type CheckResult, passed, warning } from "./result.ts";
-import { endOf, type Range } from "./ranges.ts";
+import { endOf, type Range } from "../formats/ranges.ts";
 import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const ID = "segment-outside-memory";

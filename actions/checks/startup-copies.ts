@@ -1,6 +1,6 @@
 // What start-up code copies and clears, going by the symbols and tables that toolchains' start-up files use.
 import type { Elf } from "../formats/elf.ts";
-import { endOf, type Range } from "./ranges.ts";
+import { endOf, type Range } from "../formats/ranges.ts";
 import { between, loadedSegments } from "./subject.ts";
 
 export interface Copy extends Range {

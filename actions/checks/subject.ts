@@ -3,8 +3,8 @@ import type { Descriptor } from "../formats/descriptor.ts";
 import type { Elf, ElfSection, ElfSegment } from "../formats/elf.ts";
 import { formatAddress } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
-import type { BoardRules } from "./board-rules.ts";
-import type { NamedRange, Range } from "./ranges.ts";
+import type { BoardRules } from "../boards/board-rules.ts";
+import type { NamedRange, Range } from "../formats/ranges.ts";
 
 /** All that the checks look at. */
 export interface Subject {

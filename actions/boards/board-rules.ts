@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { type Board, boardNumber, readBoardFile } from "../boards/boards.ts";
-import { contains, type NamedRange, type Range } from "./ranges.ts";
+import { type Board, boardNumber, readBoardFile } from "./boards.ts";
+import { contains, type NamedRange, type Range } from "../formats/ranges.ts";
 
 const memorySchema = z.strictObject({
   name: z.string(),
@@ -8,20 +8,20 @@ const memorySchema = z.strictObject({
   origins: z.array(boardNumber).nonempty(),
   length: boardNumber,
   flash: z.boolean().optional(),
-  /** The NPU can reach it. */
-  npu: z.boolean().optional(),
+  /** The NPU can reach it. With "prefetch", only for a model that has its weights copied out first. */
+  npu: z.union([z.boolean(), z.literal("prefetch")]).optional(),
   /** Linux maps it only where the device tree says so. */
   needsDeviceTree: z.boolean().optional(),
 });
 
-const rulesSchema = z.strictObject({
+export const rulesSchema = z.strictObject({
   memory: z.array(memorySchema),
   /** For a core that Linux starts. */
   remoteproc: z
     .strictObject({
       /** What the driver can translate. A segment must fit in one of them. */
       windows: z.array(memorySchema),
-      /** The section whose address the core boots from. */
+      /** The section whose address the core boots from. Without it, that is `vectorTable`. */
       bootSection: z.string(),
       /** Where Linux puts its copy of the resource table. */
       tableCopy: boardNumber,

@@ -1,4 +1,4 @@
-import { formatAddress } from "../formats/units.ts";
+import { formatAddress } from "./units.ts";
 
 export interface Range {
   address: number;
