@@ -3,18 +3,16 @@ import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { provideBuildTools } from "../host/build-tools.ts";
-import { remove } from "../host/files.ts";
-import { withLock } from "../host/lock.ts";
 import { log } from "../host/log.ts";
 import { timed } from "../host/progress.ts";
 import { loadModel, type Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
-import { outputFolder } from "../settings/output-folder.ts";
-import type { BuildRecord } from "./build-record.ts";
+import { BUILD_RECORD, type BuildRecord } from "./build-record.ts";
 import { gatherIngredients, type Ingredients, type Provided, type Wanted } from "./ingredients.ts";
+import { firmwareOutputs, withdrawFirmware, withoutFirmware, WORK_FOLDER } from "./output-files.ts";
 import { buildOwnFirmware } from "./own-firmware.ts";
 import { linksExecutorch, planFirmware } from "./plan.ts";
-import { type LinkedFirmware, publish, withdrawPrevious } from "./publish.ts";
+import { type LinkedFirmware, publish } from "./publish.ts";
 
 export type { BuildFirmwareSettings };
 
@@ -76,21 +74,21 @@ export async function buildFirmware(
   provided: Provided = {},
 ): Promise<BuiltFirmware> {
   const board = requireBoard(settings.board).id;
+  await withdrawFirmware(settings);
+  const outputs = firmwareOutputs(settings);
+  outputs.claim(BUILD_RECORD);
   const models = (await provided.models) ?? settings.model.map((file) => loadModel(file));
   const builder = await (settings.project === undefined ? ownBuilder : projectBuilder)(settings, models);
   const ingredients = await gatherIngredients(settings, { models, ...builder.wants }, provided);
 
-  const folder = outputFolder(settings);
-  const workFolder = path.join(folder, ".build");
-  const record = await withLock(workFolder, "this output folder", () =>
+  const record = await withoutFirmware(settings, () =>
     timed("Firmware", async () => {
-      withdrawPrevious(folder);
-      if (settings.fresh) remove(workFolder);
-      fs.mkdirSync(workFolder, { recursive: true });
-      const linked = await builder.link(ingredients, fs.realpathSync(workFolder));
-      return publish(linked, { board, models, ingredients, output: folder, workFolder });
+      const workFolder = outputs.workFolder(WORK_FOLDER, { empty: settings.fresh });
+      const linked = await builder.link(ingredients, workFolder);
+      return publish(linked, { board, models, ingredients, outputs, workFolder });
     }),
   );
+  const { folder } = outputs;
   const { elf, bin, hex, map } = record.files;
   const inFolder = (name: string): string => path.join(folder, name);
   return {

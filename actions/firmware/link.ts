@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { FirmwareError } from "../formats/errors.ts";
-import { remove, writeFileAtomically } from "../host/files.ts";
+import { remove } from "../host/files.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
-import { outputFolder } from "../settings/output-folder.ts";
 import { compile } from "./cmake.ts";
+import { firmwareOutputs } from "./output-files.ts";
 import { type NamedFolders, withStablePaths } from "./stable-paths.ts";
 
 function changeTime(file: string): bigint | undefined {
@@ -28,8 +28,7 @@ export async function compileAndLink(
     await compile(tree);
   } catch (error) {
     if (!(error instanceof FirmwareError) || [before, undefined].includes(changeTime(map))) throw error;
-    const published = path.join(outputFolder(settings), `${path.parse(elf).name}.map`);
-    writeFileAtomically(published, readMap());
+    const published = firmwareOutputs(settings).write(`${path.parse(elf).name}.map`, readMap());
     const overflow = await (await import("../memory/overflow.ts")).explainOverflow(settings, published);
     if (!overflow) remove(published);
     throw overflow ?? error;

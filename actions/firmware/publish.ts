@@ -4,12 +4,13 @@ import path from "node:path";
 import { fixedAreas, type Layout } from "../formats/descriptor.ts";
 import { Elf } from "../formats/elf.ts";
 import { remove, writeFileAtomically } from "../host/files.ts";
+import type { Outputs } from "../host/outputs/outputs.ts";
 import { run } from "../host/process.ts";
 import { productVersion } from "../host/product.ts";
 import { copyModel, type Model } from "../model/load.ts";
 import { type Toolchain, toolPath } from "../toolchain/toolchain.ts";
 import { binImage } from "./bin-image.ts";
-import { BUILD_RECORD, type BuildRecord, readBuildRecord } from "./build-record.ts";
+import { BUILD_RECORD, type BuildRecord } from "./build-record.ts";
 import { publishComponents } from "./components.ts";
 import type { Ingredients } from "./ingredients.ts";
 
@@ -19,21 +20,6 @@ export interface LinkedFirmware extends Pick<BuildRecord, "program" | "preset" |
   elf: Buffer;
   map?: string | Buffer;
   layout?: Layout;
-}
-
-/** So that nobody flashes or checks the previous firmware after this build has failed. */
-export function withdrawPrevious(output: string): void {
-  let files: (string | undefined)[];
-  try {
-    const record = readBuildRecord(output);
-    files = [
-      ...Object.values(record.files),
-      ...record.components.flatMap(({ licenseFiles }) => licenseFiles),
-    ];
-  } catch {
-    return;
-  }
-  for (const name of [...files, BUILD_RECORD]) if (name) fs.rmSync(path.join(output, name), { force: true });
 }
 
 /** Two folders may each hold a model.pte. */
@@ -66,17 +52,18 @@ export async function publish(
     board: string;
     models: readonly Model[];
     ingredients: Ingredients;
-    output: string;
+    outputs: Outputs;
     workFolder: string;
   },
 ): Promise<BuildRecord> {
-  const { board, models, ingredients, output, workFolder } = context;
+  const { board, models, ingredients, outputs, workFolder } = context;
   const { toolchain, sdk, executorch } = ingredients;
   const bin = binImage(new Elf(elf, `${name}.elf`));
   const hex = await intelHex(elf, toolchain, workFolder);
-  for (const [extension, content] of Object.entries({ elf, bin: bin.bytes, hex, map })) {
-    if (content !== undefined) writeFileAtomically(path.join(output, `${name}.${extension}`), content);
-  }
+  const files = Object.entries({ elf, bin: bin.bytes, hex, map }).flatMap(([extension, content]) =>
+    content === undefined ? [] : [{ file: `${name}.${extension}`, content }],
+  );
+  outputs.claim(...files.map(({ file }) => file));
 
   const { release, gccVersion, banner, archiveSha256 } = toolchain;
   const record: BuildRecord = {
@@ -90,7 +77,7 @@ export async function publish(
       hex: `${name}.hex`,
       map: map === undefined ? undefined : `${name}.map`,
     },
-    models: publishModels(models, output),
+    models: publishModels(models, outputs.folder),
     loadAddresses: {
       bin: bin.address,
       ...Object.fromEntries((layout ? fixedAreas(layout) : []).map((area) => [area.name, area.address])),
@@ -101,8 +88,10 @@ export async function publish(
       ...(sdk?.patches ?? []).map(({ name, sha256 }) => ({ name, sha256, target: "sdk" as const })),
       ...(executorch?.manifest.patches ?? []).map((patch) => ({ ...patch, target: "executorch" as const })),
     ],
-    components: publishComponents(ingredients, output),
+    components: publishComponents(ingredients, outputs.folder),
   };
-  writeFileAtomically(path.join(output, BUILD_RECORD), `${JSON.stringify(record, null, 2)}\n`);
+  // Only now, as a model or a licence may have been refused.
+  for (const { file, content } of files) outputs.write(file, content);
+  outputs.write(BUILD_RECORD, `${JSON.stringify(record, null, 2)}\n`);
   return record;
 }

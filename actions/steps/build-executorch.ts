@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { buildExecutorch } from "../executorch/build.ts";
 import { CMAKE_FOLDER } from "../executorch/manifest.ts";
-import { buildFolderAtomically } from "../host/files.ts";
+import { RECEIPT_NAME } from "../host/cache/receipt.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { loadModel } from "../model/load.ts";
 import { boardSettings, outputSettings } from "../settings/common.ts";
 import { executorchSettings } from "../settings/executorch.ts";
@@ -10,7 +11,8 @@ import { modelSettings } from "../settings/model.ts";
 import { toolchainSettings } from "../settings/toolchain.ts";
 import { findToolchain } from "../toolchain/setup.ts";
 import { defineStep } from "./step.ts";
-import { RECEIPT_NAME } from "../host/cache/receipt.ts";
+
+const COPY = "executorch";
 
 export default defineStep({
   description: "Build ExecuTorch's static libraries, cut down to the model, as a CMake package.",
@@ -33,19 +35,21 @@ export default defineStep({
     "cache-hit": "`true` when a cache supplied the libraries.",
   },
   async run(values) {
-    const models = values.model.map((file) => loadModel(file));
+    const { outputDir, model, source, ethosUHeaders } = values;
+    const outputs =
+      outputDir === undefined ? undefined : new Outputs(outputDir, [...model, source, ethosUHeaders]);
+    outputs?.claimFolder(COPY);
+    const models = model.map((file) => loadModel(file));
     const {
       manifest,
       origin,
       path: cached,
     } = await buildExecutorch(values, { models, toolchain: await findToolchain(values) });
-    const folder = values.outputDir === undefined ? cached : path.join(values.outputDir, "executorch");
-    if (folder !== cached) {
-      const filter = (file: string): boolean => !file.endsWith(RECEIPT_NAME);
-      await buildFolderAtomically(folder, (copy) =>
+    const filter = (file: string): boolean => !file.endsWith(RECEIPT_NAME);
+    const folder =
+      (await outputs?.replaceFolder(COPY, (copy) =>
         fs.promises.cp(cached, copy, { recursive: true, filter }),
-      );
-    }
+      )) ?? cached;
     const cmakeDir = path.join(folder, CMAKE_FOLDER);
     return {
       document: { path: folder, cmakeDir, origin, ...manifest },
