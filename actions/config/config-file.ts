@@ -1,6 +1,6 @@
 import path from "node:path";
-import { isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from "yaml";
-import { type Board, findBoard } from "../boards/boards.ts";
+import { isMap, isNode, isScalar, LineCounter, type Pair, parseDocument, visit } from "yaml";
+import { type Board, requireBoard } from "../boards/boards.ts";
 import { messageOf, UserError } from "../formats/errors.ts";
 import { didYouMean } from "../formats/suggest.ts";
 import { decodeText } from "../formats/text.ts";
@@ -63,6 +63,12 @@ export function parseConfig(source: string, file: string): Config {
   if (syntaxError)
     throw new UserError(`${at(syntaxError.pos[0])}: This is not valid YAML. ${syntaxError.message}.`);
 
+  // Only in quotes is "null" a word.
+  visit(document, {
+    Pair(_, { value }) {
+      if (isScalar(value) && value.type === "PLAIN" && /^(~|null)$/.test(String(value.value))) value.value = "";
+    },
+  });
   let content: unknown;
   try {
     content = document.toJS();
@@ -75,7 +81,7 @@ export function parseConfig(source: string, file: string): Config {
     return placeOf(isMap(parent) ? (parent.items.find(isWanted)?.key ?? parent) : parent);
   };
   const entriesOf = (value: unknown, keys: string[]): [string, unknown][] => {
-    if (isEmpty(value)) return [];
+    if (isUnset(value)) return [];
     if (typeof value === "object" && value !== null && !Array.isArray(value)) return Object.entries(value);
     throw new UserError(
       `${placeOfKey(keys)}: ${keys.join(".") || "The file"} must hold "key: value" lines, with a space after each colon.`,
@@ -92,7 +98,7 @@ export function parseConfig(source: string, file: string): Config {
       if (!setting) throw new UserError(`${place}: ${unknownKey(name, [...known.keys(), ...otherKeys])}`);
       if (keys.length > 0 && name === "board")
         throw new UserError(`${place}: "board" belongs at the top level.`);
-      if (!isEmpty(raw))
+      if (!isUnset(raw))
         section[setting.key] = parseInput(setting.input, raw, path.dirname(file), `${place}: ${name}`);
     }
     return section;
@@ -109,8 +115,7 @@ export function parseConfig(source: string, file: string): Config {
   const boards = new Map<Board, Section>();
   for (const [name, section] of entriesOf(top.get("boards"), ["boards"])) {
     const keys = ["boards", name];
-    parseInput(allSettings.board, name, "", placeOfKey(keys));
-    const board = findBoard(name);
+    const board = requireBoard(parseInput(allSettings.board, name, path.dirname(file), placeOfKey(keys)));
     if (boards.has(board))
       throw new UserError(
         `${placeOfKey(keys)}: "${name}" is the board ${board.id}, which is already listed. Merge the two.`,
@@ -118,8 +123,4 @@ export function parseConfig(source: string, file: string): Config {
     boards.set(board, readSection(entriesOf(section, keys), keys, []));
   }
   return { shared, boards };
-}
-
-function isEmpty(raw: unknown): boolean {
-  return isUnset(raw) || raw === "~" || raw === "null";
 }

@@ -13,14 +13,14 @@ import { type NeedSettings, systemNeeds } from "./needs.ts";
 
 type Settings = NeedSettings & ToolchainSettings & RigSettings;
 
-interface Finding {
+interface Diagnosis {
   name: string;
   /** A warning costs time or one feature; "missing" stops the pipeline. */
   status: "ok" | "warning" | "missing";
   detail: string;
 }
 
-async function systemFindings(settings: Settings): Promise<Finding[]> {
+async function systemDiagnoses(settings: Settings): Promise<Diagnosis[]> {
   return (await systemNeeds(settings)).map(({ tool, purpose, optional, present }) => ({
     name: tool,
     status: present ? "ok" : optional ? "warning" : "missing",
@@ -28,7 +28,7 @@ async function systemFindings(settings: Settings): Promise<Finding[]> {
   }));
 }
 
-function toolchainFindings(settings: Settings): Finding[] {
+function toolchainDiagnoses(settings: Settings): Diagnosis[] {
   if (settings.toolchain?.toLowerCase() === "system") return [];
   try {
     return [
@@ -44,7 +44,7 @@ function toolchainFindings(settings: Settings): Finding[] {
   }
 }
 
-function buildToolFinding(name: string): Finding {
+function buildToolDiagnosis(name: string): Diagnosis {
   return {
     name,
     status: "ok",
@@ -52,7 +52,7 @@ function buildToolFinding(name: string): Finding {
   };
 }
 
-function cacheFinding(): Finding {
+function cacheDiagnosis(): Diagnosis {
   try {
     fs.mkdirSync(cacheRoot(), { recursive: true });
     fs.accessSync(cacheRoot(), fs.constants.W_OK);
@@ -66,7 +66,7 @@ function cacheFinding(): Finding {
   }
 }
 
-async function boardFindings({ board, ...settings }: Settings): Promise<Finding[]> {
+async function boardDiagnoses({ board, ...settings }: Settings): Promise<Diagnosis[]> {
   // For an emulator, the system findings say it all.
   if (!board || !isRealBoard(board)) return [];
   const checks = await examineRig({ ...settings, board });
@@ -84,11 +84,11 @@ async function boardFindings({ board, ...settings }: Settings): Promise<Finding[
 /** What this machine, and any board attached to it, lacks for these settings. */
 export async function examineMachine(settings: Settings): Promise<JobReport> {
   const findings = [
-    ...(await systemFindings(settings)),
-    ...toolchainFindings(settings),
-    ...["cmake", "ninja"].map(buildToolFinding),
-    cacheFinding(),
-    ...(await boardFindings(settings)),
+    ...(await systemDiagnoses(settings)),
+    ...toolchainDiagnoses(settings),
+    ...["cmake", "ninja"].map(buildToolDiagnosis),
+    cacheDiagnosis(),
+    ...(await boardDiagnoses(settings)),
   ];
   const width = Math.max(...findings.map(({ name }) => name.length));
   const missing = findings.filter(({ status }) => status === "missing").map(({ name }) => name);

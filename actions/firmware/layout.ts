@@ -1,14 +1,16 @@
 // Turns the board's defaults, the user's wishes and the models into addresses and sizes.
-import type { Board } from "../boards/boards.ts";
+import { type Board, boardPath } from "../boards/boards.ts";
 import { fixedAreas, type Layout } from "../formats/descriptor.ts";
 import { UserError } from "../formats/errors.ts";
 import { messageBytes } from "../formats/mailbox.ts";
+import { contains, describeRange, endOf, type NamedRange, overlaps } from "../formats/ranges.ts";
 import { formatAddress, formatBytes, roundUp } from "../formats/units.ts";
 import { log } from "../host/log.ts";
 import type { Model } from "../model/load.ts";
-import type { LayoutRequest, Placement } from "../settings/layout.ts";
-import { type Needs, poolNeeds } from "./pool-needs.ts";
-import type { Port } from "./port.ts";
+import type { LayoutPart, LayoutRequest, Placement } from "../settings/layout.ts";
+import { appNeeds, type Needs, poolNeeds } from "./pool-needs.ts";
+import { type Port, readPort } from "./port.ts";
+import { freeStock, shareStock, stockNeeded, type Wants } from "./stock-layout.ts";
 
 /** A cache line, so that maintaining one area never touches another. */
 const AREA_ALIGNMENT = 32;
@@ -23,8 +25,11 @@ export interface LayoutInputs {
   port: Port;
   requested: LayoutRequest;
   models: readonly Model[];
-  /** False for an app, which has no use for the runner's pools. */
+  /** False for an app. */
   isRunner: boolean;
+  /** The app calls its models, and so has the runner's pools. */
+  usesModelApi?: boolean;
+  usesMessages?: boolean;
   usesNpu: boolean;
 }
 
@@ -32,11 +37,18 @@ function sizeOf(placement: Placement | undefined): number | undefined {
   return placement && "size" in placement ? placement.size : undefined;
 }
 
-function placeModel(placement: Placement | undefined, models: readonly Model[]): Layout["model"] {
+function totalBytes(models: readonly Model[]): number {
+  return models.reduce((total, { bytes }) => total + bytes.length, 0);
+}
+
+function placeModel(
+  placement: Placement | undefined,
+  { models, usesModelApi }: LayoutInputs,
+): Layout["model"] {
   if (placement?.kind === "area") return { ...placement, kind: "memory" };
   const [model, ...others] = models;
-  if (model && others.length === 0)
-    return { kind: "embedded", size: model.bytes.length, sha256: model.sha256 };
+  if (model && (others.length === 0 || usesModelApi))
+    return { kind: "embedded", size: totalBytes(models), sha256: model.sha256 };
   throw new UserError(
     `This firmware embeds its model, so it takes exactly one, and ${models.length} were given. Build it once for each model, or give the model an area in "layout".`,
   );
@@ -55,15 +67,11 @@ function largestNeeds(models: readonly Model[], layout: Layout): Needs {
       };
 }
 
-function describe({ name, address, size }: { name: string; address: number; size: number }): string {
-  return `${name} (${formatAddress(address)} to ${formatAddress(address + size - 1)})`;
-}
-
 function refuseBadAreas(layout: Layout, { board, port }: LayoutInputs): void {
   const refuse = (problem: string): never => {
     throw new UserError(`The layout cannot work: ${problem}. Correct "layout".`);
   };
-  const asArea = ({ name, origin, length }: Board["regions"][number]): Parameters<typeof describe>[0] => ({
+  const asArea = ({ name, origin, length }: Board["regions"][number]): NamedRange => ({
     name,
     address: origin,
     size: length,
@@ -71,16 +79,15 @@ function refuseBadAreas(layout: Layout, { board, port }: LayoutInputs): void {
   const areas = fixedAreas(layout);
   const usable = port.memory?.map(asArea);
   areas.forEach((area, index) => {
-    const end = area.address + area.size;
-    if (end > 2 ** 32) refuse(`${area.name} runs past the end of the address space`);
+    if (endOf(area) > 2 ** 32) refuse(`${area.name} runs past the end of the address space`);
     if (area.address % AREA_ALIGNMENT !== 0)
-      refuse(`${describe(area)} does not start at a multiple of ${AREA_ALIGNMENT}`);
-    const clash = [...areas.slice(index + 1), ...board.regions.map(asArea)].find(
-      (other) => area.address < other.address + other.size && other.address < end,
+      refuse(`${describeRange(area)} does not start at a multiple of ${AREA_ALIGNMENT}`);
+    const clash = [...areas.slice(index + 1), ...board.regions.map(asArea)].find((other) =>
+      overlaps(area, other),
     );
-    if (clash) refuse(`${describe(area)} overlaps ${describe(clash)}`);
-    if (usable && !usable.some(({ address, size }) => address <= area.address && end <= address + size))
-      refuse(`${describe(area)} is not inside ${usable.map(describe).join(" or ")}`);
+    if (clash) refuse(`${describeRange(area)} overlaps ${describeRange(clash)}`);
+    if (usable && !usable.some((memory) => contains(memory, area)))
+      refuse(`${describeRange(area)} is not inside ${usable.map(describeRange).join(" or ")}`);
   });
   for (const part of ["stack", "mailbox"] as const) {
     if ((layout[part]?.size ?? Infinity) < SMALLEST[part])
@@ -109,12 +116,20 @@ export function largerArea(layout: Layout, part: string, bytes: number): string 
   );
 }
 
+function needsOf(
+  inputs: Pick<LayoutInputs, "models" | "usesModelApi">,
+  layout: Layout,
+): Needs & { model: number } {
+  const { models, usesModelApi } = inputs;
+  const sizes = models.map(({ bytes }) => bytes.length);
+  const programs = models.map(({ program }) => program);
+  return usesModelApi
+    ? { ...appNeeds(programs, layout), model: totalBytes(models) }
+    : { ...largestNeeds(models, layout), model: Math.max(0, ...sizes) };
+}
+
 /** Only a warning: the needs are estimates, and check-firmware has the last word. */
-function warnOfShortfalls(layout: Layout, models: readonly Model[]): void {
-  const needs = {
-    ...largestNeeds(models, layout),
-    model: Math.max(...models.map(({ bytes }) => bytes.length)),
-  };
+function warnOfShortfalls(layout: Layout, needs: ReturnType<typeof needsOf>): void {
   for (const part of ["model", "method", "planned", "scratch", "mailbox"] as const) {
     const size = layout[part]?.size;
     if (size === undefined || size >= needs[part]) continue;
@@ -125,9 +140,61 @@ function warnOfShortfalls(layout: Layout, models: readonly Model[]): void {
   }
 }
 
+function areasOf(parts: LayoutRequest): (NamedRange & { name: LayoutPart })[] {
+  return Object.entries(parts).flatMap(([name, part]) =>
+    part.kind === "area" ? [{ name: name as LayoutPart, address: part.address, size: part.size }] : [],
+  );
+}
+
+/** The port's defaults, moved into stock memory if that is asked for, and then the user's changes. */
+function chooseParts(
+  inputs: Pick<LayoutInputs, "board" | "port" | "requested" | "usesMessages">,
+  wants: Wants,
+): LayoutRequest {
+  const { board, port, requested } = inputs;
+  const parts = { ...port.layout, ...requested };
+  if (parts.base?.kind !== "stock") return parts;
+  if (!port.stock)
+    throw new UserError(
+      `The board ${board.id} has no "stock" layout. Put it under the board that it is for.`,
+    );
+  const rpmsg = inputs.usesMessages ? Object.values(port.rpmsg ?? {}) : [];
+  const movable = areasOf(port.layout).flatMap(({ name }) => (requested[name] ? [] : [name]));
+  return {
+    ...parts,
+    ...shareStock(freeStock(port.stock, [...rpmsg, ...areasOf(requested)]), movable, wants),
+  };
+}
+
+/** The fixed areas of the board's layout with the user's changes, for firmware that does not say what it uses. */
+export function usualAreas(board: Board, requested: LayoutRequest = {}, model?: Model): NamedRange[] {
+  const inputs = { board, port: readPort(board), requested, models: model ? [model] : [] };
+  return areasOf(chooseParts(inputs, needsOf(inputs, withPlannedPool(inputs))));
+}
+
+/** Enough of a layout to tell which pool takes the planned buffers. */
+function withPlannedPool({ port, requested }: Pick<LayoutInputs, "port" | "requested">): Layout {
+  const hasPool = sizeOf(requested.planned ?? port.layout.planned) !== undefined;
+  return { stack: { size: 0 }, planned: hasPool ? { size: 0, above: port.plannedAbove } : undefined };
+}
+
+/** Whether `layout: stock` can hold these models, all at once and beside messages. */
+export function fitsStockLayout(board: Board, models: readonly Model[]): boolean {
+  const port = boardPath(board, "firmware.json") === undefined ? undefined : readPort(board);
+  if (!port?.stock || models.length === 0) return false;
+  const layout = withPlannedPool({ port, requested: {} });
+  const parts = areasOf(port.layout).map(({ name }) => name);
+  const free = freeStock(port.stock, Object.values(port.rpmsg ?? {}));
+  return [true, false].every(
+    (usesModelApi) => stockNeeded(parts, needsOf({ models, usesModelApi }, layout)) <= free.size,
+  );
+}
+
 export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes: number } {
   const { port, requested, models, isRunner } = inputs;
-  const parts = { ...port.layout, ...requested };
+  const hasPools = isRunner || inputs.usesModelApi === true;
+  const needs = needsOf(inputs, withPlannedPool(inputs));
+  const parts = chooseParts(inputs, hasPools ? needs : {});
   const layout: Layout = { stack: { size: roundUp(sizeOf(parts.stack) ?? 0, 8) } };
 
   const pool = (
@@ -136,24 +203,24 @@ export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes
   ): { address?: number; size: number } => {
     const placement = parts[part];
     if (placement?.kind === "area") return { address: placement.address, size: placement.size };
-    const atLeast = Math.max(sizeOf(placement) ?? 0, roundUp(needed + 1, 256));
+    const atLeast = Math.max(sizeOf(placement) ?? 0, roundUp(needed + 1, AREA_ALIGNMENT));
     return { size: sizeOf(requested[part]) ?? atLeast };
   };
-  if (isRunner && sizeOf(parts.planned) !== undefined)
-    layout.planned = { ...pool("planned", 0), above: port.plannedAbove };
-  const needs = largestNeeds(models, layout);
-  if (isRunner) {
-    layout.model = placeModel(parts.model, models);
+  if (hasPools) {
+    if (sizeOf(parts.planned) !== undefined)
+      layout.planned = { ...pool("planned", 0), above: port.plannedAbove };
+    layout.model = placeModel(parts.model, inputs);
     layout.method = pool("method", needs.method);
     layout.scratch = pool("scratch", needs.scratch);
   }
   if (parts.mailbox?.kind === "area") layout.mailbox = { ...parts.mailbox, kind: "memory" };
   if (parts.mailbox?.kind === "serial")
     layout.mailbox = { kind: "serial", size: isRunner ? needs.mailbox : SMALLEST.mailbox };
+  if (inputs.usesMessages) Object.assign(layout, port.rpmsg);
 
   refuseBadAreas(layout, inputs);
-  if (isRunner && inputs.usesNpu && port.npu?.needsFixedAreas) refuseUnreachable(layout);
-  if (isRunner && models.length > 0) warnOfShortfalls(layout, models);
+  if (hasPools && inputs.usesNpu && port.npu?.needsFixedAreas) refuseUnreachable(layout);
+  if (hasPools && models.length > 0) warnOfShortfalls(layout, needs);
   const heapBytes = Math.max(sizeOf(parts.heap) ?? DEFAULT_HEAP_BYTES, isRunner ? 0 : DEFAULT_HEAP_BYTES);
   return { layout, heapBytes: sizeOf(requested.heap) ?? heapBytes };
 }

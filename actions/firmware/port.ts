@@ -3,27 +3,58 @@ import * as z from "zod";
 import { type Board, boardNumber, readBoardFile } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
-import { layoutRequestSchema } from "../settings/layout.ts";
+import { areaSchema, layoutRequestSchema } from "../settings/layout.ts";
 
-const portSchema = z.strictObject({
-  /** The first is the default. */
-  presets: z.record(z.string(), z.enum(["release", "debug"])),
-  /** The defaults. A size for `method` or `scratch` is a minimum, which a model can raise. */
-  layout: layoutRequestSchema,
-  /** Planned buffers up to this total stay in the method pool. */
-  plannedAbove: boardNumber.default(0),
-  /** Where areas at fixed addresses may lie. Without it, anywhere outside the linker's regions. */
-  memory: z.array(z.strictObject({ name: z.string(), origin: boardNumber, length: boardNumber })).optional(),
-  /** False when the console cannot receive, which rules out a serial mailbox. */
-  consoleInput: z.boolean().default(true),
+export const portSchema = z.strictObject({
+  presets: z
+    .record(z.string(), z.enum(["release", "debug"]))
+    .refine((presets) => Object.keys(presets).length > 0, "Give at least one preset.")
+    .default({ release: "release", debug: "debug" })
+    .describe("The names that `preset` takes. The first is the default."),
+  layout: layoutRequestSchema
+    .refine(({ stack }) => stack !== undefined, 'Give the stack a size, such as "stack": "8KiB".')
+    .describe(
+      "The default `layout`. A size for `method` or `scratch` is a minimum, which a model can raise.",
+    ),
+  stock: areaSchema.optional().describe("Memory that the board's stock image reserves, for `layout: stock`."),
+  plannedAbove: boardNumber.default(0).describe("Planned buffers up to this total stay in the method pool."),
+  memory: z
+    .array(z.strictObject({ name: z.string(), origin: boardNumber, length: boardNumber }))
+    .optional()
+    .describe("Where areas at fixed addresses may lie. Default: anywhere outside the linker's regions."),
+  consoleInput: z
+    .boolean()
+    .default(true)
+    .describe("False when the console cannot receive, which rules out a serial mailbox."),
+  rpmsg: z
+    .strictObject({
+      rings: areaSchema.describe("The device tree's vdev0vring0 and vdev0vring1, one after the other."),
+      buffers: areaSchema
+        .refine(
+          ({ size }) => size >= 2048 && Number.isInteger(Math.log2(size)),
+          "Give a power of two, from 2KiB.",
+        )
+        .describe("The start of the device tree's buffer pool. Each 1 KiB is one message each way."),
+    })
+    .optional()
+    .describe("Messages go over RPMsg, and not the console."),
+  clocks: z
+    .array(z.strictObject({ name: z.string(), npuMhz: z.int().positive().optional() }))
+    .default([])
+    .describe("The names that `clock` takes. The first is the default."),
+  drivers: z
+    .array(z.string())
+    .default([])
+    .describe("Folders of the SDK. An app that includes a header from one gets the .c beside it."),
   npu: z
     .strictObject({
-      /** The id of the delegate that uses it. */
-      delegate: z.string(),
+      delegate: z.string().describe("The id of the delegate that uses it."),
       target: z.string().optional(),
       fastMemoryBytes: z.int().optional(),
-      /** It cannot reach the image's own memory, so the model and scratch need fixed areas. */
-      needsFixedAreas: z.boolean().default(false),
+      needsFixedAreas: z
+        .boolean()
+        .default(false)
+        .describe("It cannot reach the image's own memory, so the model and scratch need fixed areas."),
     })
     .optional(),
 });

@@ -3,7 +3,7 @@ import { file, location, program, secret, settings, single, toggle } from "./inp
 
 export const boardSettings = settings({
   board: single(
-    "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one.",
+    "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml lists just one.",
     findBoard,
   ),
 });

@@ -2,14 +2,18 @@ import * as z from "zod";
 import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
 import { parseSize } from "../formats/units.ts";
-import { type Input, listItems, reporting } from "./input.ts";
+import { type Input, listItems, reporting, text } from "./input.ts";
 
 export type Placement =
   | { kind: "area"; address: number; size: number }
   | { kind: "size"; size: number }
-  | { kind: "auto" | "embedded" | "serial" | "none" };
+  | { kind: (typeof WORDS)[number] };
+
+const WORDS = ["auto", "embedded", "serial", "none", "default", "stock"] as const;
 
 const FORMS = {
+  /** Which of the board's layouts the other parts change. */
+  base: ["default", "stock"],
   model: ["area", "embedded"],
   mailbox: ["area", "serial", "none"],
   method: ["size", "area", "auto"],
@@ -27,12 +31,12 @@ const EXAMPLES: Partial<Record<Placement["kind"], string>> = {
   area: "an area such as 0xC0000000+4MiB",
 };
 
-function parsePlacement(text: string): Placement {
-  const word = text.toLowerCase();
-  if (word === "auto" || word === "embedded" || word === "serial" || word === "none") return { kind: word };
-  const plus = text.indexOf("+");
-  if (plus < 0) return { kind: "size", size: parseSize(text) };
-  return { kind: "area", address: parseSize(text.slice(0, plus)), size: parseSize(text.slice(plus + 1)) };
+function parsePlacement(raw: string): Placement {
+  const word = WORDS.find((each) => each === raw.toLowerCase());
+  if (word !== undefined) return { kind: word };
+  const plus = raw.indexOf("+");
+  if (plus < 0) return { kind: "size", size: parseSize(raw) };
+  return { kind: "area", address: parseSize(raw.slice(0, plus)), size: parseSize(raw.slice(plus + 1)) };
 }
 
 function parsePart(name: string, value: string): [LayoutPart, Placement] {
@@ -54,9 +58,11 @@ function parsePart(name: string, value: string): [LayoutPart, Placement] {
 }
 
 function splitItem(item: string): [string, string] {
-  const [, name, value] = /^([^=:]*)[=:](.*)$/.exec(item.replace(/\s#.*/, "")) ?? [];
+  const words = item.replace(/\s#.*/, "").trim();
+  if (/^(default|stock)$/i.test(words)) return ["base", words];
+  const [, name, value] = /^([^=:]*)[=:](.*)$/.exec(words) ?? [];
   if (name === undefined || value === undefined)
-    throw new UserError(`"${item}" is not PART=VALUE, such as method=24KiB.`);
+    throw new UserError(`"${item}" is not PART=VALUE, such as method=24KiB, or the word "stock".`);
   return [name, value];
 }
 
@@ -64,7 +70,7 @@ function parseLayout(raw: string | string[] | Record<string, string>): LayoutReq
   const pairs =
     typeof raw === "string" || Array.isArray(raw)
       ? listItems(raw)
-          .flatMap((line) => line.split(/,\s*(?=[a-z]+\s*[=:])/i))
+          .flatMap((line) => line.split(/,\s*(?=[a-z]+\s*(?:[=:,]|$))/i))
           .map(splitItem)
       : Object.entries(raw);
   const request: LayoutRequest = {};
@@ -81,9 +87,22 @@ export const layoutRequestSchema = z
   })
   .transform(reporting(parseLayout));
 
+/** An area in a board's files. */
+export const areaSchema = z.string().transform(
+  reporting((raw) => {
+    const placement = raw.includes("+") ? parsePlacement(raw) : undefined;
+    if (placement?.kind === "area") return { address: placement.address, size: placement.size };
+    throw new UserError(`"${raw}" is not an area such as 0xC0000000+4MiB.`);
+  }),
+);
+
+export const clockInput = text(
+  "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800) or `overdrive` (1,000). `rt700`: `safe`, or `fast` (325 MHz; needs JP1 and JP3). Default: `safe`.",
+);
+
 export const layoutInput: Input<LayoutRequest> = {
   description:
-    "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. See docs/runner.md. Default: the board's.",
+    "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into memory that a stock Linux image reserves. See docs/runner.md. Default: the board's.",
   shape: "list",
   fallback: {},
   schema: () => layoutRequestSchema,

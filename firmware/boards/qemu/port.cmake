@@ -1,2 +1,3 @@
-target_sources(firmware PRIVATE "${ET_CM33_PORT}/board.c" "${ET_CM33_PORT}/startup.c")
-set(ET_CM33_LINKER_SCRIPT "${ET_CM33_PORT}/memory.ld")
+set(port "${CMAKE_CURRENT_LIST_DIR}")
+target_sources(firmware PRIVATE "${port}/board.c" "${port}/startup.c")
+set(ET_CM33_LINKER_SCRIPT "${port}/memory.ld")

@@ -1,3 +1,4 @@
+set(port "${CMAKE_CURRENT_LIST_DIR}")
 set(device "${ET_CM33_SDK}/devices/RT/RT700/MIMXRT798S")
 set(evk "${ET_CM33_SDK}/examples/_boards/mimxrt700evk")
 set(drivers "${ET_CM33_SDK}/drivers")
@@ -9,8 +10,8 @@ if(NOT EXISTS "${startup}")
 endif()
 
 target_sources(firmware PRIVATE
-  "${ET_CM33_PORT}/board.c"
-  "${ET_CM33_PORT}/uart.c"
+  "${port}/board.c"
+  "${port}/uart.c"
   "${startup}"
   "${device}/system_MIMXRT798S_cm33_core0.c"
   "${device}/drivers/fsl_clock.c"
@@ -55,10 +56,10 @@ target_compile_definitions(firmware PRIVATE
   BOOT_HEADER_ENABLE=1 SDK_I2C_BASED_COMPONENT_USED=1 __STARTUP_CLEAR_BSS __STARTUP_INITIALIZE_NONCACHEDATA)
 
 if(ET_CM33_NPU)
-  target_sources(firmware PRIVATE "${ET_CM33_PORT}/neutron.c")
+  target_sources(firmware PRIVATE "${port}/neutron.c")
   # The two libraries call each other.
   target_link_libraries(firmware PRIVATE -Wl,--start-group
     "${NEUTRON_LIB_DIR}/libNeutronDriver.a" "${NEUTRON_LIB_DIR}/libNeutronFirmware.a" -Wl,--end-group)
 endif()
 
-set(ET_CM33_LINKER_SCRIPT "${ET_CM33_PORT}/flash.ld")
+set(ET_CM33_LINKER_SCRIPT "${port}/flash.ld")

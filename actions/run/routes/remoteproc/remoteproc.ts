@@ -58,16 +58,20 @@ async function upload(ask: Ask, elf: Uint8Array): Promise<string> {
   return name;
 }
 
+async function writeMemory(ask: Ask, { name, address, data }: Trial["writes"][number]): Promise<void> {
+  for (const chunk of chunksOf(data.length))
+    await ask("write_memory", `writing the ${name}`, {
+      address: address + chunk.offset,
+      data: base64Of(data, chunk),
+    });
+}
+
 async function writeAndVerify(
   ask: Ask,
   { name, address, data }: Trial["writes"][number],
   isPreloaded: boolean,
 ): Promise<void> {
-  for (const chunk of isPreloaded ? [] : chunksOf(data.length))
-    await ask("write_memory", `writing the ${name}`, {
-      address: address + chunk.offset,
-      data: base64Of(data, chunk),
-    });
+  if (!isPreloaded) await writeMemory(ask, { name, address, data });
   if (
     (await ask("memory_digest", `reading the ${name} back`, { address, size: data.length })) === sha256(data)
   )
@@ -203,7 +207,7 @@ export function remoteprocRoute(rig: Rig): Route {
           const source = uart
             ? { ...uart.target, read: async () => poll(ask, name).then(() => uart.target.read()) }
             : trace && traceTarget(ask, name, trace, trial.exchange !== undefined);
-          const result = await watch(source && { ...source, readMemory: (range) => readMemory(ask, range) });
+          const result = await watch(source && { ...source, readMemory: (range) => readMemory(ask, range), writeMemory: (address, bytes) => writeMemory(ask, { name: "mailbox", address, data: bytes }) });
           leaveRunning = result.verdict === "flashed";
           return result;
         } finally {

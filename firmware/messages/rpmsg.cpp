@@ -1,0 +1,85 @@
+// Messages over RPMsg. Linux's rpmsg_char driver shows the endpoint as /dev/rpmsgN.
+#include <algorithm>
+#include <cstring>
+
+#include "rpmsg_lite.h"
+#include "rpmsg_ns.h"
+#include "waiting.h"
+
+namespace et_cm33::messages {
+namespace {
+
+// The name that rpmsg_char binds to.
+constexpr char kChannel[] = "rpmsg-raw";
+constexpr uint32_t kOwnAddress = 30;
+// The resource table's first virtio device.
+constexpr uint32_t kLink = 0;
+
+rpmsg_lite_instance instance;
+rpmsg_lite_ept_static_context endpoint_context;
+rpmsg_lite_endpoint* endpoint;
+bool is_announced;
+// Linux numbers its endpoints from here, so a reader need not write first. A message corrects it.
+volatile uint32_t host_address = 1024;
+
+// Messages stay in Linux's buffers until the app takes them, so there are never more than those.
+struct Held {
+  void* data;
+  uint32_t bytes;
+} held[RL_BUFFER_COUNT];
+volatile uint32_t arrived;
+uint32_t taken;
+
+int32_t hold(void* data, uint32_t bytes, uint32_t from, void*) {
+  host_address = from;
+  if (bytes == 0) return RL_RELEASE;
+  held[arrived % RL_BUFFER_COUNT] = {data, bytes};
+  arrived = arrived + 1;
+  return RL_HOLD;
+}
+
+// Linux's first kick says that its rings are ready. It waits in the messaging unit until now.
+[[gnu::constructor(102)]] void start() {
+  rpmsg_lite_remote_init(reinterpret_cast<void*>(ET_CM33_RINGS_ADDRESS), kLink, RL_NO_FLAGS,
+                         &instance);
+  endpoint = rpmsg_lite_create_ept(&instance, kOwnAddress, hold, nullptr, &endpoint_context);
+}
+
+bool is_link_up() { return rpmsg_lite_is_link_up(&instance); }
+
+bool announce(const Deadline& deadline) {
+  if (!is_announced && deadline.wait_until(is_link_up))
+    is_announced = rpmsg_ns_announce(&instance, endpoint, kChannel, RL_NS_CREATE) == RL_SUCCESS;
+  return is_announced;
+}
+
+}  // namespace
+
+extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t timeout_ms) {
+  check_size(bytes);
+  const Deadline deadline(timeout_ms);
+  void* buffer = nullptr;
+  const auto has_buffer = [&buffer] {
+    uint32_t room;
+    if (!buffer) buffer = rpmsg_lite_alloc_tx_buffer(&instance, &room, RL_DONT_BLOCK);
+    return buffer != nullptr;
+  };
+  if (!announce(deadline) || !deadline.wait_until(has_buffer)) return false;
+  std::memcpy(buffer, data, bytes);
+  return rpmsg_lite_send_nocopy(&instance, endpoint, host_address, buffer, bytes) == RL_SUCCESS;
+}
+
+extern "C" size_t et_cm33_receive(void* buffer, size_t capacity, uint32_t timeout_ms) {
+  const Deadline deadline(timeout_ms);
+  if (!announce(deadline) || !deadline.wait_until([] { return taken != arrived; })) return 0;
+  const Held message = held[taken++ % RL_BUFFER_COUNT];
+  const size_t bytes = std::min<size_t>(message.bytes, capacity);
+  std::memcpy(buffer, message.data, bytes);
+  // The interrupt gives buffers back too, and without an RTOS the library locks nothing.
+  asm volatile("cpsid i" ::: "memory");
+  rpmsg_lite_release_rx_buffer(&instance, message.data);
+  asm volatile("cpsie i" ::: "memory");
+  return bytes;
+}
+
+}  // namespace et_cm33::messages
