@@ -66,7 +66,8 @@ export function parseConfig(source: string, file: string): Config {
   // Only in quotes is "null" a word.
   visit(document, {
     Pair(_, { value }) {
-      if (isScalar(value) && value.type === "PLAIN" && /^(~|null)$/.test(String(value.value))) value.value = "";
+      if (isScalar(value) && value.type === "PLAIN" && /^(~|null)$/.test(String(value.value)))
+        value.value = "";
     },
   });
   let content: unknown;

@@ -1,7 +1,7 @@
 // The third-party code in a firmware, with its licence texts, for the bundle's SBOM and notices.
 import fs from "node:fs";
 import path from "node:path";
-import { writeFileIfChanged } from "../host/files.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { NEUTRON_PACKAGE } from "../model/neutron.ts";
 import { licenceFilesOf } from "../sdk/sdk.ts";
 import type { Component } from "./build-record.ts";
@@ -44,11 +44,12 @@ function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Component
 
 /** Copies the licence texts into the output folder. */
 export function publishComponents(ingredients: Ingredients, output: string): Component[] {
+  const outputs = new Outputs(output);
   return locate(ingredients).map(({ licenseFiles, ...component }) => ({
     ...component,
     licenseFiles: licenseFiles.map((file) => {
       const name = `licenses/${component.name.replace(/[^\w-]/g, "_")}/${path.basename(file)}`;
-      writeFileIfChanged(path.join(output, name), fs.readFileSync(file));
+      outputs.write(name, fs.readFileSync(file));
       return name;
     }),
   }));

@@ -3,13 +3,11 @@ import type { Board } from "../boards/boards.ts";
 import { type Entry, provide } from "../host/cache/store.ts";
 import { publicUrl } from "../host/git.ts";
 import { withProgress } from "../host/progress.ts";
+import { recipeDigest } from "../host/recipe-digest.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
 import { planSdk } from "./plan.ts";
 import type { SdkProfile } from "./profile.ts";
 import { checkSdk, type Sdk } from "./sdk.ts";
-
-/** A digest of the code that lays the files out. test/firmware/recipes.test.ts gives its value. */
-const RECIPE = "8263565d1225fb9d";
 
 /** The unpatched SDK, in the cache. Other jobs share it: never write there. */
 export async function installSdk(
@@ -32,7 +30,7 @@ export async function installSdk(
         ]),
         trimming: plan.exclusions,
         paths: plan.paths,
-        "et-cm33": RECIPE,
+        "et-cm33": recipeDigest("sdk"),
       },
       build: (folder) =>
         withProgress(`Fetching ${label}`, async (setStatus) => {

@@ -207,7 +207,13 @@ export function remoteprocRoute(rig: Rig): Route {
           const source = uart
             ? { ...uart.target, read: async () => poll(ask, name).then(() => uart.target.read()) }
             : trace && traceTarget(ask, name, trace, trial.exchange !== undefined);
-          const result = await watch(source && { ...source, readMemory: (range) => readMemory(ask, range), writeMemory: (address, bytes) => writeMemory(ask, { name: "mailbox", address, data: bytes }) });
+          const result = await watch(
+            source && {
+              ...source,
+              readMemory: (range) => readMemory(ask, range),
+              writeMemory: (address, bytes) => writeMemory(ask, { name: "mailbox", address, data: bytes }),
+            },
+          );
           leaveRunning = result.verdict === "flashed";
           return result;
         } finally {
