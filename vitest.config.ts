@@ -3,9 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    // Most tests start real compilers, emulators and servers.
-    testTimeout: 240_000,
-    hookTimeout: 240_000,
+    // These only end a hang. A slow or busy machine must not reach them.
+    testTimeout: 1_800_000,
+    hookTimeout: 1_800_000,
     maxWorkers: 3,
     globalSetup: "test/support/global-setup.ts",
   },

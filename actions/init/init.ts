@@ -7,6 +7,7 @@ import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
+import { comparesOutputs } from "../pipeline/run.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { extendConfig } from "./edit-config.ts";
 import { describeFlags, proposeBudget } from "./starter-config.ts";
@@ -62,12 +63,15 @@ export async function initProject(
   }
 
   const first =
-    isBuildable && settings.build && settings.budget.length === 0
-      ? await runPipeline({ ...settings, run: false })
+    isBuildable && settings.build
+      ? await runPipeline({ ...settings, run: false, requireOutputs: false })
       : undefined;
-  const banks = first?.firmware ? (first.memory?.banks ?? []) : [];
+  const banks = first?.firmware && settings.budget.length === 0 ? (first.memory?.banks ?? []) : [];
   const budgets = Object.fromEntries(banks.map((bank) => [bank.name, proposeBudget(bank)]));
   if (banks.length > 0) addToConfig({ proposed: { budgets } });
+
+  if (first?.firmware && comparesOutputs({ ...settings, board }, first.firmware.models))
+    addToConfig({ proposed: { "require-outputs": "true" } });
 
   const report = first && reportPipeline(first);
   const lines = [

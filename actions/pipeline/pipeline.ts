@@ -4,6 +4,7 @@ import { type Board, requireBoard } from "../boards/boards.ts";
 import { checkFirmware } from "../checks/check.ts";
 import type { BuiltFirmware } from "../firmware/build.ts";
 import { UserError } from "../formats/errors.ts";
+import { reportOfError } from "../host/failure.ts";
 import { displayPath, remove } from "../host/files.ts";
 import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { withLock } from "../host/lock.ts";
@@ -13,11 +14,11 @@ import { checkMemoryAgainstBase } from "../review/baseline.ts";
 import type { StoredReport } from "../review/build-report.ts";
 import { storeBuildReport } from "../review/store.ts";
 import { RESULT_FILES as RUN_FILES } from "../run/report.ts";
-import { whyNotRunnable } from "../run/runnable.ts";
+import { uncheckedLimits } from "../run/verdict/limits.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { exportAndBuild } from "./build.ts";
-import { buildTwin } from "./emulate.ts";
+import { missingOutputs, type PipelineRun, runStage } from "./run.ts";
 import { type StageOutcome, Stages } from "./stages.ts";
 
 type Settings = AllSettings & { board: Board };
@@ -30,7 +31,9 @@ export interface PipelineResult {
   firmware?: BuiltFirmware;
   memory?: MemoryReport;
   /** Absent when nothing ran. */
-  run?: { verdict: string; outputsChecked: boolean; board?: string };
+  run?: PipelineRun;
+  /** The inputs that asked for a check which nothing made. */
+  notChecked: string[];
 }
 
 /** An earlier run's results must not be uploaded as this one's. */
@@ -38,7 +41,8 @@ const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", ...Object.value
 
 async function measure(
   settings: Settings,
-  { map, elf }: BuiltFirmware,
+  { map, elf, models }: BuiltFirmware,
+  run: PipelineRun | undefined,
   stages: Stages,
 ): Promise<MemoryReport | undefined> {
   if (map === undefined && settings.budget.length === 0) {
@@ -50,7 +54,9 @@ async function measure(
       throw new UserError(
         "Budgets need a linker map, and the project leaves none. Link with -Wl,-Map=<file>.",
       );
-    return timed("Memory check", () => checkMemoryAgainstBase(settings, { map, elf }));
+    return timed("Memory check", () =>
+      checkMemoryAgainstBase(settings, { map, elf, models, runs: run?.runs }),
+    );
   });
   return report?.document;
 }
@@ -61,57 +67,26 @@ function overflowReport(folder: string): MemoryReport | undefined {
   return fs.existsSync(file) ? parseMemoryReport(fs.readFileSync(file), file) : undefined;
 }
 
-function jobOf({ elf, models }: BuiltFirmware): { elf: string; models: string[] } {
-  return { elf, models: models.map((model) => model.path) };
-}
-
-async function runStage(
-  settings: AllSettings,
-  firmware: BuiltFirmware,
-  stages: Stages,
-  preface = "",
-): Promise<PipelineResult["run"]> {
-  const run = await stages.attempt("Run", async () => {
-    const { runFirmware } = await import("../run/run.ts");
-    const request = { ...jobOf(firmware), toolchain: firmware.toolchain, checked: true };
-    const report = await timed("Run", () => runFirmware(settings, request));
-    const { verdict, outputsChecked } = report.document;
-    const passed = outputsChecked ? "The outputs match the reference." : "No outputs were compared.";
-    return {
-      ...report,
-      detail: preface + (verdict === "flashed" ? "Flashed, with no console to judge by." : passed),
-    };
-  });
-  return run?.document;
-}
-
 async function checkAndRun(
   settings: Settings,
   firmware: BuiltFirmware,
   stages: Stages,
-): Promise<PipelineResult["run"]> {
+): Promise<PipelineRun | undefined> {
+  const job = { elf: firmware.elf, models: firmware.models.map((model) => model.path) };
   const checks = await stages.attempt("Checks", () =>
-    timed("Firmware checks", () => checkFirmware(settings, jobOf(firmware))),
+    timed("Firmware checks", () => checkFirmware(settings, job)),
   );
   if (!checks || checks.failure) {
     stages.skip("Run", "Nothing ran. The checks did not pass.");
     return undefined;
   }
-  const obstacle = whyNotRunnable(settings, firmware.models);
-  if (obstacle === undefined) return runStage(settings, firmware, stages);
-  const twin = await buildTwin(settings, firmware);
-  if (typeof twin === "object")
-    return runStage(
-      twin.settings,
-      twin.firmware,
-      stages,
-      `On QEMU, as no ${settings.board.id} board is attached. `,
-    );
-  stages.skip("Run", `Nothing ran. ${obstacle} ${twin ?? ""}`.trimEnd());
-  return undefined;
+  const run = await runStage(settings, firmware, stages);
+  if (settings.requireOutputs && !run?.outputsChecked && !stages.hasFailed("Run"))
+    stages.record("Outputs", reportOfError(missingOutputs(run)));
+  return run;
 }
 
-/** The order of the build: export, build, memory, checks, run. A failed budget does not stop the later stages. */
+/** The order of the build: export, build, checks, run, and then the budgets, some of which limit what the run measured. */
 async function runStages(settings: Settings, folder: string): Promise<PipelineResult> {
   const stages = new Stages();
   for (const file of RESULT_FILES.map((name) => path.join(folder, name))) {
@@ -119,24 +94,36 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
   }
 
   const firmware = await exportAndBuild(settings, stages);
+  const run = firmware && (await checkAndRun(settings, firmware, stages));
   const isOverflow = !firmware && settings.baseline !== path.join(folder, REPORT_FILE);
   const memory = firmware
-    ? await measure(settings, firmware, stages)
+    ? await measure(settings, firmware, run, stages)
     : isOverflow
       ? overflowReport(folder)
       : undefined;
-  const run = firmware && (await checkAndRun(settings, firmware, stages));
 
   const failed = stages.outcomes
     .map(({ verdict }) => verdict)
     .find((verdict) => verdict === "fail" || verdict === "error");
   const verdict = failed ?? (run?.verdict === "flashed" ? "flashed" : "pass");
+  const notChecked = run?.notChecked ?? uncheckedLimits(settings, false, false);
   await storeBuildReport(settings, {
     verdict,
+    run: run && { on: run.ranOn, emulated: run.emulated, outputsChecked: run.outputsChecked },
+    notChecked,
     memory,
     stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
   });
-  return { verdict, board: settings.board, folder, stages: stages.outcomes, firmware, memory, run };
+  return {
+    verdict,
+    board: settings.board,
+    folder,
+    stages: stages.outcomes,
+    firmware,
+    memory,
+    run,
+    notChecked,
+  };
 }
 
 export async function runPipeline(given: AllSettings): Promise<PipelineResult> {

@@ -1,6 +1,7 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { codeBlock, escapeMarkdown, markdownTable } from "../formats/markup.ts";
 import { type Timing, timings } from "../host/progress.ts";
+import { notCheckedLines } from "../review/build-report.ts";
 import type { PipelineResult } from "./pipeline.ts";
 import type { StageOutcome } from "./stages.ts";
 
@@ -25,7 +26,7 @@ function stageSummary({ name, report }: StageOutcome): string[] {
   return report?.failure ? [`### ${name}\n\n${codeBlock(report.failure.message)}`] : [];
 }
 
-function summaryOf({ verdict, board, stages }: PipelineResult): string {
+function summaryOf({ verdict, board, stages, notChecked }: PipelineResult): string {
   const rows = stages.map((stage) => [
     stage.name,
     `${MARKS[stage.verdict]} ${stage.verdict}`,
@@ -34,23 +35,27 @@ function summaryOf({ verdict, board, stages }: PipelineResult): string {
   return [
     `## ${MARKS[verdict]} ${board.id}: ${verdict}`,
     markdownTable(["Stage", "Result", ""], rows),
+    ...notCheckedLines(notChecked),
     ...stages.flatMap(stageSummary),
     timeTable(timings()),
   ].join("\n\n");
 }
 
-function textOf({ verdict, board, stages }: PipelineResult): string {
+function textOf({ verdict, board, stages, notChecked }: PipelineResult): string {
   const lines = stages.map((stage) =>
     `${stage.name.padEnd(8)}${stage.verdict.padEnd(9)}${firstLine(stage.detail)}`.trimEnd(),
   );
   const reports = stages.flatMap(({ report }) => report?.text.trimEnd() || []);
-  return [...reports, lines.join("\n"), `${board.id}: ${verdict} in ${process.uptime().toFixed(1)} s`].join(
-    "\n\n",
-  );
+  return [
+    ...reports,
+    lines.join("\n"),
+    ...notCheckedLines(notChecked),
+    `${board.id}: ${verdict} in ${process.uptime().toFixed(1)} s`,
+  ].join("\n\n");
 }
 
 export function reportPipeline(result: PipelineResult): JobReport {
-  const { verdict, board, folder, stages, firmware, memory, run } = result;
+  const { verdict, board, folder, stages, firmware, memory, run, notChecked } = result;
   const failures = stages.flatMap(({ report }) => report?.failure ?? []);
   const [first] = failures;
   const failure = first && {
@@ -66,7 +71,9 @@ export function reportPipeline(result: PipelineResult): JobReport {
       elf: firmware?.elf,
       map: firmware?.map,
       ran: run !== undefined,
-      ranOn: run?.board,
+      ranOn: run?.ranOn,
+      emulated: run?.emulated ?? false,
+      notChecked,
       outputsChecked: run?.outputsChecked ?? false,
       stages: stages.map(({ name, verdict: result, detail }) => ({ name, verdict: result, detail })),
       // The whole report is memory.json.
@@ -74,6 +81,8 @@ export function reportPipeline(result: PipelineResult): JobReport {
         regions: memory.regions,
         banks: memory.banks,
         checks: memory.checks,
+        figures: memory.figures,
+        figureChecks: memory.figureChecks,
         warnings: memory.warnings,
       },
       timings: timings(),

@@ -4,13 +4,25 @@ import type { Stage } from "../review/build-report.ts";
 
 export type StageOutcome = Stage & { report?: JobReport };
 
-/** The outcomes of a pipeline's stages, in order. */
+/** As reports list them. */
+const ORDER = ["Export", "Build", "Memory", "Checks", "Run", "Outputs"] as const;
+type Name = (typeof ORDER)[number];
+
+/** The outcomes of a pipeline's stages. */
 export class Stages {
-  readonly outcomes: StageOutcome[] = [];
+  private readonly byName = new Map<Name, StageOutcome>();
+
+  get outcomes(): StageOutcome[] {
+    return ORDER.flatMap((name) => this.byName.get(name) ?? []);
+  }
+
+  hasFailed(name: Name): boolean {
+    return this.byName.get(name)?.report?.failure !== undefined;
+  }
 
   /** Records what `work` reports or throws. Returns its report, or undefined if it threw. */
   async attempt<Report extends JobReport & { detail?: string }>(
-    name: string,
+    name: Name,
     work: () => Promise<Report>,
   ): Promise<Report | undefined> {
     try {
@@ -23,13 +35,13 @@ export class Stages {
     }
   }
 
-  skip(name: string, detail: string): void {
-    this.outcomes.push({ name, verdict: "skipped", detail });
+  skip(name: Name, detail: string): void {
+    this.byName.set(name, { name, verdict: "skipped", detail });
   }
 
-  private record(name: string, report: JobReport, detail?: string): void {
+  record(name: Name, report: JobReport, detail?: string): void {
     const { failure } = report;
     const verdict = failure ? (failure.exitCode === 1 ? "fail" : "error") : "pass";
-    this.outcomes.push({ name, verdict, detail: failure?.message ?? detail, report });
+    this.byName.set(name, { name, verdict, detail: failure?.message ?? detail, report });
   }
 }

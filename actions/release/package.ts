@@ -14,6 +14,7 @@ import { productVersion } from "../host/product.ts";
 import { checkMemory } from "../memory/check.ts";
 import { type MemoryReport, REPORT_FILE } from "../memory/report.ts";
 import { buildName, shortCommit } from "../review/names.ts";
+import { limitsChange } from "../settings/budgets.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { parseBundle, readBundle } from "./bundle.ts";
@@ -51,7 +52,7 @@ function addMemoryReport(
   map: string,
 ): Promise<MemoryReport> {
   // Growth is for pull requests to decide.
-  const budget = settings.budget.filter(({ rule }) => rule !== "max-growth");
+  const budget = settings.budget.filter((each) => !limitsChange(each));
   return withScratchFolder(async (outputDir) => {
     const { document, failure, summary } = await checkMemory(
       { ...settings, board, budget, outputDir, baseline: undefined },

@@ -5,18 +5,15 @@ import { type Api, connect, isDenied } from "../host/github/api.ts";
 import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { type PullRequestEvent, type RunContext, runContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
-import { checkMemory } from "../memory/check.ts";
+import { checkMemory, type MemoryJob } from "../memory/check.ts";
 import type { Baseline, MemoryReport } from "../memory/report.ts";
 import type { ReviewSettings } from "../settings/review.ts";
-import { artifactName } from "./names.ts";
-import { storeBaseline, storeBuildReport } from "./store.ts";
+import { artifactName, shortCommit } from "./names.ts";
+import { storesBaseline, storeBaseline, storeBuildReport } from "./store.ts";
 
 type Settings = Parameters<typeof checkMemory>[0] & ReviewSettings;
 
-interface Build {
-  map: string;
-  elf?: string;
-}
+type Build = Pick<MemoryJob, "map" | "elf" | "models" | "runs">;
 
 /** A re-run repeats the old event, so a label added since then shows only through the API. */
 async function labelsOf(
@@ -35,10 +32,29 @@ async function labelsOf(
   return labels.map(({ name }) => name.toLowerCase());
 }
 
-async function lookUp(settings: Settings): Promise<{ baseline?: Baseline; acceptGrowth?: boolean }> {
+/** Each stored report carries the history before it, so the chart costs one look-up. */
+async function previousOf(settings: Settings, context: RunContext): Promise<MemoryReport | undefined> {
+  if (!storesBaseline() || context.branch === undefined) return undefined;
+  try {
+    const { findPrevious } = await import("./find-baseline.ts");
+    return await findPrevious(
+      await connect(settings.githubToken),
+      context,
+      artifactName("baseline", settings),
+    );
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    log.info(`The chart of earlier builds starts afresh. ${error.message}`);
+    return undefined;
+  }
+}
+
+async function lookUp(settings: Settings): Promise<Omit<MemoryJob, keyof Build>> {
   const context = runContext();
-  const pullRequest = context?.pullRequest;
-  if (!pullRequest) return {};
+  if (!context) return {};
+  const { pullRequest } = context;
+  const commit = shortCommit(pullRequest?.head.sha ?? context.sha);
+  if (!pullRequest) return { commit, previous: await previousOf(settings, context) };
   const api = connect(settings.githubToken);
   const search = async (): Promise<Baseline | undefined> => {
     try {
@@ -55,7 +71,7 @@ async function lookUp(settings: Settings): Promise<{ baseline?: Baseline; accept
     settings.baseline === undefined ? search() : undefined,
     labelsOf(api, context, pullRequest),
   ]);
-  return { baseline, acceptGrowth: labels.includes(settings.acceptGrowthLabel.toLowerCase()) };
+  return { commit, baseline, acceptGrowth: labels.includes(settings.acceptGrowthLabel.toLowerCase()) };
 }
 
 /** checkMemory, compared with the base in a pull request, and stored as a baseline on a push. */

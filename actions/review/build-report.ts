@@ -27,6 +27,10 @@ const storedSchema = z.object({
   verdict: z.enum(["pass", "flashed", "fail", "error"]),
   stages: z.array(stageSchema).max(20),
   acceptGrowthLabel: name,
+  /** Absent when nothing ran, and in reports of 1.0. */
+  run: z.object({ on: name, emulated: z.boolean(), outputsChecked: z.boolean() }).optional(),
+  /** The inputs that asked for a check which nothing made. */
+  notChecked: z.array(name).max(20).optional(),
 });
 
 export type Stage = z.output<typeof stageSchema>;
@@ -34,6 +38,12 @@ export type StoredReport = z.output<typeof storedSchema>;
 
 /** What one job has to say to a pull request. */
 export type BuildReport = StoredReport & { memory?: MemoryReport };
+
+export function notCheckedLines(inputs: readonly string[] = []): string[] {
+  return inputs.length === 0
+    ? []
+    : [`Not checked: ${inputs.join(", ")}. Nothing that ran could measure that.`];
+}
 
 /** Reads an artifact's files, which a fork may have written. */
 export function parseBuildReport(files: Files): BuildReport {

@@ -1,6 +1,7 @@
 import { codeBlock, escapeMarkdown, folded, inlineCode } from "../formats/markup.ts";
 import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../memory/markdown.ts";
-import type { BuildReport, Stage } from "./build-report.ts";
+import { awaitsGrowthLabel } from "../memory/queries.ts";
+import { type BuildReport, notCheckedLines, type Stage } from "./build-report.ts";
 import type { Collected } from "./collect.ts";
 import { shortCommit } from "./names.ts";
 import { MARKER } from "./sticky-comment.ts";
@@ -23,8 +24,12 @@ function hasFailed({ verdict }: BuildReport | Stage): boolean {
   return verdict === "fail" || verdict === "error";
 }
 
-function nameList(names: readonly string[]): string {
-  const shown = names.slice(0, MAX_NAMES).map((name) => escapeMarkdown(name.slice(0, MAX_LINE)));
+function nameList(names: readonly string[], notes: readonly string[] = []): string {
+  const shown = names
+    .slice(0, MAX_NAMES)
+    .map(
+      (name, index) => escapeMarkdown(name.slice(0, MAX_LINE)) + (notes[index] ? ` (${notes[index]})` : ""),
+    );
   return shown.join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "");
 }
 
@@ -34,12 +39,27 @@ export function verdictOf({ reports, unreadable, failedJobs }: CommentFacts): "p
   return reports.length === 0 || unreadable.length > 0 || failedJobs ? "error" : "pass";
 }
 
+/** What a pass rests on. */
+function evidenceOf({ verdict, run, stages }: BuildReport): string {
+  if (verdict === "flashed") return "loaded, not judged";
+  if (!run)
+    return stages.some(({ name, verdict }) => name === "Run" && verdict === "pass")
+      ? "ran"
+      : "built, not run";
+  const result = run.outputsChecked ? "ran and matched" : "ran, no outputs compared";
+  return run.emulated ? `${result}, emulated` : result;
+}
+
 function opening(facts: CommentFacts): string[] {
   const { reports, unreadable, failedJobs } = facts;
-  const names = (chosen: BuildReport[]): string => nameList(chosen.map(({ name }) => name));
+  const names = (chosen: BuildReport[], notes?: string[]): string =>
+    nameList(
+      chosen.map(({ name }) => name),
+      notes,
+    );
   const verdict = verdictOf(facts);
   const headline = {
-    pass: `✅ Firmware passes: ${names(reports)}`,
+    pass: `✅ Firmware passes: ${names(reports, reports.map(evidenceOf))}`,
     fail: `❌ Firmware fails: ${names(reports.filter(hasFailed))}`,
     error: `⚠️ Firmware results are ${reports.length > 0 ? "incomplete" : "missing"}`,
   }[verdict];
@@ -74,7 +94,7 @@ function fullMessages(stages: readonly Stage[]): string {
 }
 
 function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
-  return memory?.checks.some(({ rule, status }) => rule === "max-growth" && status === "error")
+  return memory && awaitsGrowthLabel(memory)
     ? `If this growth is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
     : "";
 }
@@ -89,6 +109,7 @@ function section(report: BuildReport, rows: number, isAlone: boolean): string[] 
     growthHint(report),
     memory ? memoryTable(memory) : "",
     stages.map(stageLine).join("\n"),
+    ...notCheckedLines(report.notChecked).map((line) => `⚠️ ${escapeMarkdown(line)}`),
     rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",
   ];

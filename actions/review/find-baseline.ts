@@ -60,12 +60,12 @@ async function ancestorsOf(api: Api, { repo }: RunContext, commit: string): Prom
   return [...new Set([...line, ...firstParents.keys()])].filter((sha) => sha !== commit);
 }
 
-/** Newest first. The listing ends with the page that has the commit `stopAt`. */
+/** Newest first. The listing ends with the page that has one which `isWanted`. */
 async function storedBaselines(
   api: Api,
   { repo }: RunContext,
   name: string,
-  stopAt?: string,
+  isWanted: (found: Listed) => boolean = () => false,
 ): Promise<Listed[]> {
   const stored: Listed[] = [];
   let seen = 0;
@@ -81,7 +81,7 @@ async function storedBaselines(
       ),
     );
     seen += page.data.length;
-    if (seen >= MAX_ARTIFACTS || stored.some(({ workflow_run: run }) => run?.head_sha === stopAt)) break;
+    if (seen >= MAX_ARTIFACTS || stored.some(isWanted)) break;
   }
   return stored.sort((a, b) => b.id - a.id);
 }
@@ -120,7 +120,8 @@ export async function findBaseline(
   artifactName: string,
 ): Promise<Baseline | undefined> {
   const base = await baseCommit(api, context, pullRequest);
-  let stored = await storedBaselines(api, context, artifactName, base);
+  const isOfBase = ({ workflow_run: run }: Listed): boolean => run?.head_sha === base;
+  let stored = await storedBaselines(api, context, artifactName, isOfBase);
   const reportOf = (commit: string): Promise<MemoryReport | undefined> =>
     readBest(
       api,
@@ -130,8 +131,7 @@ export async function findBaseline(
 
   const exact = await reportOf(base);
   if (exact) return { report: exact, name: `commit ${shortCommit(base)}` };
-  if (stored.some(({ workflow_run: run }) => run?.head_sha === base))
-    stored = await storedBaselines(api, context, artifactName);
+  if (stored.some(isOfBase)) stored = await storedBaselines(api, context, artifactName);
   for (const ancestor of stored.length > 0 ? await ancestorsOf(api, context, base) : []) {
     const report = await reportOf(ancestor);
     const note = `The base, ${shortCommit(base)}, has no stored report. This is its nearest ancestor that has one, so the growth may include other changes.`;
@@ -141,4 +141,16 @@ export async function findBaseline(
     `Growth is not checked: neither the base, ${shortCommit(base)}, nor an ancestor has the artifact ${artifactName}. Run this workflow on pushes to the base branch too.`,
   );
   return undefined;
+}
+
+/** The newest report of an earlier commit of the branch that is being built. */
+export async function findPrevious(
+  api: Api,
+  context: RunContext,
+  artifactName: string,
+): Promise<MemoryReport | undefined> {
+  const isEarlier = ({ workflow_run: run }: Listed): boolean =>
+    run?.head_branch === context.branch && run?.head_sha !== context.sha;
+  const stored = await storedBaselines(api, context, artifactName, isEarlier);
+  return readBest(api, context, stored.filter(isEarlier));
 }

@@ -18,9 +18,13 @@ import { artifactName, buildName, type Named } from "./names.ts";
 export const BASELINE_EVENTS = ["push", "workflow_dispatch", "schedule"];
 const MAX_NAMESAKES = 20;
 
+export function storesBaseline(): boolean {
+  return BASELINE_EVENTS.includes(runContext()?.event ?? "") && hasArtifactService();
+}
+
 /** Keeps this commit's figures for the pull requests that will be based on it. It never throws. */
 export async function storeBaseline(build: Named, report: MemoryReport): Promise<void> {
-  if (!BASELINE_EVENTS.includes(runContext()?.event ?? "") || !hasArtifactService()) return;
+  if (!storesBaseline()) return;
   try {
     const { uploadDocuments } = await import("../host/github/artifacts.ts");
     await uploadDocuments(artifactName("baseline", build), { [REPORT_FILE]: report });
@@ -41,7 +45,7 @@ function forComment(message: string): string {
 /** Leaves a pull request's result for post-report. It never throws. */
 export async function storeBuildReport(
   settings: ReviewSettings & Named,
-  { verdict, stages, memory }: Pick<BuildReport, "verdict" | "stages" | "memory">,
+  { stages, memory, ...result }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked">,
 ): Promise<void> {
   const pullRequest = runContext()?.pullRequest?.number;
   if (pullRequest === undefined || !hasArtifactService()) return;
@@ -56,7 +60,7 @@ export async function storeBuildReport(
       schemaVersion: BUILD_REPORT_VERSION,
       name: buildName(build).slice(0, MAX_NAME),
       pullRequest,
-      verdict,
+      ...result,
       stages: stages.map((stage) => ({
         ...stage,
         detail: stage.detail && forComment(stage.detail),

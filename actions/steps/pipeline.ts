@@ -19,6 +19,7 @@ export default defineStep({
   outputs: {
     verdict: "`pass`, `flashed`, `fail` or `error`.",
     board: "The board's id.",
+    "ran-on": "Where the firmware ran, such as `imx93` or `imx93-emulated`. Empty when nothing ran.",
     "output-dir": "The folder with the firmware and the reports.",
     elf: "The firmware.",
     map: "The linker map.",
@@ -33,6 +34,7 @@ export default defineStep({
       outputs: {
         verdict,
         board: board.id,
+        "ran-on": result.run?.ranOn,
         "output-dir": folder,
         elf: firmware?.elf,
         map: firmware?.map,

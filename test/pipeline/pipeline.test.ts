@@ -35,6 +35,30 @@ describe("with a model", () => {
     expect(fs.existsSync(`${json.outputDir}/run.json`)).toBe(false);
   });
 
+  it("lists the limits that nothing measured, and fails when outputs are required and none were compared", async () => {
+    const limits = ["--max-stack-use", "50%", "--max-inference-time", "1ms"];
+    const { json } = await pipeline("--run", "false", ...limits);
+    expect(json).toMatchObject({ verdict: "pass", notChecked: ["max-inference-time", "max-stack-use"] });
+    expect(await pipeline("--require-outputs")).toMatchObject({
+      code: 0,
+      json: { ranOn: "qemu", emulated: true },
+    });
+    expect((await pipeline("--require-outputs", "--run", "false")).json).toMatchObject({
+      verdict: "fail",
+      error: expect.stringContaining("nothing ran"),
+    });
+    fs.renameSync(`${cwd}/m.json`, `${cwd}/m.json.away`);
+    const { code, json: unmatched } = await pipeline("--require-outputs");
+    fs.renameSync(`${cwd}/m.json.away`, `${cwd}/m.json`);
+    expect([code, verdicts(unmatched)]).toMatchObject([1, { Run: "pass", Outputs: "fail" }]);
+  });
+
+  it("holds budgets against what the run measured", async () => {
+    const { code, json } = await pipeline("--budget", "instructions=10");
+    expect([code, verdicts(json)]).toMatchObject([1, { Memory: "fail", Run: "pass" }]);
+    expect(json.memory.figures.instructions.value).toBeGreaterThan(1000);
+  });
+
   it("gives the command when QEMU is not on PATH", async () => {
     const bin = scratch();
     for (const name of fs.readdirSync("/usr/bin").filter((name) => !name.startsWith("qemu")))

@@ -184,3 +184,12 @@ test("a map that cannot be read still reaches the comment", async () => {
     stages: [{ detail: expect.stringContaining("does not exist") }],
   });
 });
+
+test("each push carries its branch's history on, and a pull request takes the base's", async () => {
+  const pushes = [github.startRun()];
+  await check(pushes[0]!, {}, small);
+  pushes.push(github.startRun({ sha: github.commit(pushes[0]!.sha) }));
+  await check(pushes[1]!);
+  const { memory } = await check(github.startRun({ pull: pullOn(pushes[1]!.sha) }));
+  expect(memory.history.map(({ commit }: any) => commit)).toEqual(pushes.map(({ sha }) => sha.slice(0, 7)));
+});

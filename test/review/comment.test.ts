@@ -81,3 +81,18 @@ test("names that differ only outside ASCII, or past the length limit, get differ
   expect(new Set(slugs).size).toBe(5);
   for (const name of slugs) expect(name).toMatch(/^\w[\w.-]{0,110}$/);
 });
+
+test.each([
+  [{}, "built, not run"],
+  [{ run: { on: "imx93", emulated: false, outputsChecked: true } }, "ran and matched"],
+  [{ run: { on: "imx93-emulated", emulated: true, outputsChecked: true } }, "ran and matched, emulated"],
+  [{ run: { on: "imx93", emulated: false, outputsChecked: false } }, "ran, no outputs compared"],
+  [{ verdict: "flashed" as const }, "loaded, not judged"],
+])("the heading of %j says: %s", (changes, evidence) => {
+  expect(render([report(changes)])).toContain(`### ✅ Firmware passes: qemu (${evidence})\n`);
+});
+
+test("a limit that nothing measured is listed before anything is folded", () => {
+  const [visible] = render([report({ notChecked: ["max-inference-time"] })]).split("<details>");
+  expect(visible).toContain("Not checked: max-inference-time");
+});

@@ -71,11 +71,11 @@ test("one comment holds every board and workflow, failures first, and the next c
   report(second, "qemu");
   await post(second);
   expect(github.state.comments).toEqual([comment]);
-  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu"]);
+  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu (built, not run)"]);
 
   // The first run, finishing late.
   expect((await post(first)).log).toContain("newer commit");
-  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu"]);
+  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu (built, not run)"]);
 });
 
 test("a re-run's or a later run's report replaces the earlier one", async () => {
@@ -87,7 +87,7 @@ test("a re-run's or a later run's report replaces the earlier one", async () => 
   job.run.attempt++;
   report(job, "qemu");
   await post(job);
-  expect(headlines()).toEqual(["### ✅ Firmware passes: imx93, qemu"]);
+  expect(headlines()).toEqual(["### ✅ Firmware passes: imx93 (built, not run), qemu (built, not run)"]);
 });
 
 test("the later attempt's report counts, even when its id is the lower", async () => {
@@ -170,7 +170,7 @@ test('it comments without "actions: read"', async () => {
   const job = github.startRun({ pull, permissions: { "pull-requests": "write" } });
   report(job, "qemu");
   await post(job);
-  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu"]);
+  expect(headlines()).toEqual(["### ✅ Firmware passes: qemu (built, not run)"]);
 });
 
 test("a rate limit that lasts leaves the summary and a warning, at once", async () => {
@@ -231,7 +231,7 @@ describe("a fork", () => {
     const own = github.startRun({ pull, workflow: "other.yml" });
     report(own, "qemu");
     await post(own);
-    expect(headlines()).toEqual(["### ✅ Firmware passes: qemu"]);
+    expect(headlines()).toEqual(["### ✅ Firmware passes: qemu (built, not run)"]);
   });
 
   test("has its broken artifacts named, and they are no pass", async () => {

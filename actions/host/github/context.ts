@@ -44,6 +44,8 @@ export interface RunContext {
   sha: string;
   /** Set when a tag started the run. */
   tag?: string;
+  /** Set when a branch did. */
+  branch?: string;
   /** GitHub attests a private repository only in Enterprise Cloud. */
   canAttest: boolean;
   pullRequest?: PullRequestEvent;
@@ -70,6 +72,7 @@ export function runContext(): RunContext | undefined {
     event: env.GITHUB_EVENT_NAME,
     sha: env.GITHUB_SHA ?? "",
     tag: /^refs\/tags\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
+    branch: /^refs\/heads\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
     canAttest: !payload.repository?.private || Boolean(payload.enterprise),
     pullRequest: payload.pull_request,
     workflowRun: payload.workflow_run,

@@ -1,6 +1,6 @@
 import { expect, it, vi } from "vitest";
 import { loadModel } from "../../actions/model/load.ts";
-import { buildTwin } from "../../actions/pipeline/emulate.ts";
+import { buildTwin } from "../../actions/pipeline/twin.ts";
 import { runFirmware } from "../../actions/run/run.ts";
 import { allSettings } from "../../actions/settings/all.ts";
 import { resolveInputs } from "../../actions/steps/resolve.ts";
@@ -12,7 +12,7 @@ async function twinOf(model: string, more: Record<string, string> = {}) {
   vi.stubEnv("ET_CM33_CACHE", scratch());
   const inputs: Record<string, string> = {
     ...{ board: "imx93", toolchain: "system", "executorch-package": standInPackage },
-    ...{ layout: "model=0xC0000000+1M", patches: "imx93-got", "max-stack-use": "1", ...more },
+    ...{ layout: "model=0xC0000000+1M", patches: "imx93-got", ...more },
   };
   const settings = await resolveInputs({ inputs: allSettings } as any, (name) => inputs[name]);
   return buildTwin(settings as any, { folder: scratch(), models: [loadModel(model)] } as any);
@@ -20,7 +20,7 @@ async function twinOf(model: string, more: Record<string, string> = {}) {
 
 const model = writeStandInModel(`${scratch()}/m.pte`);
 
-it("runs a board's CPU-only model on QEMU, without the board's layout, patches and limits", async () => {
+it("runs a board's CPU-only model on QEMU, without the board's layout and patches", async () => {
   const { settings, firmware } = (await twinOf(model)) as any;
   const { document } = await runFirmware(settings, { elf: firmware.elf, models: [model] });
   expect(document).toMatchObject({ verdict: "pass", board: "qemu", outputsChecked: true });

@@ -19,7 +19,7 @@ export interface Twin {
   firmware: BuiltFirmware;
 }
 
-/** The settings, less what describes the real board: its layout, SDK, wiring and limits. */
+/** The settings, less what describes the real board: its layout, SDK and wiring. */
 function forEmulator(settings: AllSettings): AllSettings {
   const { layout, preset } = firmwareSettings;
   const ofTheBoard: Inputs = { layout, preset, ...patchingSettings, ...rigSettings };
@@ -28,9 +28,6 @@ function forEmulator(settings: AllSettings): AllSettings {
     ...Object.fromEntries(Object.entries(ofTheBoard).map(([key, input]) => [key, input.fallback])),
     board: allBoards().find((board) => !isRealBoard(board)),
     sdk: undefined,
-    maxInferenceTime: undefined,
-    maxStackUse: undefined,
-    maxPoolUse: undefined,
   };
 }
 
