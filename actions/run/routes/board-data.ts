@@ -1,8 +1,15 @@
 import * as z from "zod";
 import { type Board, readBoardFile } from "../../boards/boards.ts";
+import { UserError } from "../../formats/errors.ts";
 
-const runDataSchema = z.strictObject({
+export const runDataSchema = z.strictObject({
   qemu: z.strictObject({ machine: z.string() }).optional(),
+  emulator: z
+    .strictObject({
+      /** The memory of checks.json that Linux runs in. The core gets only the firmware's areas of it. */
+      linuxMemory: z.string(),
+    })
+    .optional(),
   remoteproc: z
     .strictObject({
       /** The core's `name` in sysfs. */
@@ -15,12 +22,14 @@ const runDataSchema = z.strictObject({
     .optional(),
   jlink: z.strictObject({ device: z.string(), speedKhz: z.int() }).optional(),
   linkserver: z.strictObject({ device: z.string() }).optional(),
+  pyocd: z.strictObject({ target: z.string(), pack: z.string().optional() }).optional(),
 });
 
 export type RunData = z.output<typeof runDataSchema>;
 
 export function routeData<Via extends keyof RunData>(board: Board, via: Via): NonNullable<RunData[Via]> {
   const data = readBoardFile(board, "run.json", runDataSchema)?.[via];
-  if (!data) throw new Error(`firmware/boards/${board.id}/run.json has no "${via}".`);
+  if (!data)
+    throw new UserError(`The run.json of the ${board.id} board has no "${via}". Add it, or run another way.`);
   return data;
 }

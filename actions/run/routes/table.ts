@@ -1,7 +1,7 @@
 // Every way to run firmware. No other code asks which one it has.
 import type { Board } from "../../boards/boards.ts";
 import type { SystemTool } from "../../host/system-tools.ts";
-import type { Via } from "../../settings/run.ts";
+import type { EmulatorSettings, Via } from "../../settings/routes.ts";
 import { hostResources, probeResources } from "../rigs/resources.ts";
 import type { Rig } from "../rigs/rig.ts";
 import type { ProbeTool } from "./probe/tool.ts";
@@ -16,8 +16,12 @@ export interface RouteRow {
   tools: { tool: SystemTool; purpose: string; optional?: boolean }[];
   /** Without "serial-port" there is nothing to judge by. */
   consoleIsSerial?: boolean;
+  /** For an emulator of a real board: whether a pipeline uses it without being asked. */
+  isAvailable?: (settings: EmulatorSettings) => Promise<boolean>;
+  /** For an emulator: whether it can run a model on the board's NPU. */
+  computesNpu?: boolean;
   /** Imports the route's code, so that a run pays only for its own. */
-  open: (rig: Rig) => Promise<Route>;
+  open: (rig: Rig, settings: EmulatorSettings) => Promise<Route>;
 }
 
 function probeRow(loadTool: () => Promise<ProbeTool>): RouteRow {
@@ -36,6 +40,15 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
     locks: () => [],
     tools: [{ tool: "qemu-system-arm", purpose: "runs the qemu board" }],
     open: async ({ board }) => (await import("./qemu.ts")).qemuRoute(board),
+  },
+  emulator: {
+    isEmulator: true,
+    locks: () => [],
+    tools: [],
+    isAvailable: () => Promise.resolve(true),
+    computesNpu: true,
+    open: async ({ board }, settings) =>
+      (await import("./emulator/emulator.ts")).emulatorRoute(board, settings),
   },
   remoteproc: {
     isEmulator: false,

@@ -1,0 +1,1 @@
+"""A Cortex-M33. Unicorn executes its instructions, and the rest is modelled here."""
