@@ -1,19 +1,79 @@
 // The files that firmware/runner/CMakeLists.txt expects from the host.
-import { type Descriptor, DESCRIPTOR_SECTION, fixedAreas } from "../formats/descriptor.ts";
+import fs from "node:fs";
+import path from "node:path";
+import { CONSOLE_VERSION } from "../formats/console-records.ts";
+import {
+  type Descriptor,
+  DESCRIPTOR_SECTION,
+  DESCRIPTOR_VERSION,
+  fixedAreas,
+} from "../formats/descriptor.ts";
 import { formatAddress } from "../formats/units.ts";
+import { forwardSlashes, remove, writeFileIfChanged } from "../host/files.ts";
+import { productVersion } from "../host/product.ts";
+import type { Ingredients } from "./ingredients.ts";
+import { embeddedSymbol, modelApiFiles } from "./model-api.ts";
+import type { FirmwarePlan } from "./plan.ts";
+
+/** kVersion in et_cm33/mailbox_format.h. The firmware also serves every earlier one. */
+const SERVED_MAILBOX_VERSION = 2;
+
+type GeneratedFiles = Record<string, string | Buffer>;
 
 /** As long as a build id. It stands in the ELF until the ELF's digest is known. */
 export const BUILD_ID_PLACEHOLDER = "@ET_CM33_BUILD@_";
 
-export function configHeader({ board, layout }: Descriptor, heapBytes: number): string {
+export function describeFirmware(
+  plan: FirmwarePlan,
+  { toolchain, sdk, executorch, neutron }: Ingredients,
+): Descriptor {
+  const { board, port, layout } = plan;
+  const { target, fastMemoryBytes } = port.npu ?? {};
+  return {
+    descriptorVersion: DESCRIPTOR_VERSION,
+    buildId: BUILD_ID_PLACEHOLDER,
+    board: board.id,
+    program: plan.program,
+    models: plan.apiModels.length > 0 ? plan.apiModels.map(({ place }) => place) : undefined,
+    operators: executorch?.manifest.operators ?? [],
+    delegates: executorch?.manifest.delegates ?? [],
+    constantBuffer: executorch?.manifest.constantBuffer,
+    layout,
+    npu:
+      plan.usesNpu && board.npu !== undefined
+        ? {
+            name: board.npu,
+            target,
+            fastMemoryBytes,
+            megahertz: plan.options.clock?.npuMhz,
+            driverVersion: neutron?.version,
+            pinnedVersion: neutron?.pin,
+          }
+        : undefined,
+    versions: {
+      etCm33: productVersion(),
+      mailbox: SERVED_MAILBOX_VERSION,
+      console: CONSOLE_VERSION,
+      compiler: toolchain.gccVersion,
+      executorch: executorch?.manifest.version,
+      executorchCommit: executorch?.manifest.commit,
+      sdk: sdk?.version,
+    },
+  };
+}
+
+function configHeader({ board, program, layout }: Descriptor, heapBytes: number): string {
   const macros = {
     BOARD: JSON.stringify(board),
+    RUNNER: Number(program === "runner"),
     MODEL_BYTES: layout.model?.size ?? 0,
     METHOD_BYTES: layout.method?.size ?? 0,
     PLANNED_BYTES: layout.planned?.size ?? 0,
     PLANNED_ABOVE: layout.planned?.above ?? 0,
     SCRATCH_BYTES: layout.scratch?.size ?? 0,
     MAILBOX_BYTES: layout.mailbox?.size ?? 0,
+    RINGS_BYTES: layout.rings?.size ?? 0,
+    BUFFERS_BYTES: layout.buffers?.size ?? 0,
     HEAP_BYTES: heapBytes,
     ...Object.fromEntries(
       fixedAreas(layout).map(({ name, address }) => [
@@ -26,9 +86,9 @@ export function configHeader({ board, layout }: Descriptor, heapBytes: number): 
   return ["#pragma once", ...lines, ""].join("\n");
 }
 
-function object(name: string, alignment: number, content: string): string[] {
+function object(name: string, section: string, alignment: number, content: string): string[] {
   return [
-    `.section .rodata.${name}, "a"`,
+    `.section .rodata.${section}, "a"`,
     `.balign ${alignment}`,
     `.global ${name}`,
     `.type ${name}, %object`,
@@ -37,19 +97,47 @@ function object(name: string, alignment: number, content: string): string[] {
   ];
 }
 
-/** Holds the model's digest too, so it changes whenever model.pte does. */
-export function imageSource(descriptor: Descriptor): string {
+/** The models that the image holds, by their symbols. */
+function embeddedModels({ layout, models, apiModels }: FirmwarePlan): [string, Buffer][] {
+  if (layout.model?.kind !== "embedded") return [];
+  if (apiModels.length === 0) return models.map(({ bytes }) => ["et_cm33_model", bytes]);
+  return apiModels.map(({ place, model }) => [embeddedSymbol(place), model.bytes]);
+}
+
+/** Holds the models' digests too, so it changes whenever one of them does. */
+function imageSource(descriptor: Descriptor, embedded: readonly string[]): string {
   const json = Buffer.from(JSON.stringify(descriptor));
   return [
     '.file "image.S"',
-    ...object("et_cm33_build_id", 1, `.asciz "${BUILD_ID_PLACEHOLDER}"`),
-    ...(descriptor.layout.model?.kind === "embedded"
-      ? object("et_cm33_model", 16, '.incbin "model.pte"')
-      : []),
-    `.section ${DESCRIPTOR_SECTION}, ""`,
+    ...object("et_cm33_build_id", "et_cm33_build_id", 1, `.asciz "${BUILD_ID_PLACEHOLDER}"`),
+    ...embedded.flatMap((symbol) => object(symbol, "et_cm33_model", 16, `.incbin "${symbol}.pte"`)),
+    // "R" keeps it in a project that uses nothing else of this file.
+    `.section ${DESCRIPTOR_SECTION}, "R"`,
     `.byte ${json.join(",")}`,
     "",
   ].join("\n");
+}
+
+export function imageFiles(plan: FirmwarePlan, descriptor: Descriptor): GeneratedFiles {
+  const embedded = embeddedModels(plan);
+  return {
+    ...Object.fromEntries(embedded.map(([symbol, bytes]) => [`${symbol}.pte`, bytes])),
+    "config.h": configHeader(descriptor, plan.heapBytes),
+    "image.S": imageSource(
+      descriptor,
+      embedded.map(([symbol]) => symbol),
+    ),
+    ...modelApiFiles(plan.apiModels),
+  };
+}
+
+/** Leaves nothing else there: the header of a model that has gone must not be found. */
+export function writeGenerated(folder: string, files: GeneratedFiles): void {
+  for (const [name, content] of Object.entries(files)) writeFileIfChanged(path.join(folder, name), content);
+  for (const entry of fs.readdirSync(folder, { recursive: true, withFileTypes: true })) {
+    const file = path.join(entry.parentPath, entry.name);
+    if (entry.isFile() && !Object.hasOwn(files, forwardSlashes(path.relative(folder, file)))) remove(file);
+  }
 }
 
 /** Bracket arguments keep every character of a path as it is. */

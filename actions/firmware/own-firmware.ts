@@ -1,63 +1,42 @@
 // Builds our runner, or an app, on the board's port.
 import fs from "node:fs";
 import path from "node:path";
-import { CONSOLE_VERSION } from "../formats/console-records.ts";
-import { type Descriptor, DESCRIPTOR_VERSION } from "../formats/descriptor.ts";
-import { UserError } from "../formats/errors.ts";
-import { MAILBOX_VERSION } from "../formats/mailbox.ts";
+import { isBuiltIn } from "../boards/boards.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { BuildTools } from "../host/build-tools.ts";
-import { forwardSlashes, writeFileIfChanged } from "../host/files.ts";
+import { forwardSlashes } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { productPath, productVersion } from "../host/product.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
-import { CORTEX_M33_FLAGS, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
+import { cpuFlagsOf, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
 import { configure } from "./cmake.ts";
-import { BUILD_ID_PLACEHOLDER, cmakeVariables, configHeader, imageSource } from "./generated-files.ts";
+import {
+  BUILD_ID_PLACEHOLDER,
+  cmakeVariables,
+  describeFirmware,
+  imageFiles,
+  writeGenerated,
+} from "./generated-files.ts";
 import type { Ingredients } from "./ingredients.ts";
 import { compileAndLink } from "./link.ts";
+import { explainMissingHeader } from "./model-api.ts";
 import type { FirmwarePlan } from "./plan.ts";
+import { portVariables } from "./port-options.ts";
 import { provideCcache } from "./project/ccache.ts";
 import type { LinkedFirmware } from "./publish.ts";
 import { type NamedFolders, prefixMapFlags } from "./stable-paths.ts";
 
 const OPTIMISATION = { release: ["-Os", "-DNDEBUG"], debug: ["-Og"] };
 const COMPILE_FLAGS = ["-g", "-ffunction-sections", "-fdata-sections", "-fno-common", "-Wall"];
-const CXX_FLAGS = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
+export const CXX_FLAGS = ["-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics"];
 const LINK_FLAGS = ["-nostartfiles", "-Wl,--gc-sections", "-Wl,-Map=firmware.map"];
-const TARGET_FLAGS = [...CORTEX_M33_FLAGS, "--specs=nano.specs"];
 
-function describe(plan: FirmwarePlan, { toolchain, sdk, executorch, neutron }: Ingredients): Descriptor {
-  const { board, port, layout } = plan;
-  const { target, fastMemoryBytes } = port.npu ?? {};
-  return {
-    descriptorVersion: DESCRIPTOR_VERSION,
-    buildId: BUILD_ID_PLACEHOLDER,
-    board: board.id,
-    program: plan.app ? "app" : "runner",
-    operators: executorch?.manifest.operators ?? [],
-    delegates: executorch?.manifest.delegates ?? [],
-    constantBuffer: executorch?.manifest.constantBuffer,
-    layout,
-    npu:
-      plan.usesNpu && board.npu !== undefined
-        ? {
-            name: board.npu,
-            target,
-            fastMemoryBytes,
-            driverVersion: neutron?.version,
-            pinnedVersion: neutron?.pin,
-          }
-        : undefined,
-    versions: {
-      etCm33: productVersion(),
-      mailbox: MAILBOX_VERSION,
-      console: CONSOLE_VERSION,
-      compiler: toolchain.gccVersion,
-      executorch: executorch?.manifest.version,
-      executorchCommit: executorch?.manifest.commit,
-      sdk: sdk?.version,
-    },
-  };
+function targetFlags({ board }: FirmwarePlan): string[] {
+  return [...cpuFlagsOf(board), "--specs=nano.specs"];
+}
+
+export function compileFlagsFor(plan: FirmwarePlan): string[] {
+  return [...targetFlags(plan), ...OPTIMISATION[plan.preset.type], ...COMPILE_FLAGS];
 }
 
 function withBuildId(linked: Buffer): { elf: Buffer; buildId: string } {
@@ -118,6 +97,7 @@ export async function buildOwnFirmware(
   const folders = {
     toolchain: toolchain.root,
     "et-cm33": productPath("firmware"),
+    board: isBuiltIn(plan.board) ? undefined : plan.board.folder,
     mcuxsdk: sdk?.root,
     executorch: executorch?.path,
     neutron: neutron?.folder,
@@ -127,32 +107,26 @@ export async function buildOwnFirmware(
   };
   refuseListSeparators(folders);
 
-  const compileFlags = [
-    ...TARGET_FLAGS,
-    ...OPTIMISATION[plan.preset.type],
-    ...COMPILE_FLAGS,
-    ...settings.firmwareFlags,
-  ];
+  const compileFlags = [...compileFlagsFor(plan), ...settings.firmwareFlags];
   const linkFlags = [
-    ...TARGET_FLAGS,
+    ...targetFlags(plan),
     ...LINK_FLAGS,
     `-Wl,--defsym=__stack_size__=${plan.layout.stack.size}`,
     ...settings.firmwareFlags,
   ];
   const cmakePath = (folder: string | undefined): string | undefined => folder && forwardSlashes(folder);
-  const descriptor = describe(plan, ingredients);
-  const files = {
-    "model.pte": plan.layout.model?.kind === "embedded" ? plan.models[0]?.bytes : undefined,
-    "config.h": configHeader(descriptor, plan.heapBytes),
-    "image.S": imageSource(descriptor),
+  const descriptor = describeFirmware(plan, ingredients);
+  writeGenerated(generated, {
+    ...imageFiles(plan, descriptor),
     "settings.cmake": cmakeVariables({
       CMAKE_C_COMPILER_LAUNCHER: cmakePath(ccache?.program),
       CMAKE_CXX_COMPILER_LAUNCHER: cmakePath(ccache?.program),
-      ET_CM33_PORT: cmakePath(plan.board.folder),
+      ...portVariables(plan, sdk),
       ET_CM33_SDK: cmakePath(sdk?.root),
       ET_CM33_NPU: plan.usesNpu ? "1" : "0",
       ET_CM33_APP: cmakePath(plan.app?.folder),
       ET_CM33_APP_SOURCES: plan.app?.sources,
+      ET_CM33_MODEL_API: plan.apiModels.length > 0 ? "1" : "0",
       ET_CM33_COMPILE_FLAGS: compileFlags,
       ET_CM33_CXX_FLAGS: CXX_FLAGS,
       ET_CM33_PATH_FLAGS: prefixMapFlags(folders),
@@ -160,10 +134,7 @@ export async function buildOwnFirmware(
       NEUTRON_LIB_DIR: cmakePath(neutron?.folder),
       executorch_DIR: cmakePath(executorch?.cmakeDir),
     }),
-  };
-  for (const [name, content] of Object.entries(files)) {
-    if (content !== undefined) writeFileIfChanged(path.join(generated, name), content);
-  }
+  });
 
   await configure({
     ...tree,
@@ -181,7 +152,12 @@ export async function buildOwnFirmware(
     elf,
     map: path.join(tree.buildFolder, "firmware.map"),
     folders,
-  }).finally(() => ccache?.finish());
+  })
+    .catch((error: unknown) => {
+      if (error instanceof FirmwareError) error.message += explainMissingHeader(error.message, plan.models);
+      throw error;
+    })
+    .finally(() => ccache?.finish());
   const flags = [...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags])];
   const { program, layout } = descriptor;
   return {

@@ -1,6 +1,6 @@
 // What to build, settled from the settings alone: bad input fails before anything is downloaded.
 import type { Board } from "../boards/boards.ts";
-import type { Layout } from "../formats/descriptor.ts";
+import type { Descriptor, Layout } from "../formats/descriptor.ts";
 import { UserError } from "../formats/errors.ts";
 import { delegatesOf } from "../formats/pte/program.ts";
 import { displayPath } from "../host/files.ts";
@@ -10,16 +10,22 @@ import { outputFolder } from "../settings/output-folder.ts";
 import { appSources } from "./app-sources.ts";
 import { openExecutorchPackage } from "./executorch-package.ts";
 import { resolveLayout } from "./layout.ts";
+import { includesModelHeader, placeApiModels, type PlacedModel } from "./model-api.ts";
 import { choosePreset, type Port, type Preset, readPort } from "./port.ts";
+import { type PortOptions, portOptions } from "./port-options.ts";
 
 export interface FirmwarePlan {
+  program: Descriptor["program"];
   board: Board;
   port: Port;
+  options: PortOptions;
   preset: Preset;
   layout: Layout;
   heapBytes: number;
   usesNpu: boolean;
   models: readonly Model[];
+  /** Empty unless the user's code calls the models through their headers. */
+  apiModels: readonly PlacedModel[];
   app?: { folder: string; sources: string[] };
 }
 
@@ -52,30 +58,60 @@ function needsNpu(
   );
 }
 
+function planOnPort(
+  settings: BuildFirmwareSettings,
+  board: Board,
+  models: readonly Model[],
+  { program, app }: Pick<FirmwarePlan, "program" | "app">,
+): FirmwarePlan {
+  const port = readPort(board);
+  const options = portOptions(board, port, { clock: settings.clock, app });
+  const usesNpu = needsNpu(settings, board, port, models);
+  const usesModelApi = app ? includesModelHeader(options.headers, models) : program === "project";
+  const sizes = resolveLayout({
+    board,
+    port,
+    requested: settings.layout,
+    models,
+    isRunner: program === "runner",
+    usesModelApi,
+    usesMessages: options.usesMessages,
+    usesNpu,
+  });
+  return {
+    program,
+    board,
+    port,
+    options,
+    // A project's presets are its own.
+    preset: choosePreset(port, program === "project" ? "release" : settings.preset),
+    ...sizes,
+    usesNpu,
+    models,
+    apiModels: usesModelApi ? placeApiModels(models, sizes.layout) : [],
+    app,
+  };
+}
+
 export function planFirmware(
   settings: BuildFirmwareSettings,
   board: Board,
   models: readonly Model[],
 ): FirmwarePlan {
-  const port = readPort(board);
-  const { app } = settings;
-  if (app === undefined && !linksExecutorch(settings, models))
+  const { app: folder } = settings;
+  if (folder === undefined && !linksExecutorch(settings, models))
     throw new UserError('There is nothing to build. Give a "model", or your own code as "project" or "app".');
-  const usesNpu = needsNpu(settings, board, port, models);
-  return {
-    board,
-    port,
-    preset: choosePreset(port, settings.preset),
-    ...resolveLayout({
-      board,
-      port,
-      requested: settings.layout,
-      models,
-      isRunner: app === undefined,
-      usesNpu,
-    }),
-    usesNpu,
-    models,
-    app: app === undefined ? undefined : { folder: app, sources: appSources(app, outputFolder(settings)) },
-  };
+  const app =
+    folder === undefined ? undefined : { folder, sources: appSources(folder, outputFolder(settings)) };
+  return planOnPort(settings, board, models, { program: app ? "app" : "runner", app });
+}
+
+/** For a project that links the model API. It has no mailbox, since it does not talk to the host as we do. */
+export function planProjectModels(
+  settings: BuildFirmwareSettings,
+  board: Board,
+  models: readonly Model[],
+): FirmwarePlan {
+  const layout = { ...settings.layout, mailbox: { kind: "none" as const } };
+  return planOnPort({ ...settings, layout }, board, models, { program: "project" });
 }

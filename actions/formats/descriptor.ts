@@ -34,6 +34,9 @@ const layoutSchema = z.object({
       z.object({ kind: z.literal("serial"), size: word }),
     ])
     .optional(),
+  /** RPMsg's, in an app that sends messages to Linux. */
+  rings: area.optional(),
+  buffers: area.optional(),
 });
 
 /** A model that the user's code calls through its generated header. */
@@ -74,6 +77,8 @@ const descriptorSchema = z.object({
       target: z.string().optional(),
       /** What the driver gets as fast memory. A Dedicated_Sram model needs some. */
       fastMemoryBytes: word.optional(),
+      /** Its clock, where the port offers a choice. */
+      megahertz: z.number().optional(),
       /** The version of the driver libraries that were linked. */
       driverVersion: z.string().optional(),
       /** The version that the ExecuTorch in this firmware asks for. */

@@ -1,13 +1,14 @@
 import { file, settings, texts } from "./input.ts";
-import { layoutInput } from "./layout.ts";
+import { clockInput, layoutInput } from "./layout.ts";
 import { projectSettings } from "./project.ts";
 
 export const firmwareSettings = {
   ...settings({
     app: file(
-      "A folder of C and C++ sources to build on the board's port, in place of our runner. It defines `app_main`.",
+      "A folder of C and C++ sources to build on the board's port, in place of our runner. It defines `app_main`, and can call each `model` through a generated header.",
     ),
     layout: layoutInput,
+    clock: clockInput,
     firmwareFlags: texts(
       "More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`.",
     ),

@@ -17,6 +17,7 @@ add_executable(firmware
   core/crc32.cpp
   core/faults.cpp
   core/libc.cpp
+  core/line.cpp
   core/mailbox.cpp
   core/session.cpp
   "${ET_CM33_GENERATED}/image.S")
@@ -32,22 +33,27 @@ if(ET_CM33_APP)
   target_sources(firmware PRIVATE ${ET_CM33_APP_SOURCES})
   target_include_directories(firmware PRIVATE "${ET_CM33_APP}")
 else()
-  target_sources(firmware PRIVATE model/pool.cpp model/pte.cpp model/runner.cpp model/tensor.cpp)
+  target_sources(firmware PRIVATE program/new.cpp program/runner.cpp program/tensor_values.cpp)
 endif()
 
+include(model/model-api.cmake)
 if(executorch_DIR)
   find_package(executorch CONFIG REQUIRED)
-  target_link_libraries(firmware PRIVATE executorch::executorch)
-  if(NOT executorch_LOG STREQUAL "full")
-    target_compile_definitions(firmware PRIVATE ET_LOG_ENABLED=0)
-  endif()
-  # A package that implements model/engine.h itself, as the tests' does, says so.
-  if(NOT ET_CM33_APP AND NOT executorch_PROVIDES_ENGINE)
-    target_sources(firmware PRIVATE model/executorch_engine.cpp model/executorch_platform.cpp)
-  endif()
+  et_cm33_link_executorch(firmware)
+endif()
+if(ET_CM33_MODEL_API)
+  target_sources(firmware PRIVATE "${ET_CM33_GENERATED}/models.c")
+  target_include_directories(firmware PRIVATE "${ET_CM33_GENERATED}/include")
+endif()
+if(ET_CM33_MODEL_API OR NOT ET_CM33_APP)
+  target_sources(firmware PRIVATE model/records.cpp)
+  et_cm33_add_model_api(firmware)
 endif()
 
 include("${ET_CM33_PORT}/port.cmake")
+include(../messages/messages.cmake)
+target_sources(firmware PRIVATE ${ET_CM33_DRIVER_SOURCES})
+target_include_directories(firmware SYSTEM PRIVATE ${ET_CM33_DRIVER_FOLDERS})
 
 cmake_path(GET ET_CM33_LINKER_SCRIPT PARENT_PATH script_folder)
 target_link_options(firmware PRIVATE ${ET_CM33_LINK_FLAGS}

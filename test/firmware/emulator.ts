@@ -52,9 +52,9 @@ export async function start(
   );
   let text = "";
   qemu.stdout.setEncoding("latin1").on("data", (chunk: string) => {
-    const wasReady = text.includes("et-cm33 ready\n");
+    const wasReady = text.includes("et-cm33 ready served=0\n");
     text += chunk;
-    if (request && !wasReady && text.includes("et-cm33 ready\n")) qemu.stdin.write(request);
+    if (request && !wasReady && text.includes("et-cm33 ready served=0\n")) qemu.stdin.write(request);
     if (/^et-cm33 verdict .*\n/m.test(text)) qemu.kill("SIGKILL");
   });
   qemu.stdin.on("error", () => undefined);

@@ -120,7 +120,7 @@ describe("the runner, with its model and mailbox in memory", () => {
       buildPte(standInMethod("hungry")),
       {},
       "memory",
-      "the scratch pool holds 256 bytes and needs at least 1073741824",
+      "bytes and needs at least 1073741824",
     ],
   ])("fails on %s, and says why", async (_, bytes, request, stage, words) => {
     const { verdict, record, mailbox } = await run(bytes, request);

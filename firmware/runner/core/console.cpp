@@ -1,5 +1,7 @@
 #include "et_cm33/console.h"
 
+#include <cstring>
+
 #include "core/crc32.h"
 #include "et_cm33/app.h"
 #include "et_cm33/board.h"
@@ -7,56 +9,47 @@
 namespace et_cm33 {
 namespace {
 
+constexpr char kPrefix[] = "et-cm33 ";
+
 uint32_t records_crc;
 uint32_t dropped;
+bool is_mid_line;
+// Once a log has been dropped, a shorter one that follows would mislead.
+bool logs_are_dropped;
+uint8_t prefix_matched;
+
+bool write(const char* text, size_t length, Priority priority) {
+  if (board_console_room() < length + static_cast<size_t>(priority)) return false;
+  board_console_write(text, length);
+  is_mid_line = text[length - 1] != '\n';
+  return true;
+}
+
+void write_log_piece(const char* text, size_t length) {
+  if (length == 0) return;
+  if (!is_mid_line) et_cm33_report_usage();
+  logs_are_dropped = logs_are_dropped || !write(text, length, Priority::kLog);
+  if (logs_are_dropped && text[length - 1] == '\n') ++dropped;
+}
 
 }  // namespace
 
-Line::Line(const char* kind, Priority priority) : priority_(priority) {
-  text("et-cm33 ").text(kind);
+void write_log(const char* text, size_t length) {
+  const char* piece = text;
+  for (const char* const end = text + length; text < end; ++text) {
+    prefix_matched = *text == kPrefix[prefix_matched] ? prefix_matched + 1 : *text == kPrefix[0];
+    const bool ends_prefix = prefix_matched == sizeof kPrefix - 1;
+    if (!ends_prefix && *text != '\n' && *text != '\0') continue;
+    // A zero would end the text of a trace.
+    write_log_piece(piece, text - piece + (*text != '\0'));
+    // The prefix's space is written twice, which no record has.
+    piece = ends_prefix ? text : text + 1;
+    prefix_matched = 0;
+  }
+  write_log_piece(piece, text - piece);
 }
 
-// Names from a model end up here, and must not be able to start a line of their own.
-void Line::put(char character) {
-  if (length_ < kCapacity)
-    buffer_[length_++] = character >= ' ' && character <= '~' ? character : '?';
-}
-
-Line& Line::text(const char* text, size_t limit) {
-  for (; limit > 0 && *text != '\0'; --limit) put(*text++);
-  return *this;
-}
-
-// Divides in 16-bit steps: a 64-bit division would link 700 bytes of libgcc.
-Line& Line::number(uint64_t value) {
-  char digits[20];
-  size_t count = 0;
-  do {
-    uint64_t quotient = 0;
-    uint32_t remainder = 0;
-    for (int step = 0; step < 4; ++step, value <<= 16) {
-      remainder = remainder << 16 | static_cast<uint32_t>(value >> 48);
-      quotient = quotient << 16 | remainder / 10;
-      remainder %= 10;
-    }
-    digits[count++] = static_cast<char>('0' + remainder);
-    value = quotient;
-  } while (value != 0);
-  while (count > 0) put(digits[--count]);
-  return *this;
-}
-
-Line& Line::hex(uint32_t value, int digits) {
-  while (digits-- > 0) put("0123456789abcdef"[value >> (4 * digits) & 15]);
-  return *this;
-}
-
-Line& Line::hex_bytes(const uint8_t* bytes, size_t count) {
-  while (count-- > 0) hex(*bytes++, 2);
-  return *this;
-}
-
-Line& Line::key(const char* name) { return text(" ").text(name).text("="); }
+Line::Line(const char* kind, Priority priority) : priority_(priority) { text(kPrefix).text(kind); }
 
 Line& Line::sum() {
   key("sum");
@@ -68,16 +61,21 @@ void Line::send() {
   while (length_ > 0 && buffer_[length_ - 1] == ' ') --length_;
   buffer_[length_] = '\n';
   const size_t length = length_ + 1;
-  if (board_console_room() < length + static_cast<size_t>(priority_)) {
+  if (is_mid_line) write("\n", 1, Priority::kVerdict);
+  prefix_matched = 0;
+  if (priority_ == Priority::kLog) return write_log(buffer_, length);
+  if (write(buffer_, length, priority_)) {
+    records_crc = crc32(buffer_, length, records_crc);
+  } else {
     ++dropped;
-    return;
   }
-  if (priority_ != Priority::kLog) records_crc = crc32(buffer_, length, records_crc);
-  board_console_write(buffer_, length);
 }
 
 uint32_t dropped_lines() { return dropped; }
 
 }  // namespace et_cm33
 
-void et_cm33_log(const char* text) { et_cm33::Line().text(text).send(); }
+void et_cm33_log(const char* text) {
+  et_cm33::write_log(text, std::strlen(text));
+  et_cm33::write_log("\n", 1);
+}

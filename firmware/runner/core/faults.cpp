@@ -41,6 +41,7 @@ extern "C" [[noreturn, gnu::used]] void et_cm33_report_fault(ExceptionFrame* sta
   } else if (status & kMemManageAddressValid) {
     line.word("address", system_register(kMemManageAddress));
   }
+  add_instruction(line);
   line.send();
   if (has_frame) {
     line = Line("registers");

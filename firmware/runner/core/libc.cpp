@@ -50,16 +50,8 @@ int __aeabi_atexit(void*, void (*)(void*), void*) { return 0; }
   return heap_pool + used - bytes;
 }
 
-// Sends printf's output to the console, a line at a time.
 [[gnu::weak]] int _write(int, const char* data, int bytes) {
-  static char pending[128];
-  static size_t length;
-  for (int index = 0; index < bytes; ++index) {
-    if (data[index] != '\n' && data[index] != '\r') pending[length++] = data[index];
-    if (data[index] != '\n' && length < sizeof pending) continue;
-    Line().text(pending, length).send();
-    length = 0;
-  }
+  et_cm33::write_log(data, bytes);
   return bytes;
 }
 

@@ -27,33 +27,54 @@ alignas(kAlignment)
 
 Header accepted;
 bool has_request;
-size_t read_offset = sizeof(Header);
-size_t write_offset = sizeof(Header);
+uint32_t served;
+// Where in the mailbox the request lies. The other offsets count from there.
+size_t slot;
+size_t read_offset;
+size_t write_offset;
 uint32_t output_count;
 
-Header& header() { return *reinterpret_cast<Header*>(memory); }
+uint8_t* message() { return memory + slot; }
+
+Header& header() { return *reinterpret_cast<Header*>(message()); }
 
 constexpr size_t padded(size_t bytes) { return (bytes + kAlignment - 1) & ~(kAlignment - 1); }
 
-uint32_t checksum() { return crc32(memory + kSummedFrom, header().bytes - kSummedFrom); }
+uint32_t checksum() { return crc32(message() + kSummedFrom, header().bytes - kSummedFrom); }
+
+[[noreturn]] void fail_damaged() { fail("request", "the request is damaged"); }
+
+[[noreturn]] void fail_too_small(const char* stage, size_t room) {
+  fail(error(stage).text("the mailbox holds ").number(room).text(" bytes, too few"));
+}
+
+void announce_ready() { Line("ready").count("served", served).send(); }
 
 void check_header() {
-  if (header().version != kVersion) fail("request", "the request has another version");
-  if (header().bytes < sizeof(Header)) fail("request", "the request is damaged");
-  if (header().bytes > kCapacity) {
-    fail(error("request").text("the mailbox holds ").number(kCapacity).text(" bytes, too few"));
+  const Header& request = header();
+  if (request.version == 0 || request.version > kVersion) {
+    fail("request", "the request has another version");
   }
+  if (request.bytes < sizeof(Header)) fail_damaged();
+  if (request.bytes > kCapacity - slot) fail_too_small("request", kCapacity - slot);
+  const bool leaves_room = !kIsSerial && request.next <= kCapacity - slot - sizeof(Header);
+  const bool follows = request.next >= request.bytes && request.next % kAlignment == 0;
+  if (request.next != 0 && !(leaves_room && follows)) fail_damaged();
 }
 
 #ifdef ET_CM33_MAILBOX_ADDRESS
 bool fetch() {
-  board_cache_invalidate(memory, sizeof(Header));
-  if (header().magic != kRequestMagic) return false;
+  const bool awaits_batch = served > 0 && slot == 0;
+  if (awaits_batch) announce_ready();
+  const volatile uint32_t& magic = header().magic;
+  do board_cache_invalidate(message(), sizeof(Header));
+  while (awaits_batch && magic != kRequestMagic);
+  if (magic != kRequestMagic) return false;
   // A later start, perhaps by hand and with another model, must not find this request.
   header().magic = 0;
-  board_cache_clean(memory, sizeof(Header));
+  board_cache_clean(message(), sizeof(Header));
   check_header();
-  board_cache_invalidate(memory, header().bytes);
+  board_cache_invalidate(message(), header().bytes);
   return true;
 }
 #else
@@ -77,8 +98,9 @@ void read_range(size_t from, size_t to) {
 }
 
 bool fetch() {
-  Line("ready").send();
-  const uint64_t end = deadline();
+  announce_ready();
+  // A host that has promised another request may take its time.
+  const uint64_t end = served == 0 ? deadline() : UINT64_MAX;
   for (uint32_t window = 0; window != kRequestMagic;) {
     const int byte = read_before(end);
     // Endless noise must not keep the firmware waiting.
@@ -95,38 +117,55 @@ bool fetch() {
 void print_reply() {
   for (size_t offset = 0; offset < write_offset; offset += kBytesPerRecord) {
     const size_t bytes = std::min(kBytesPerRecord, write_offset - offset);
-    Line("data", Priority::kDetail).text(": ").hex_bytes(memory + offset, bytes).send();
+    Line("data", Priority::kDetail).text(": ").hex_bytes(message() + offset, bytes).send();
   }
+}
+
+bool take_request() {
+  if (!fetch()) return false;
+  if (checksum() != header().crc32) fail("request", "the request does not match its checksum");
+  if (has_request && std::memcmp(header().run_id, accepted.run_id, sizeof accepted.run_id) != 0) {
+    fail("request", "the request belongs to another run");
+  }
+  accepted = header();
+  read_offset = write_offset = sizeof(Header);
+  output_count = 0;
+  return true;
+}
+
+void write_reply() {
+  header().magic = kReplyMagic;
+  header().bytes = write_offset;
+  header().tensor_count = output_count;
+  header().crc32 = checksum();
+  board_cache_clean(message(), write_offset);
+  if (kIsSerial || (accepted.flags & kReplyOnConsole)) print_reply();
+  ++served;
 }
 
 }  // namespace
 
-void receive() {
-  if (kCapacity == 0 || !fetch()) return;
-  if (checksum() != header().crc32) fail("request", "the request does not match its checksum");
-  accepted = header();
-  has_request = true;
-}
+void receive() { has_request = kCapacity > 0 && take_request(); }
 
 const Header* request() { return has_request ? &accepted : nullptr; }
 
 const uint8_t* next_input(size_t& bytes) {
   const size_t start = read_offset + sizeof(TensorHeader);
-  if (start <= accepted.bytes) bytes = reinterpret_cast<TensorHeader*>(memory + read_offset)->bytes;
+  if (start <= accepted.bytes)
+    bytes = reinterpret_cast<TensorHeader*>(message() + read_offset)->bytes;
   if (start > accepted.bytes || bytes > accepted.bytes - start) {
     fail("request", "an input runs past the end of the request");
   }
   read_offset = start + padded(bytes);
-  return memory + start;
+  return message() + start;
 }
 
 void add_output(uint32_t dtype, const void* data, size_t bytes) {
   if (!has_request) return;
   const size_t span = sizeof(TensorHeader) + padded(bytes);
-  if (span > kCapacity - write_offset) {
-    fail(error("outputs").text("the mailbox holds ").number(kCapacity).text(" bytes, too few"));
-  }
-  uint8_t* const start = memory + write_offset;
+  const size_t room = accepted.next != 0 ? accepted.next : kCapacity - slot;
+  if (span > room - write_offset) fail_too_small("outputs", room);
+  uint8_t* const start = message() + write_offset;
   *reinterpret_cast<TensorHeader*>(start) = {bytes, dtype, {}};
   std::memcpy(start + sizeof(TensorHeader), data, bytes);
   std::memset(start + sizeof(TensorHeader) + bytes, 0, padded(bytes) - bytes);
@@ -134,14 +173,17 @@ void add_output(uint32_t dtype, const void* data, size_t bytes) {
   ++output_count;
 }
 
+bool advance() {
+  if (!has_request || (accepted.next == 0 && !(accepted.flags & kAnotherBatch))) return false;
+  write_reply();
+  slot = accepted.next == 0 ? 0 : slot + accepted.next;
+  if (!take_request()) fail_damaged();
+  return true;
+}
+
 void send_reply() {
   if (!has_request) return;
-  header().magic = kReplyMagic;
-  header().bytes = write_offset;
-  header().tensor_count = output_count;
-  header().crc32 = checksum();
-  board_cache_clean(memory, write_offset);
-  if (kIsSerial || (accepted.flags & kReplyOnConsole)) print_reply();
+  write_reply();
   Line("reply").count("bytes", write_offset).send();
 }
 

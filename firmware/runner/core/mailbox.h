@@ -8,7 +8,7 @@ namespace et_cm33::mailbox {
 // Takes the host's request, if there is one. A damaged request ends the run.
 void receive();
 
-// Null when the host sent none.
+// The request that is being served. Null when the host sent none.
 const Header* request();
 
 // The request's next input. Read them all before adding an output, which overwrites them.
@@ -16,7 +16,10 @@ const uint8_t* next_input(size_t& bytes);
 
 void add_output(uint32_t dtype, const void* data, size_t bytes);
 
-// Answers the request, if there was one.
+// If the host has another request for this start, answers this one and takes that.
+bool advance();
+
+// Answers the last request, if there was one.
 void send_reply();
 
 }  // namespace et_cm33::mailbox

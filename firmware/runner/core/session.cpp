@@ -1,5 +1,6 @@
 #include "core/session.h"
 
+#include <cstdio>
 #include <optional>
 
 #include "config.h"
@@ -10,6 +11,8 @@
 
 // A digest of the ELF, which build-firmware fills in after the link.
 extern "C" const char et_cm33_build_id[];
+// Null unless the app links stdio.
+extern "C" [[gnu::weak]] int fflush(FILE*);
 
 namespace et_cm33 {
 namespace {
@@ -18,6 +21,17 @@ constexpr uint32_t kConsoleVersion = 1;
 
 std::optional<uint32_t> model_checksum;
 bool a_check_failed;
+Reported stack;
+
+void report_usage() {
+  report_model_usage();
+  report_pool(stack, "stack", stack_used(), stack_size());
+}
+
+// Text with no final newline is still in the library's buffer.
+void flush_stdio() {
+  if (!ET_CM33_RUNNER && fflush != nullptr) fflush(nullptr);
+}
 
 void add_run_id(Line& line) {
   if (const mailbox::Header* request = mailbox::request()) {
@@ -48,6 +62,7 @@ Line error(const char* stage, uint32_t status) {
   Line line("error");
   line.field("stage", stage);
   if (status != 0) line.key("status").text("0x").hex(status, 2);
+  add_instruction(line);
   line.text(": ");
   return line;
 }
@@ -66,15 +81,16 @@ void report_model(size_t bytes, uint32_t checksum) {
   Line("model").count("bytes", bytes).key("crc32").hex(checksum).send();
 }
 
-void report_pool(const char* name, size_t used, size_t size) {
+void report_pool(Reported& reported, const char* name, size_t used, size_t size) {
+  if (size == 0 || !reported.update(used)) return;
   Line("pool").field("name", name).count("used", used).count("size", size).send();
 }
 
-[[gnu::weak]] void report_pools() {}
+[[gnu::weak]] void report_model_usage() {}
+[[gnu::weak]] void add_instruction(Line&) {}
 
 void finish(bool passed) {
-  report_pools();
-  report_pool("stack", stack_used(), stack_size());
+  report_usage();
   if (dropped_lines() > 0) Line("dropped").count("lines", dropped_lines()).send();
 
   Line line("verdict", Priority::kVerdict);
@@ -86,7 +102,15 @@ void finish(bool passed) {
   sleep_forever();
 }
 
-extern "C" void et_cm33_fail(const char* stage, const char* why) { fail(stage, why); }
+// An app may never return, so the host gets its figures ahead of each thing that it says.
+extern "C" void et_cm33_report_usage() {
+  if (!ET_CM33_RUNNER && mailbox::request() != nullptr) report_usage();
+}
+
+extern "C" void et_cm33_fail(const char* stage, const char* why) {
+  flush_stdio();
+  fail(stage, why);
+}
 
 extern "C" void et_cm33_check(const char* name, bool passed) {
   a_check_failed |= !passed;
@@ -99,6 +123,7 @@ extern "C" void et_cm33_check(const char* name, bool passed) {
 int main() {
   using namespace et_cm33;
   const bool passed = app_main() == 0 && !a_check_failed;
+  flush_stdio();
   if (passed) mailbox::send_reply();
   finish(passed);
 }

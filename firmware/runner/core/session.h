@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "et_cm33/console.h"
 
@@ -20,9 +21,20 @@ Line error(const char* stage, uint32_t status = 0);
 // Reports the model, which the verdict then names.
 void report_model(size_t bytes, uint32_t checksum);
 
-void report_pool(const char* name, size_t used, size_t size);
+// A figure that the host has, so that it is printed again only when it has changed.
+class Reported {
+ public:
+  bool update(uint32_t value) { return std::exchange(successor_, value + 1) != value + 1; }
 
-// Called before the verdict. The model runner replaces this one, which reports nothing.
-void report_pools();
+ private:
+  uint32_t successor_ = 0;
+};
+
+void report_pool(Reported& reported, const char* name, size_t used, size_t size);
+
+// Firmware with models replaces these two, which do nothing.
+void report_model_usage();
+// Adds the model's instruction, during an inference.
+void add_instruction(Line& record);
 
 }  // namespace et_cm33

@@ -42,7 +42,7 @@ SECTIONS
   .data : ALIGN(4)
   {
     __data_start__ = .;
-    *(.data .data.* .got .got.* .igot.* CodeQuickAccess DataQuickAccess)
+    *(.data .data.* .got .got.* .igot.* CodeQuickAccess DataQuickAccess NonCacheable.init)
     . = ALIGN(4);
     __data_end__ = .;
   } > m_data AT> m_text :data
@@ -51,7 +51,7 @@ SECTIONS
   .bss (NOLOAD) : ALIGN(32)
   {
     __bss_start__ = .;
-    *(SORT_BY_ALIGNMENT(.bss*) COMMON)
+    *(SORT_BY_ALIGNMENT(.bss*) COMMON NonCacheable)
     . = ALIGN(8);
     __bss_end__ = .;
   } > m_data AT> m_data :zero

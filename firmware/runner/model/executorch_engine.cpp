@@ -6,16 +6,23 @@
 
 #include <cstring>
 #include <new>
-#include <utility>
 
 #include "model/engine.h"
 
-namespace et_cm33::engine {
-namespace {
+// Inputs are written in place, through get_input. set_input would need a copy of each, and links
+// soft doubles. step() is what tells which instruction failed.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace et = executorch::runtime;
 
+namespace et_cm33::engine {
+
 constexpr size_t kBufferAlignment = 16;
+
+template <typename T>
+T* allocate(size_t count = 1) {
+  return static_cast<T*>(method_pool.allocate(count * sizeof(T), alignof(T)));
+}
 
 class PoolAllocator final : public et::MemoryAllocator {
  public:
@@ -23,12 +30,14 @@ class PoolAllocator final : public et::MemoryAllocator {
   void* allocate(size_t bytes, size_t alignment) override {
     return pool_.allocate(bytes, alignment);
   }
-  void reset() override { pool_.reset(); }
+  void reset() override { pool_.rewind(0); }
 
  private:
   Pool& pool_;
 };
 
+// ExecuTorch copies from a model only to give its state the initial values. This remembers each
+// copy, and so can make them again.
 class ModelLoader final : public et::DataLoader {
  public:
   ModelLoader(const uint8_t* data, size_t bytes) : data_(data), bytes_(bytes) {}
@@ -42,72 +51,112 @@ class ModelLoader final : public et::DataLoader {
   et::Error load_into(size_t offset, size_t bytes, const SegmentInfo&,
                       void* target) const override {
     if (!holds(offset, bytes)) return et::Error::InvalidProgram;
+    copies_ = new (allocate<Copy>()) Copy{target, data_ + offset, bytes, copies_};
     std::memcpy(target, data_ + offset, bytes);
     return et::Error::Ok;
   }
 
   et::Result<size_t> size() const override { return bytes_; }
 
+  void repeat_copies() const {
+    for (const Copy* copy = copies_; copy != nullptr; copy = copy->earlier) {
+      std::memcpy(copy->target, copy->source, copy->bytes);
+    }
+  }
+
  private:
+  struct Copy {
+    void* target;
+    const uint8_t* source;
+    size_t bytes;
+    const Copy* earlier;
+  };
+
   bool holds(size_t offset, size_t bytes) const {
     return offset <= bytes_ && bytes <= bytes_ - offset;
   }
 
   const uint8_t* data_;
   size_t bytes_;
+  mutable const Copy* copies_ = nullptr;
 };
 
-// These live in the method pool until the core stops, so no destructor is linked for them.
-et::Program* program;
-et::Method* method;
-et::EValue* inputs;
-size_t tensor_inputs;
+// Method has no public way to tell its place, or to start again after a step has failed. An
+// explicit instantiation may name private members.
+auto& step_state(et::Method& method);
+size_t chain_count(const et::Method& method);
+
+template <auto kStepState, auto kChainCount>
+struct Reveal {
+  friend auto& step_state(et::Method& method) { return method.*kStepState; }
+  friend size_t chain_count(const et::Method& method) { return method.*kChainCount; }
+};
+template struct Reveal<&et::Method::step_state_, &et::Method::n_chains_>;
+
+using Buffers = et::Span<et::Span<uint8_t>>;
 
 template <typename T>
-T* allocate(size_t count = 1) {
-  return static_cast<T*>(method_pool.allocate(count * sizeof(T), alignof(T)));
+static T& require(et::Result<T>& result, const char* stage, const char* words) {
+  if (!result.ok()) raise(stage, static_cast<Status>(result.error()), words);
+  return *result;
 }
 
-template <typename T, typename... Arguments>
-T* create(Arguments&&... arguments) {
-  return new (allocate<T>()) T(std::forward<Arguments>(arguments)...);
+static void clear(Buffers buffers) {
+  for (const auto& buffer : buffers) std::memset(buffer.data(), 0, buffer.size());
 }
 
-Status status_of(et::Error error) { return static_cast<Status>(error); }
-
-Tensor view(const et::EValue& value) {
-  const auto& tensor = value.toTensor();
-  return {static_cast<Dtype>(tensor.scalar_type()),
-          static_cast<uint8_t*>(tensor.mutable_data_ptr()), tensor.nbytes()};
-}
-
-void give_memory(const et::EValue& value, Pool& pool) {
-  if (!value.isTensor() || view(value).data != nullptr) return;
-  value.toTensor().unsafeGetTensorImpl()->set_data(
-      pool.allocate(view(value).bytes, kBufferAlignment));
-}
-
-const et::EValue* tensor_output(size_t index) {
-  for (size_t position = 0; position < method->outputs_size(); ++position) {
-    const et::EValue& value = method->get_output(position);
-    if (value.isTensor() && index-- == 0) return &value;
-  }
-  return nullptr;
-}
-
-et::HierarchicalAllocator* plan_memory(const et::MethodMeta& meta, Pool& pool) {
+static Buffers plan_memory(const et::Program& program, const char* name, Pool& pool) {
+  auto found = program.method_meta(name);
+  const auto& meta = require(found, "method", "ExecuTorch cannot load the method");
   const size_t count = meta.num_memory_planned_buffers();
-  auto* buffers = allocate<et::Span<uint8_t>>(count);
+  const Buffers buffers(allocate<et::Span<uint8_t>>(count), count);
   for (size_t index = 0; index < count; ++index) {
     const auto bytes = static_cast<size_t>(meta.memory_planned_buffer_size(index).get());
     buffers[index] = {static_cast<uint8_t*>(pool.allocate(bytes, kBufferAlignment)), bytes};
-    // A method's state, such as a recurrent layer's, starts from whatever is here.
-    std::memset(buffers[index].data(), 0, bytes);
   }
-  return create<et::HierarchicalAllocator>(et::Span<et::Span<uint8_t>>(buffers, count));
+  // State with no initial values in the model starts from whatever is here.
+  clear(buffers);
+  return buffers;
 }
 
-}  // namespace
+}  // namespace et_cm33::engine
+
+using namespace et_cm33;
+using namespace et_cm33::engine;
+
+// Never destroyed, so no destructor is linked for it.
+struct et_cm33_loaded_method {
+  et_cm33_loaded_method(const et_cm33_model_t& model, const char* name, Pool& planned_from)
+      : loader(model.data, model.bytes),
+        program(et::Program::load(&loader)),
+        buffers(plan_memory(require(program, "program", "ExecuTorch cannot load the program"), name,
+                            planned_from)),
+        planned(buffers),
+        method(program->load_method(name, &memory)) {
+    require(method, "method", "ExecuTorch cannot load the method");
+  }
+
+  ModelLoader loader;
+  et::Result<et::Program> program;
+  Buffers buffers;
+  et::HierarchicalAllocator planned;
+  PoolAllocator structures{method_pool};
+  PoolAllocator scratch{scratch_pool};
+  et::MemoryManager memory{&structures, &planned, &scratch};
+  et::Result<et::Method> method;
+};
+
+namespace et_cm33::engine {
+
+static executorch::aten::TensorImpl* tensor_at(const et::Method& method, Side side, size_t index) {
+  const bool is_input = side == Side::kInputs;
+  const size_t count = is_input ? method.inputs_size() : method.outputs_size();
+  for (size_t position = 0; position < count; ++position) {
+    const et::EValue& value = is_input ? method.get_input(position) : method.get_output(position);
+    if (value.isTensor() && index-- == 0) return value.toTensor().unsafeGetTensorImpl();
+  }
+  return nullptr;
+}
 
 bool has_operator(const char* name) {
   for (const et::Kernel& kernel : et::get_registered_kernels()) {
@@ -118,52 +167,38 @@ bool has_operator(const char* name) {
 
 bool has_delegate(const char* id) { return et::get_backend_class(id) != nullptr; }
 
-Status load_program(const uint8_t* model, size_t bytes) {
+Method& load(const et_cm33_model_t& model, const char* name, Pool& planned, Pool& unplanned) {
   et::runtime_init();
-  auto* loaded = allocate<et::Result<et::Program>>();
-  new (loaded) auto(et::Program::load(create<ModelLoader>(model, bytes)));
-  if (loaded->ok()) program = &loaded->get();
-  return status_of(loaded->error());
-}
-
-Status load_method(const char* name, Pool& planned, Pool& unplanned) {
-  const auto meta = program->method_meta(name);
-  if (!meta.ok()) return status_of(meta.error());
-  auto* memory =
-      create<et::MemoryManager>(create<PoolAllocator>(method_pool), plan_memory(*meta, planned),
-                                create<PoolAllocator>(scratch_pool));
-  auto* loaded = allocate<et::Result<et::Method>>();
-  new (loaded) auto(program->load_method(name, memory));
-  if (!loaded->ok()) return status_of(loaded->error());
-  method = &loaded->get();
-
-  // Inputs are written in place. set_input would need a copy of each, and links soft doubles.
-  const size_t count = method->inputs_size();
-  inputs = allocate<et::EValue>(count);
-  for (size_t index = 0; index < count; ++index) new (&inputs[index]) et::EValue();
-  if (const Status status = status_of(method->get_inputs(inputs, count))) return status;
-  for (size_t index = 0; index < count; ++index) {
-    give_memory(inputs[index], unplanned);
-    if (inputs[index].isTensor()) inputs[tensor_inputs++] = inputs[index];
+  Method& loaded = *new (allocate<Method>()) Method(model, name, planned);
+  for (const Side side : {Side::kInputs, Side::kOutputs}) {
+    for (size_t index = 0; auto* tensor = tensor_at(*loaded.method, side, index); ++index) {
+      if (tensor->data() != nullptr) continue;
+      tensor->set_data(unplanned.allocate(tensor->nbytes(), kBufferAlignment));
+    }
   }
-  for (size_t index = 0; index < method->outputs_size(); ++index) {
-    give_memory(method->get_output(index), unplanned);
-  }
-  return 0;
+  return loaded;
 }
 
-size_t input_count() { return tensor_inputs; }
-
-Tensor input(size_t index) { return view(inputs[index]); }
-
-Status execute() { return status_of(method->execute()); }
-
-size_t output_count() {
-  size_t count = 0;
-  while (tensor_output(count) != nullptr) ++count;
-  return count;
+bool find_tensor(const Method& loaded, Side side, size_t index, et_cm33_tensor_t& tensor) {
+  const auto* found = tensor_at(*loaded.method, side, index);
+  if (found == nullptr) return false;
+  tensor = {found->mutable_data(), found->nbytes(), static_cast<uint8_t>(found->scalar_type())};
+  return true;
 }
 
-Tensor output(size_t index) { return view(*tensor_output(index)); }
+void start(Method& loaded) { step_state(*loaded.method) = {}; }
+
+int32_t next_instruction(Method& loaded) {
+  const auto& state = step_state(*loaded.method);
+  if (state.chain_idx == chain_count(*loaded.method)) return kNoInstruction;
+  return static_cast<int32_t>(state.instr_idx);
+}
+
+Status step(Method& loaded) { return static_cast<Status>(loaded.method->step()); }
+
+void reset_state(Method& loaded) {
+  clear(loaded.buffers);
+  loaded.loader.repeat_copies();
+}
 
 }  // namespace et_cm33::engine

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "config.h"
-#include "core/session.h"
+#include "et_cm33/console.h"
+#include "model/failure.h"
 
 // A pool lies at a fixed address, or else in a section of its own that a port's script may place.
 #define AT_ADDRESS(address) reinterpret_cast<uint8_t*>(address)
@@ -39,27 +40,17 @@ namespace et_cm33 {
                                               ET_CM33_SCRATCH_BYTES);
 
 void* Pool::allocate(size_t bytes, size_t alignment) {
-  constexpr uint32_t kMemoryAllocationFailed = 0x21;
   const size_t padding = -(reinterpret_cast<uintptr_t>(start_) + used_) & (alignment - 1);
   const uint64_t end = uint64_t{used_} + padding + bytes;
   if (end > size_) {
-    Line line = error("memory", kMemoryAllocationFailed);
+    Line line;
     line.text("the ").text(name_).text(" pool holds ").number(size_);
-    fail(line.text(" bytes and needs at least ").number(end).text(". Raise it in \"layout\""));
+    line.text(" bytes and needs at least ").number(end).text(". Raise it in \"layout\"");
+    raise("memory", kMemoryAllocationFailed, line.c_str());
   }
   used_ = end;
   peak_ = std::max(peak_, used_);
   return start_ + used_ - bytes;
-}
-
-void Pool::report() const {
-  if (size_ > 0) report_pool(name_, peak_, size_);
-}
-
-void report_pools() {
-  method_pool.report();
-  planned_pool.report();
-  scratch_pool.report();
 }
 
 }  // namespace et_cm33

@@ -10,13 +10,16 @@ class Pool {
  public:
   Pool(const char* name, uint8_t* start, size_t size) : name_(name), start_(start), size_(size) {}
 
-  // Ends the run when the pool is too small: no caller could go on, and few would say why.
+  // Raises a failure when the pool is too small: ExecuTorch does not always check for null.
   void* allocate(size_t bytes, size_t alignment);
-  void reset() { used_ = 0; }
-  void report() const;
+  // Frees what was allocated since `used()` was this much.
+  void rewind(size_t used) { used_ = used; }
 
+  const char* name() const { return name_; }
   uint8_t* start() const { return start_; }
   size_t size() const { return size_; }
+  size_t used() const { return used_; }
+  size_t peak() const { return peak_; }
 
  private:
   const char* name_;

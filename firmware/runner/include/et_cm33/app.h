@@ -17,7 +17,7 @@ void et_cm33_check(const char* name, bool passed);
 // Ends the run with an error record and a failing verdict. `stage` is one word.
 __attribute__((noreturn)) void et_cm33_fail(const char* stage, const char* why);
 
-// Prints one line on the board's console.
+// Prints the text and a newline on the board's console.
 void et_cm33_log(const char* text);
 
 // SysTick counts since start-up, at board_cpu_hz().

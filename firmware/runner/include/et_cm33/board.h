@@ -18,8 +18,7 @@ void board_init(void);
 // The frequency at which SysTick counts.
 uint32_t board_cpu_hz(void);
 
-// Writes one whole line, which ends in "\n". Fault handlers call it, so it must not need
-// interrupts.
+// Writes a line, or a part of one. Fault handlers call it, so it must not need interrupts.
 void board_console_write(const char* line, size_t length);
 
 // How many more bytes the console can hold: SIZE_MAX for a UART.
@@ -36,6 +35,10 @@ void board_cache_invalidate(const void* start, size_t bytes);
 
 // Starts the NPU. Returns NULL, or what went wrong. Needed only when ET_CM33_NPU is 1.
 const char* board_npu_init(void);
+
+// The other way: a port calls this before the host can see a message. In a test of an app, it
+// prints the stack, pool and time records that have changed.
+void et_cm33_report_usage(void);
 
 #ifdef __cplusplus
 }

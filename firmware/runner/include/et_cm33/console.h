@@ -29,6 +29,7 @@ class Line {
   Line& sum();
 
   void send();
+  const char* c_str();
 
  private:
   void put(char character);
@@ -38,6 +39,9 @@ class Line {
   uint8_t length_ = 0;
   Priority priority_ = Priority::kLog;
 };
+
+// Prints an app's text as it is, except that nothing in it can pass for a record.
+void write_log(const char* text, size_t length);
 
 // How many lines did not fit in the console.
 uint32_t dropped_lines();

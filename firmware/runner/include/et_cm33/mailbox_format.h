@@ -8,10 +8,14 @@ namespace et_cm33::mailbox {
 
 constexpr uint32_t kRequestMagic = 0x51525445;  // "ETRQ"
 constexpr uint32_t kReplyMagic = 0x50525445;    // "ETRP"
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 constexpr uint32_t kDefaultMethod = 0xFFFFFFFF;
-constexpr uint32_t kReplyOnConsole = 1;
 constexpr size_t kAlignment = 16;
+
+// Flags.
+constexpr uint32_t kReplyOnConsole = 1;
+constexpr uint32_t kResetState = 2;
+constexpr uint32_t kAnotherBatch = 4;
 
 struct Header {
   uint32_t magic;
@@ -24,7 +28,7 @@ struct Header {
   uint32_t tensor_count;
   uint32_t method;  // An index into the model's methods.
   uint32_t flags;
-  uint32_t reserved;
+  uint32_t next;  // The distance to the batch's next request, or 0.
 };
 
 // The tensor's bytes follow, padded to kAlignment.

@@ -1,4 +1,4 @@
-#include "model/tensor.h"
+#include "program/tensor_values.h"
 
 #include <cstring>
 
@@ -6,6 +6,23 @@ namespace et_cm33 {
 namespace {
 
 constexpr size_t kPreviewValues = 8;
+
+// ExecuTorch's ScalarType numbers, which the file format fixes.
+enum class Dtype : uint8_t {
+  kUint8 = 0,
+  kInt8 = 1,
+  kInt16 = 2,
+  kInt32 = 3,
+  kInt64 = 4,
+  kFloat16 = 5,
+  kFloat32 = 6,
+  kFloat64 = 7,
+  kBool = 11,
+  kBfloat16 = 15,
+  kUint16 = 27,
+  kUint32 = 28,
+  kUint64 = 29,
+};
 
 enum class Style : uint8_t { kUnsigned, kSigned, kFloat, kBits };
 
@@ -27,9 +44,9 @@ constexpr Element kElements[] = {
     {Dtype::kUint64, 8, Style::kUnsigned, 0},
 };
 
-const Element* element_of(Dtype dtype) {
+const Element* element_of(uint8_t dtype) {
   for (const Element& element : kElements) {
-    if (element.dtype == dtype) return &element;
+    if (element.dtype == Dtype{dtype}) return &element;
   }
   return nullptr;
 }
@@ -60,22 +77,22 @@ void add_integer(Line& line, const uint8_t* bytes, const Element& element) {
 
 }  // namespace
 
-bool fill_with_ones(const Tensor& tensor) {
+bool fill_with_ones(const et_cm33_tensor_t& tensor) {
   const Element* element = element_of(tensor.dtype);
   if (element == nullptr) return false;
   const uint64_t one = element->one == 0 ? 1 : uint64_t{element->one} << (8 * element->bytes - 16);
   for (size_t offset = 0; offset < tensor.bytes; offset += element->bytes) {
-    std::memcpy(tensor.data + offset, &one, element->bytes);
+    std::memcpy(static_cast<uint8_t*>(tensor.data) + offset, &one, element->bytes);
   }
   return true;
 }
 
-void add_preview(Line& line, const Tensor& tensor) {
+void add_preview(Line& line, const et_cm33_tensor_t& tensor) {
   const Element* element = element_of(tensor.dtype);
   if (element == nullptr || tensor.bytes == 0) return;
   line.text(":");
   for (size_t index = 0; index < kPreviewValues && index * element->bytes < tensor.bytes; ++index) {
-    const uint8_t* value = tensor.data + index * element->bytes;
+    const uint8_t* value = static_cast<uint8_t*>(tensor.data) + index * element->bytes;
     line.text(" ");
     if (element->style == Style::kFloat) {
       add_float(line, value);

@@ -1,0 +1,41 @@
+// The CMake package that gives a user's own project the model API.
+import path from "node:path";
+import { requireBoard } from "../boards/boards.ts";
+import { UserError } from "../formats/errors.ts";
+import { forwardSlashes } from "../host/files.ts";
+import { productPath } from "../host/product.ts";
+import type { Model } from "../model/load.ts";
+import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
+import { cmakeVariables, describeFirmware, imageFiles, writeGenerated } from "./generated-files.ts";
+import type { Ingredients } from "./ingredients.ts";
+import { CXX_FLAGS, compileFlagsFor } from "./own-firmware.ts";
+import { planProjectModels } from "./plan.ts";
+
+const TARGET = "et_cm33::model";
+
+/** `buildFiles` is the text of the project's CMake files. */
+export function linksModelApi(buildFiles: string): boolean {
+  return buildFiles.includes(TARGET);
+}
+
+/** Writes the package, and returns the cache variables by which the project finds it. */
+export function provideModelApi(
+  settings: BuildFirmwareSettings,
+  { models, workFolder, ...ingredients }: Ingredients & { models: readonly Model[]; workFolder: string },
+): Record<string, string> {
+  if (models.length === 0) throw new UserError(`The project links ${TARGET}. Give it a "model".`);
+  const plan = planProjectModels(settings, requireBoard(settings.board), models);
+  const generated = forwardSlashes(path.join(workFolder, "generated"));
+  const variables = cmakeVariables({
+    ET_CM33_GENERATED: generated,
+    ET_CM33_NPU: plan.usesNpu ? "1" : "0",
+    ET_CM33_MODEL_FLAGS: compileFlagsFor(plan),
+    ET_CM33_CXX_FLAGS: CXX_FLAGS,
+  });
+  const target = forwardSlashes(productPath("firmware", "runner", "model", "project-target.cmake"));
+  writeGenerated(generated, {
+    ...imageFiles(plan, describeFirmware(plan, ingredients)),
+    "et_cm33-config.cmake": `${variables}include([==[${target}]==])\n`,
+  });
+  return { et_cm33_DIR: generated };
+}

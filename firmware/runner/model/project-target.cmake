@@ -1,0 +1,30 @@
+# The model API for a user's own project. build-firmware writes the package that includes this.
+#
+#   find_package(et_cm33 CONFIG REQUIRED)
+#   target_link_libraries(app PRIVATE et_cm33::model)
+if(TARGET et_cm33::model)
+  return()
+endif()
+enable_language(C CXX ASM)
+find_package(executorch CONFIG REQUIRED)
+include("${CMAKE_CURRENT_LIST_DIR}/model-api.cmake")
+get_filename_component(_et_cm33_root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+
+# Objects, not an archive: they replace weak functions of ExecuTorch's that nothing else names.
+add_library(et_cm33_model OBJECT
+  "${_et_cm33_root}/core/crc32.cpp"
+  "${_et_cm33_root}/core/line.cpp"
+  "${_et_cm33_root}/model/standalone.cpp"
+  "${ET_CM33_GENERATED}/image.S"
+  "${ET_CM33_GENERATED}/models.c")
+add_library(et_cm33::model ALIAS et_cm33_model)
+et_cm33_add_model_api(et_cm33_model)
+et_cm33_link_executorch(et_cm33_model)
+set_target_properties(et_cm33_model PROPERTIES C_STANDARD 11 CXX_STANDARD 17)
+# Ahead of the project's own folders, which may have a config.h too.
+target_include_directories(et_cm33_model BEFORE
+  PRIVATE "${ET_CM33_GENERATED}" "${_et_cm33_root}"
+  PUBLIC "${ET_CM33_GENERATED}/include" "${_et_cm33_root}/include")
+target_compile_definitions(et_cm33_model PRIVATE ET_CM33_NPU=${ET_CM33_NPU})
+target_compile_options(et_cm33_model PRIVATE ${ET_CM33_MODEL_FLAGS} -w "-I${ET_CM33_GENERATED}"
+  "$<$<COMPILE_LANGUAGE:CXX>:${ET_CM33_CXX_FLAGS}>")

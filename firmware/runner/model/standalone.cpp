@@ -1,0 +1,15 @@
+// In a user's own project, these stand in for the port. The project may define any of them.
+// board_npu_init and board_cache_invalidate have no default: a wrong guess would fail quietly.
+#include <cstdlib>
+
+#include "et_cm33/app.h"
+#include "et_cm33/model.h"
+
+[[gnu::weak]] void et_cm33_log(const char*) {}
+
+[[gnu::weak]] uint64_t et_cm33_cycles() { return 0; }
+
+[[gnu::weak]] void et_cm33_model_fail() {
+  et_cm33_log(et_cm33_model_error());
+  std::abort();
+}
