@@ -3,7 +3,7 @@
 import numpy as np
 
 from .commands import Registers
-from .errors import BadCommand
+from .errors import Unsupported
 from .feature_map import FeatureMap, Shape, output_shape
 from .memory import Bus, Values
 from .modes import Elementwise, OperandScaling, Rounding, select
@@ -37,7 +37,7 @@ def _to_one_scale(a: Values, b: Values, bits: int, registers: Registers) -> tupl
 
 def _shift_counts(counts: Values) -> Values:
     if counts.min() < 0 or counts.max() > 31:
-        raise BadCommand("a shift is by 0 to 31 bits")
+        raise Unsupported("a shift by less than 0 or more than 31 bits")
     return counts
 
 
@@ -71,6 +71,9 @@ def operate(code: int, registers: Registers, bus: Bus) -> None:
         case Elementwise.CLZ:
             results = 32 - np.frexp(a & 0xFFFFFFFF)[1].astype(np.int64)
         case Elementwise.SHR:
+            # Vela asks for double rounding where TOSA asks for none, so nothing says what silicon does.
+            if output_rounding(registers) is Rounding.DOUBLE:
+                raise Unsupported("a right shift with double rounding")
             results = scale(a, 1, _shift_counts(b), output_rounding(registers))
         case _:
             results = a << _shift_counts(b)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .commands import Registers, signed
 from .errors import Unsupported
 from .memory import Bus, Values
-from .modes import Element, Layout, Tile, select
+from .modes import Element, Layout, select
 
 # Height, width and depth.
 Shape = tuple[int, int, int]
@@ -57,15 +57,16 @@ class FeatureMap:
         for stored, part in self._pieces(values):
             stored[...] = part
 
-    def _tiles(self, values: Values) -> Iterator[tuple[Tile, Values]]:
-        """A rolling buffer wraps around: the rows past HEIGHT0 have a base of their own."""
+    def _tiles(self, values: Values) -> Iterator[tuple[int, Values]]:
+        """A rolling buffer wraps around: the rows past HEIGHT0 start at BASE2."""
+        name, registers = self._name, self._registers
         height, width, _ = values.shape
-        if width > self._registers.count(f"{self._name}_WIDTH0"):
-            select(Tile, 1)
-        upper = self._registers.count(f"{self._name}_HEIGHT0")
-        yield select(Tile, 0), values[:upper]
+        if width > registers.count(f"{name}_WIDTH0"):
+            raise Unsupported("tiles side by side")
+        upper = registers.count(f"{name}_HEIGHT0")
+        yield registers.offset(f"{name}_BASE0"), values[:upper]
         if height > upper:
-            yield select(Tile, 2), values[upper:]
+            yield registers.offset(f"{name}_BASE2"), values[upper:]
 
     def _pieces(self, values: Values) -> Iterator[tuple[NDArray[Any], Values]]:
         """Pairs of an array over memory and the part of `values` that it stores."""
@@ -77,8 +78,7 @@ class FeatureMap:
             region = registers[f"{name}_REGION"]
             return self._bus.strided(region, offset, self.dtype, part.shape, strides), part
 
-        for tile, part in self._tiles(values):
-            base = registers.offset(f"{name}_BASE{tile.value}")
+        for base, part in self._tiles(values):
             if layout is Layout.NHWC:
                 yield piece(base, part, y, x, size)
                 continue

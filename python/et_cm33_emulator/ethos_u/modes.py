@@ -27,13 +27,6 @@ class Layout(Mode):
     NHCWB16 = 1
 
 
-class Tile(Mode):
-    UPPER_LEFT = 0
-    UPPER_RIGHT = 1
-    LOWER_LEFT = 2
-    LOWER_RIGHT = 3
-
-
 class Upscale(Mode):
     NONE = 0
     NEAREST = 1
@@ -118,11 +111,14 @@ UNTESTED: dict[Mode, str] = {
     Activation.TANH: "the built-in tanh",
     Activation.SIGMOID: "the built-in sigmoid",
     ClipRange.UINT8: "clipping forced to uint8",
+    ClipRange.INT8: "clipping forced to int8",
     ClipRange.INT16: "clipping forced to int16",
     Cores.TWO: "two cores",
+    DmaShape.TWO_D: "two-dimensional DMA",
+    DmaShape.THREE_D: "three-dimensional DMA",
+    Element.UINT32: "elements of uint32",
     Elementwise.LEAKY_RELU: "the leaky ReLU operation",
-    Tile.UPPER_RIGHT: "tiles side by side",
-    Tile.LOWER_RIGHT: "tiles side by side",
+    Rounding.TRUNCATE: "rounding by truncation",
 }
 
 M = TypeVar("M", bound=Mode)

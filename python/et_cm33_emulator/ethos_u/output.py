@@ -41,14 +41,12 @@ def write_sums(sums: Values, registers: Registers, bus: Bus) -> None:
 def write_output(values: Values, ofm: FeatureMap, registers: Registers, bus: Bus) -> None:
     function = registers.field("ACTIVATION", 0, 5)
     activation = select(Activation, 16 if 16 <= function < 24 else function)
-    clip_range = select(ClipRange, registers.field("ACTIVATION", 12, 3))
+    select(ClipRange, registers.field("ACTIVATION", 12, 3))
     values = values + ofm.zero_point
-    if ofm.bits < 32 or clip_range is not ClipRange.OF_OUTPUT:
-        limits = np.iinfo(ofm.dtype if clip_range is ClipRange.OF_OUTPUT else np.int8)
-        low, high = (
-            min(max(ofm.number(f"ACTIVATION_{end}"), limits.min), limits.max) for end in ("MIN", "MAX")
-        )
-        np.clip(values, low, high, out=values)
+    if ofm.bits < 32:
+        limits = np.iinfo(ofm.dtype)
+        low, high = (ofm.number(f"ACTIVATION_{end}") for end in ("MIN", "MAX"))
+        values = values.clip(low, high).clip(limits.min, limits.max)
     elif values.min() < -(1 << 31) or values.max() >= 1 << 31:
         raise Unsupported("a result that overflows 32 bits")
     if activation is Activation.TABLE:

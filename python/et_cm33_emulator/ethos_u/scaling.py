@@ -7,19 +7,14 @@ from .memory import Values
 from .modes import Rounding
 
 
-def magnitude(values: Values) -> int:
-    return max(-int(values.min()), int(values.max()))
-
-
 def scale(values: Values, multiplier: Values | int, shift: Values | int, rounding: Rounding) -> Values:
-    if magnitude(values) * int(np.max(multiplier)) >= (1 << 63) - (1 << 31):
+    if max(-int(values.min()), int(values.max())) * int(np.max(multiplier)) >= (1 << 63) - (1 << 31):
         raise Unsupported("a scaled value of more than 64 bits")
     products = values * multiplier
-    if rounding is Rounding.TRUNCATE:
-        return products >> shift
     if rounding is Rounding.DOUBLE:
         # As if rounded at bit 31 first, and then again at the shift.
         products += ((products >> 63) | 1) * np.where(np.greater(shift, 31), 1 << 30, 0)
     # Adds the last bit that is shifted out, since adding a half beforehand could overflow.
     half = np.minimum(shift, 1)
-    return ((products >> (shift - half)) + half) >> half
+    rounded: Values = ((products >> (shift - half)) + half) >> half
+    return rounded

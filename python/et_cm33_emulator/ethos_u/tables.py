@@ -20,6 +20,4 @@ def look_up(values: Values, slot: int, ofm: FeatureMap, bus: Bus) -> Values:
         index = (values >> 7) + 256
         interpolated: Values = pairs[index, 0] + ((pairs[index, 1] * (values & 127) + 64) >> 7)
         return interpolated
-    if ofm.dtype == np.int32 and values.min() >= -128 and values.max() < 128:
-        return bus.internal(start, 1024).view("<i4").astype(np.int64)[values + 128]
     raise Unsupported(f"a table of {ofm.dtype}")

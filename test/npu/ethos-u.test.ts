@@ -1,0 +1,16 @@
+import { spawnSync } from "node:child_process";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { repoRoot } from "../support/files.ts";
+
+// The exporter's Python has Vela and the TOSA reference model. These tests do not import torch.
+test.each(["test_exactness", "test_weights", "test_device"])("the Ethos-U65 model: %s", (module) => {
+  const { status, stderr } = spawnSync(process.env.TEST_EXPORT_PYTHON!, ["-B", "-m", "unittest", module], {
+    cwd: import.meta.dirname,
+    env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python"), OPENBLAS_NUM_THREADS: "1" },
+    encoding: "utf8",
+    maxBuffer: 64 * 1024 * 1024,
+  });
+  // The reference model notes each graph's TOSA version.
+  expect(status, stderr.replace(/^WARNING: Different TOSA spec.*\n/gm, "")).toBe(0);
+});
