@@ -7,9 +7,10 @@ import type { BuildTools } from "../host/build-tools.ts";
 import { remove, writeFileAtomically } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
-import { tryRun } from "../host/process.ts";
+import { type Finished, tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
 import { machineFault } from "../host/machine-fault.ts";
+import { canBuildOn, type Surroundings, withExactInputs } from "./build-inputs.ts";
 import { annotateCompilerOutput } from "./project/diagnostics.ts";
 
 const SHOWN_LINES = 40;
@@ -39,7 +40,16 @@ function failure(what: string, output: string, buildFolder: string): FirmwareErr
   return new FirmwareError(`${what}:\n${lastLines(messages || output, SHOWN_LINES)}`);
 }
 
-/** Configures an empty tree, unless it is already configured from the same arguments and `key`. */
+export interface Configuration {
+  source: string;
+  args: readonly string[];
+  /** Whatever else decides the result. */
+  key?: unknown;
+  /** The result may differ each time, so even a tree that can be kept is configured again. */
+  isVolatile?: boolean;
+}
+
+/** Keeps a tree that was configured from the same arguments, `key` and files. Otherwise starts from an empty one. */
 export async function configure({
   tools,
   buildFolder,
@@ -47,11 +57,13 @@ export async function configure({
   source,
   args,
   key,
-}: BuildTree & { source: string; args: readonly string[]; key?: unknown }): Promise<void> {
+  isVolatile,
+}: BuildTree & Configuration): Promise<void> {
   const stamp = stampOf(buildFolder);
   const digest = sha256(JSON.stringify([tools, buildFolder, source, args, key]));
-  if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === digest) return;
-  remove(buildFolder);
+  const isKept = fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === digest && canBuildOn(buildFolder);
+  if (isKept && !isVolatile) return;
+  remove(isKept ? stamp : buildFolder);
   fs.mkdirSync(buildFolder, { recursive: true });
   const finished = await withProgress("Configuring the firmware", () =>
     tryRun(tools.cmake, ["-S", source, "-B", buildFolder, ...args], { cwd: source, env }),
@@ -67,24 +79,27 @@ export async function configure({
 }
 
 /** Builds what has changed. `args` follow `cmake --build <folder>`. */
-export async function compile({
-  tools,
-  buildFolder,
-  env,
-  args = [],
-}: BuildTree & { args?: readonly string[] }): Promise<void> {
+export async function compile(
+  { tools, buildFolder, env, args = [] }: BuildTree & { args?: readonly string[] },
+  surroundings: Surroundings,
+): Promise<void> {
   const stamp = stampOf(buildFolder);
   const digest = fs.readFileSync(stamp);
   remove(stamp);
-  const finished = await withProgress("Compiling the firmware", (setStatus) =>
-    tryRun(tools.cmake, ["--build", buildFolder, ...args], {
+  const keepDepfiles = fs.existsSync(path.join(buildFolder, "build.ninja"))
+    ? ["--", "-d", "keepdepfile"]
+    : [];
+  const build = (setStatus: (status: string) => void): Promise<Finished> =>
+    tryRun(tools.cmake, ["--build", buildFolder, ...args, ...keepDepfiles], {
       env: { ...env, NINJA_STATUS: "[%f/%t] " },
       onLine(line) {
         log.debug(line);
         const progress = /^\[(\d+\/\d+)\]/.exec(line)?.[1];
         if (progress !== undefined) setStatus(progress);
       },
-    }),
+    });
+  const finished = await withExactInputs(buildFolder, surroundings, () =>
+    withProgress("Compiling the firmware", build),
   );
   const what = "The firmware did not build";
   const fault = finished.exitCode === 0 ? undefined : machineFault(what, finished, buildFolder);

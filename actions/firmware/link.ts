@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { FirmwareError } from "../formats/errors.ts";
-import { remove } from "../host/files.ts";
+import { isInside, remove } from "../host/files.ts";
+import { pathsNamedBy } from "../host/flag-paths.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { compile } from "./cmake.ts";
 import { firmwareOutputs } from "./output-files.ts";
@@ -11,6 +12,13 @@ function changeTime(file: string): bigint | undefined {
   return fs.statSync(file, { bigint: true, throwIfNoEntry: false })?.mtimeNs;
 }
 
+/** The folders of the user's sources and ours. A toolchain or an SDK is large, and in the tree's key. */
+function sourceFolders(folders: NamedFolders): string[] {
+  return Object.entries(folders).flatMap(([name, folder]) =>
+    folder === undefined || ["toolchain", "mcuxsdk"].includes(name) ? [] : folder,
+  );
+}
+
 /**
  * Compiles and links, and returns the map without this machine's paths, if the link wrote one.
  * A link that overflows ends in the memory report, and leaves its map in the output folder.
@@ -18,14 +26,18 @@ function changeTime(file: string): bigint | undefined {
 export async function compileAndLink(
   settings: BuildFirmwareSettings,
   tree: Parameters<typeof compile>[0],
-  { elf, map, folders }: { elf: string; map: string; folders: NamedFolders },
+  { elf, map, folders, buildFiles }: { elf: string; map: string; folders: NamedFolders; buildFiles?: string },
 ): Promise<string | undefined> {
   const readMap = (): string => withStablePaths(fs.readFileSync(map, "utf8"), folders);
   const before = changeTime(map);
-  // The build does not know of the map, and would not link again for its sake.
-  if (before === undefined) remove(elf);
+  const named = pathsNamedBy([...settings.firmwareFlags, ...settings.cmakeVariables], tree.buildFolder);
+  const paths = [...sourceFolders(folders), ...named].filter(
+    (each) => !isInside(path.dirname(tree.buildFolder), each),
+  );
+  // The build knows neither of the map nor of all that a user's own link reads.
+  if (before === undefined || settings.project !== undefined || named.length > 0) remove(elf);
   try {
-    await compile(tree);
+    await compile(tree, { paths, buildFiles });
   } catch (error) {
     if (!(error instanceof FirmwareError) || [before, undefined].includes(changeTime(map))) throw error;
     const published = firmwareOutputs(settings).write(`${path.parse(elf).name}.map`, readMap());

@@ -25,9 +25,11 @@ function spellings(folders: NamedFolders): { folder: string; name: string }[] {
 
 export function prefixMapFlags(folders: NamedFolders): string[] {
   // Before version 13, GCC hands only the second option on to the assembler.
-  return ["file", "debug"].flatMap((kind) =>
+  const maps = ["file", "debug"].flatMap((kind) =>
     spellings(folders).map(({ folder, name }) => `-f${kind}-prefix-map=${folder}=${name}`),
   );
+  // ccache takes sources that differ only in spacing for the same.
+  return [...maps, "-gno-column-info"];
 }
 
 export function withStablePaths(map: string, folders: NamedFolders): string {

@@ -34,3 +34,14 @@ export function minimumCmakeOf(folder: string): string[] {
   const text = fs.readFileSync(path.join(folder, "CMakeLists.txt"), "utf8");
   return /^\s*cmake_minimum_required\s*\(\s*VERSION\s+"?(\d+\.\d+)/im.exec(text)?.slice(1) ?? [];
 }
+
+/** The environment variables that can change how a project with these CMake files is configured. */
+export function variablesReadBy(buildFiles: string): string[] {
+  const named = [...buildFiles.matchAll(/\bp?env\{(\w+)\}/gi)].map(([, name = ""]) => name);
+  return ["CFLAGS", "CXXFLAGS", "ASMFLAGS", "LDFLAGS", "CPATH", ...named];
+}
+
+/** Such as `git describe`, whose answer can change while no file does. */
+export function runsPrograms(buildFiles: string): boolean {
+  return /\bexecute_process\s*\(/i.test(buildFiles);
+}

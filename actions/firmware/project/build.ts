@@ -18,7 +18,7 @@ import type { Ingredients } from "../ingredients.ts";
 import { compileAndLink } from "../link.ts";
 import { choosePreset, readPort } from "../port.ts";
 import { type NamedFolders, prefixMapFlags, withStablePaths } from "../stable-paths.ts";
-import { minimumCmakeOf } from "./build-files.ts";
+import { minimumCmakeOf, runsPrograms, variablesReadBy } from "./build-files.ts";
 import { provideCcache } from "./ccache.ts";
 import { configureArguments, type ProjectBuild, projectEnvironment } from "./invocation.ts";
 import { presetEnvironment, readPreset } from "./presets.ts";
@@ -123,8 +123,16 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
     source.buildFiles,
     preset,
     { ...offered, PATH: "" },
+    variablesReadBy(source.buildFiles).map((name) => ({ ...process.env, ...offered })[name]),
   ];
-  await configure({ ...build, env, source: source.folder, args, key });
+  await configure({
+    ...build,
+    env,
+    source: source.folder,
+    args,
+    key,
+    isVolatile: runsPrograms(source.buildFiles),
+  });
 
   const target = findExecutable(build.buildFolder, {
     target: settings.cmakeTarget,
@@ -142,7 +150,11 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
       ...(target.configuration ? ["--config", target.configuration] : []),
     ],
   };
-  const map = await compileAndLink(settings, tree, { ...target, folders }).finally(() => ccache?.finish());
+  const map = await compileAndLink(settings, tree, {
+    ...target,
+    folders,
+    buildFiles: source.buildFiles,
+  }).finally(() => ccache?.finish());
 
   if (source.embeds) requireEmbedded(source.embeds, target.elf);
   const mapFile = path.join(workFolder, "project.map");

@@ -81,6 +81,8 @@ export async function provideCcache(
       // No base_dir: it rewrites paths, and the firmware would differ from one built without ccache.
       CCACHE_DIR: folder,
       CCACHE_MAXSIZE: MAX_SIZE,
+      // Without the preprocessor it would miss a new header that hides another.
+      CCACHE_NODIRECT: "1",
       CCACHE_STATSLOG: statsLog,
       // By default it goes by the compiler's time, which each restore changes.
       CCACHE_COMPILERCHECK: `string:${project.toolchain.id}`,
