@@ -10,6 +10,7 @@ import type { Entry } from "../host/cache/store.ts";
 import { displayPath, readUserFile, withScratchFolder } from "../host/files.ts";
 import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
 import { log } from "../host/log.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { productPath } from "../host/product.ts";
 import { CIFARNET_SCRIPT } from "../settings/export.ts";
 import { outputFolder } from "../settings/output-folder.ts";
@@ -17,10 +18,11 @@ import { provideCifarnet } from "./cifarnet.ts";
 import { chooseExporter, type ExportSettings } from "./environment.ts";
 import { exportWarnings, reportExport } from "./export-report.ts";
 import { runExporter } from "./exporter.ts";
-import { copyModel, loadModel, type Model } from "./load.ts";
+import { loadModel, type Model } from "./load.ts";
 import { chooseLowering } from "./lowering.ts";
 import { NEUTRON_PACKAGE, provideNeutronPackage, requireNeutronPin } from "./neutron.ts";
 import { installedPackages } from "./packages.ts";
+import { publishModel } from "./publish.ts";
 import { provideWatched } from "./script-inputs.ts";
 import type { Sidecar } from "./sidecar.ts";
 
@@ -74,15 +76,21 @@ async function versionsOf(python: string, backend: string): Promise<Sidecar["ver
   );
 }
 
-function deliver(file: string, settings: ExportSettings, name?: string): Model {
-  return loadModel(copyModel(loadModel(file), path.join(outputFolder(settings), "models"), name));
+/** Where the results go. None of them may replace one of these inputs. */
+export function exportOutputs(settings: ExportSettings, models: string[] = []): Outputs {
+  return new Outputs(outputFolder(settings), [
+    settings.script,
+    settings.calibration,
+    settings.testSet,
+    ...models,
+  ]);
 }
 
 /** Puts a .pte or a header where an export would have put it, as a .pte. */
 export function convertModel([file, ...others]: string[], settings: ExportSettings): Exported {
   if (file === undefined) throw new UserError(NOTHING_TO_EXPORT);
   if (others.length > 0) throw new UserError('A model_pte.h holds one model. Name just one with "model".');
-  const model = deliver(file, settings);
+  const model = loadModel(publishModel(loadModel(file), exportOutputs(settings, [file])));
   return { ...reportExport(model, []), model };
 }
 
@@ -94,8 +102,11 @@ export async function exportModel(
   const board = requireBoard(settings.board);
   const lowering = chooseLowering(settings, board);
   const script = await findScript(settings);
-  const { calibration } = settings;
+  const outputs = exportOutputs(settings);
+  outputs.claim(`models/${script.name}.pte`, `models/${script.name}.json`);
+  const { calibration, testSet } = settings;
   const calibrationDigest = calibration && digestOfInput(calibration, "calibration data");
+  const testSetDigest = testSet && digestOfInput(testSet, "test set");
   const source = async (): Promise<ExecutorchSource> => (provided ??= provideExecutorchSource(settings));
   const exporterPackages = [...settings.exporterPackages, ...(script.env ? ["torchvision"] : [])];
   const exporter = await chooseExporter({ ...settings, exporterPackages }, source);
@@ -110,6 +121,7 @@ export async function exportModel(
       key: {
         script: script.digest,
         calibration: calibrationDigest,
+        testSet: testSetDigest,
         lowering,
         exporter: exporter.identity,
         converter: neutronPin,
@@ -123,7 +135,11 @@ export async function exportModel(
           exporter.python(),
           Promise.all(neutronPin === undefined ? [] : [provideNeutronPackage(settings, neutronPin)]),
         ]);
-        const { inputs, ...result } = await withScratchFolder((scratch) => {
+        const {
+          inputs,
+          missingModules: _,
+          ...result
+        } = await withScratchFolder((scratch) => {
           const paths = { script: script.file, workingFolder: script.env ? scratch : base, calibration };
           return runExporter(
             python,
@@ -152,7 +168,7 @@ export async function exportModel(
     settings,
   );
 
-  const model = deliver(path.join(entry.path, "model.pte"), settings, script.name);
+  const model = loadModel(publishModel(loadModel(path.join(entry.path, "model.pte")), outputs, script.name));
   const warnings = [...(model.sidecar?.warnings ?? [])];
   if (exporter.version !== exporter.runtimeVersion) {
     warnings.push(

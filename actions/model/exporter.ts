@@ -36,6 +36,8 @@ const resultSchema = sidecarSchema
   .extend({
     warnings: z.array(z.string()),
     inputs: z.array(scriptInputSchema),
+    /** What the script looked for and did without. */
+    missingModules: z.array(z.string()),
   });
 
 export type ExportResult = z.output<typeof resultSchema>;

@@ -6,7 +6,7 @@ import { hasProgramIdentifier, identifyForeignFile } from "../formats/pte/identi
 import type { Program } from "../formats/pte/program.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import { decodeText } from "../formats/text.ts";
-import { displayPath, readUserFile, writeFileIfChanged } from "../host/files.ts";
+import { displayPath, readUserFile } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
 import { fileBeside, loadReference, type Reference } from "./reference.ts";
@@ -115,43 +115,4 @@ export function loadModel(file: string): Model {
   };
 }
 
-/** The output folder may be the project's own, where `keywords.json` can be the user's labels. */
-function removeSidecar(file: string): void {
-  if (fs.existsSync(file) && !decodeText(fs.readFileSync(file)).includes('"schemaVersion"')) {
-    throw new UserError(
-      `${displayPath(file)} is not a model's description, and would be replaced. Move it, or choose another "output-dir".`,
-    );
-  }
-  fs.rmSync(file, { force: true });
-}
-
-/** Writes `<name>.pte` into `folder`, with its sidecar and reference data, and returns its path. */
-export function copyModel(model: Model, folder: string, name = model.name): string {
-  const target = path.join(folder, `${name}.pte`);
-  if (path.resolve(target) === path.resolve(model.path) && fs.existsSync(target)) return target;
-  const { sidecar, reference } = model;
-  // The old sidecar goes first and the new one comes last, so that none ever stands by the wrong model.
-  removeSidecar(sidecarPath(target));
-  writeFileIfChanged(target, model.bytes);
-  const copy = <Entry extends { file: string }>(role: "input" | "output", entries: Entry[]): Entry[] =>
-    entries.map((entry, index) => {
-      const file = `${name}.reference/${role}-${index}.bin`;
-      writeFileIfChanged(path.join(folder, file), reference?.[`${role}s`][index]?.data ?? "");
-      return { ...entry, file };
-    });
-  if (sidecar) {
-    const copied = sidecar.reference && {
-      ...sidecar.reference,
-      inputs: copy("input", sidecar.reference.inputs),
-      outputs: copy("output", sidecar.reference.outputs),
-    };
-    const file = `${name}.reference/test-set.npz`;
-    if (model.testSet) fs.cpSync(model.testSet, path.join(folder, file), { dereference: true });
-    const testSet = model.testSet && sidecar.testSet && { ...sidecar.testSet, file };
-    writeFileIfChanged(
-      sidecarPath(target),
-      `${JSON.stringify({ ...sidecar, reference: copied, testSet }, null, 2)}\n`,
-    );
-  }
-  return target;
-}
+export { copyModel } from "./publish.ts";

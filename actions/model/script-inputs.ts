@@ -26,6 +26,7 @@ export interface WatchedRecipe extends Omit<Recipe, "build" | "applies"> {
 
 const RECORD = "inputs.json";
 const ABSENT = "absent";
+const NOT_A_FILE = "not a file";
 
 function digestOf({ kind, name }: ScriptInput, base: string): string {
   // A variable may hold a token, and the record is cached. A slow hash keeps a short one from being guessed.
@@ -36,7 +37,7 @@ function digestOf({ kind, name }: ScriptInput, base: string): string {
   const target = path.resolve(base, name);
   try {
     if (kind === "folder") return sha256(JSON.stringify(fs.readdirSync(target).sort()));
-    return fs.statSync(target).isFile() ? sha256OfFile(target) : "not a file";
+    return fs.statSync(target).isFile() ? sha256OfFile(target) : NOT_A_FILE;
   } catch {
     return ABSENT;
   }
@@ -45,7 +46,8 @@ function digestOf({ kind, name }: ScriptInput, base: string): string {
 function record(input: ScriptInput, base: string, startedAt: number): Recorded {
   if (input.kind === "variable") return { ...input, digest: digestOf(input, base) };
   const digest = digestOf(input, base);
-  const editedMeanwhile = !input.optional && digest !== ABSENT && fs.statSync(input.name).ctimeMs > startedAt;
+  const editedMeanwhile =
+    !input.optional && ![ABSENT, NOT_A_FILE].includes(digest) && fs.statSync(input.name).ctimeMs > startedAt;
   const name = forwardSlashes(path.relative(base, input.name)) || ".";
   return { ...input, name, digest: editedMeanwhile ? "edited during the export" : digest };
 }

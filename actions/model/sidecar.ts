@@ -80,7 +80,14 @@ export const sidecarSchema = z.strictObject({
     .strictObject({
       cycles: count,
       /** `instruction` is the index of the delegate call that holds the layer. */
-      layers: z.array(operatorSchema.extend({ instruction: count, cycles: count })),
+      layers: z.array(
+        operatorSchema.extend({
+          instruction: count,
+          cycles: count,
+          /** Before compression. */
+          weightBytes: count.optional(),
+        }),
+      ),
     })
     .optional(),
 });

@@ -11,6 +11,7 @@ import {
   texts,
   toggle,
 } from "./input.ts";
+import { testSetSetting } from "./test-set.ts";
 
 export const BACKENDS = ["ethos-u", "neutron", "cortex-m", "portable"] as const;
 export const CIFARNET_SCRIPT = "executorch:cifarnet";
@@ -88,5 +89,6 @@ export const exportSettings = {
     ethosUMemoryMode: single("Vela's memory mode. Default: the board's.", parseVelaName),
     velaFlags: texts("Further flags for Vela, such as `--optimise=Size`."),
   }),
+  ...testSetSetting,
   ...exporterSettings,
 };

@@ -1,9 +1,8 @@
-import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import { operatorsOf } from "../formats/pte/program.ts";
 import { displayPath } from "../host/files.ts";
-import { convertModel, exportModel } from "../model/export.ts";
-import { writeHeader } from "../model/header.ts";
+import { convertModel, exportModel, exportOutputs } from "../model/export.ts";
+import { HEADER_NAME, headerOf } from "../model/header.ts";
 import { provideNeutron } from "../model/neutron.ts";
 import { boardSettings, outputSettings, pythonSettings } from "../settings/common.ts";
 import { executorchSourceSettings } from "../settings/executorch.ts";
@@ -32,9 +31,12 @@ export default defineStep({
   },
   async run(values) {
     const board = requireBoard(values.board);
+    const outputs = exportOutputs(values, values.model);
+    const headerName = `models/${HEADER_NAME}`;
+    if (values.script !== undefined) outputs.claim(headerName);
     const { model, origin, ...report } =
       values.script === undefined ? convertModel(values.model, values) : await exportModel(values);
-    const header = writeHeader(model, board, path.dirname(model.path));
+    const header = outputs.write(headerName, headerOf(model, board));
     const neutron = origin && model.sidecar?.backend === "neutron" ? await provideNeutron(values) : undefined;
     return {
       ...report,

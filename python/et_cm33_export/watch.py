@@ -1,19 +1,23 @@
 """Finds out what a script reads, so that its export can be cached by exactly that."""
 
 import os
+import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import SourceFileLoader, all_suffixes
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
 LONGEST_PATH = 1024
-real_stat = os.stat
+FILE_NAME = re.compile(r"[^\s:*?{}]+\.\w{2,12}")
+OUR_FOLDER = os.path.dirname(os.path.dirname(__file__))
+# Ways to ask whether a file is there.
+PROBES = {name: getattr(os, name) for name in ("stat", "lstat", "access")}
 
 
 def prefixes(folders: Iterable[str | None]) -> tuple[str, ...]:
@@ -26,6 +30,7 @@ def prefixes(folders: Iterable[str | None]) -> tuple[str, ...]:
 class InputWatcher:
     def __init__(self, ignored: Iterable[str]) -> None:
         libraries = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+        libraries += [entry for entry in sys.path if entry.endswith(".zip") and not os.path.exists(entry)]
         packages = [*site.getsitepackages(), site.getusersitepackages()]
         system = ["/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share/zoneinfo"]
         self._ignored = prefixes([*libraries, *packages, *system, os.path.dirname(__file__), *ignored])
@@ -34,7 +39,9 @@ class InputWatcher:
         self._files: set[str] = set()
         self._folders: set[str] = set()
         self._written: set[str] = set()
+        self._probed: set[str] = set()
         self._variables: set[str] = set()
+        self._missing: set[str] = set()
         self._active = False
         self.is_local = cache(self._is_local)
         sys.addaudithook(self._on_audit)
@@ -69,6 +76,22 @@ class InputWatcher:
             frame = frame.f_back
         return False
 
+    def _on_import(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Each place where a module could be is an input: one that appears there changes the import."""
+        for folder in set(sys.path if path is None else path) - {OUR_FOLDER}:
+            stem = os.path.join(folder, name.rpartition(".")[2])
+            self._note(self._probed, stem)
+            for suffix in all_suffixes():
+                self._note(self._files, stem + suffix)
+            self._note(self._files, os.path.join(stem, "__init__.py"))
+
+    def _on_missing(self, name: str, path: object, target: object = None) -> None:
+        frame: FrameType | None = sys._getframe(1)
+        while frame and self._within_import(frame):
+            frame = frame.f_back
+        if self._asked_by_script(frame):
+            self._missing.add(name)
+
     def _on_audit(self, event: str, args: tuple[Any, ...]) -> None:
         if not self._active:
             return
@@ -77,6 +100,8 @@ class InputWatcher:
             self._note(self._written if creates else self._files, args[0])
         elif event == "os.rename":
             self._note(self._written, args[1])
+        elif event == "os.mkdir":
+            self._note(self._written, args[0])
         elif event in ("os.listdir", "os.scandir") and not self._within_import(sys._getframe(1)):
             self._note(self._folders, "." if args[0] is None else args[0])
 
@@ -88,7 +113,7 @@ class InputWatcher:
             # From Python 3.12, a Path that is still being constructed lacks its attributes.
             with suppress(OSError, ValueError, AttributeError):
                 if len(str(value)) < LONGEST_PATH:
-                    real_stat(value)
+                    PROBES["stat"](value)
                     self._note(self._files, value)
 
     def _on_call(self, frame: FrameType, event: str, _: object) -> None:
@@ -98,17 +123,24 @@ class InputWatcher:
             self.note_named_files(map(frame.f_locals.get, code.co_varnames[: code.co_argcount]))
         elif event == "return" and self.is_local(frame.f_code.co_filename):
             self.note_named_files([*frame.f_locals.values(), *frame.f_code.co_consts])
+            # A file that is not there yet, too. Only from the source: a variable could hold a secret.
+            for constant in frame.f_code.co_consts:
+                if isinstance(constant, str) and FILE_NAME.fullmatch(constant[:LONGEST_PATH]):
+                    self._note(self._files, constant)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         environ = type(os.environ)
         get_variable, get_code = environ.__getitem__, SourceFileLoader.get_code
 
-        def stat(path: Any, **options: Any) -> os.stat_result:
-            # `if os.path.exists(weights)` makes even a file's absence an input.
-            if self._asked_by_script(sys._getframe(1)):
-                self._note(self._files, path)
-            return real_stat(path, **options)
+        def noting(probe: Callable[..., Any]) -> Callable[..., Any]:
+            def noted(path: Any, *arguments: Any, **options: Any) -> Any:
+                # `if os.path.exists(weights)` makes even a file's absence an input.
+                if self._asked_by_script(sys._getframe(1)):
+                    self._note(self._probed, path)
+                return probe(path, *arguments, **options)
+
+            return noted
 
         def variable(mapping: Any, name: Any) -> Any:
             if self._asked_by_script(sys._getframe(1)):
@@ -121,7 +153,11 @@ class InputWatcher:
                 return loader.source_to_code(loader.get_data(loader.path), loader.path)
             return get_code(loader, name)
 
-        os.stat, environ.__getitem__, SourceFileLoader.get_code = stat, variable, code
+        environ.__getitem__, SourceFileLoader.get_code = variable, code
+        vars(os).update({name: noting(probe) for name, probe in PROBES.items()})
+        # Neither finds anything. The first sees every import, and the last those that fail.
+        first, last = SimpleNamespace(find_spec=self._on_import), SimpleNamespace(find_spec=self._on_missing)
+        sys.meta_path[:] = [first, *sys.meta_path, last]
         self._active = True
         sys.setprofile(self._on_call)
         try:
@@ -129,7 +165,11 @@ class InputWatcher:
         finally:
             sys.setprofile(None)
             self._active = False
-            os.stat, environ.__getitem__, SourceFileLoader.get_code = real_stat, get_variable, get_code
+            sys.meta_path[:] = [
+                finder for finder in sys.meta_path if finder is not first and finder is not last
+            ]
+            vars(os).update(PROBES)
+            environ.__getitem__, SourceFileLoader.get_code = get_variable, get_code
 
     def report(self) -> dict[str, Any]:
         def entry(kind: str, name: str) -> dict[str, Any]:
@@ -137,11 +177,12 @@ class InputWatcher:
             made = name in self._written or os.path.join(name, "").startswith(self._downloads)
             return {"kind": kind, "name": name, "optional": made}
 
-        files = [name for name in self._files if not os.path.isdir(name)]
+        files = self._probed | {name for name in self._files if not os.path.isdir(name)}
         return {
+            "missingModules": sorted(self._missing),
             "inputs": [
                 *(entry("file", name) for name in sorted(files)),
                 *(entry("folder", name) for name in sorted(self._folders)),
                 *({"kind": "variable", "name": name, "optional": False} for name in sorted(self._variables)),
-            ]
+            ],
         }

@@ -3,7 +3,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeModelHeader } from "../../actions/formats/model-header.ts";
-import { copyModel, loadModel } from "../../actions/model/load.ts";
+import { listFiles } from "../../actions/host/files.ts";
+import { Outputs } from "../../actions/host/outputs/outputs.ts";
+import { loadModel } from "../../actions/model/load.ts";
+import { copyModel, publishModel } from "../../actions/model/publish.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { buildPte, ethosUDelegate, writeModel } from "../support/pte.ts";
@@ -124,11 +127,40 @@ describe("the sidecar", () => {
     expect(() => loadModel(edited(edit))).toThrow(cause);
   });
 
-  test("replaces an earlier one, but no other .json of its name", () => {
-    const [model, folder] = [loadModel(modelIn()), scratch({ "labels.json": '["yes", "no"]' })];
-    expect(copyModel(model, folder)).toBe(copyModel(model, folder));
-    expect(() => copyModel(model, folder, "labels")).toThrow(/labels.json is not a model's description/);
-    expect(fs.readFileSync(path.join(folder, "labels.json"), "utf8")).toBe('["yes", "no"]');
+  test("replaces what an earlier export wrote, and removes what the new one lacks", () => {
+    const [model, outputs] = [loadModel(modelIn()), new Outputs(scratch())];
+    publishModel(model, outputs);
+    const bare = loadModel(publishModel({ ...model, sidecar: undefined }, outputs));
+    expect(bare.sidecar).toBeUndefined();
+    expect(listFiles(path.join(outputs.folder, "models"))).toEqual(["sum.pte"]);
+  });
+
+  test.each(["sum.pte", "sum.json", "sum.reference/input-1.bin"])(
+    "leaves a user's %s, and writes nothing",
+    (name) => {
+      const folder = scratch({ [`models/${name}`]: "mine" });
+      expect(() => publishModel(loadModel(modelIn()), new Outputs(folder))).toThrow(
+        `${name} was not written by et-cm33`,
+      );
+      expect(listFiles(folder)).toEqual([`models/${name}`]);
+      expect(fs.readFileSync(path.join(folder, "models", name), "utf8")).toBe("mine");
+    },
+  );
+
+  test("export-model leaves a user's model_pte.h, also when that is the model", async () => {
+    const array = `// Mine\nconst char model_pte[] = {${[...fs.readFileSync(modelIn())].join()}};\n`;
+    const cwd = scratch({ "models/model_pte.h": array, "net.py": "" });
+    for (const [args, cause] of [
+      [["--model", modelIn()], "was not written by et-cm33"],
+      [["--script", "net.py"], "was not written by et-cm33"],
+      [["--model", "models/model_pte.h"], "is an input of this step"],
+    ] as const) {
+      const { code, stderr } = await cli(["export-model", "--board", "qemu", "--output-dir", ".", ...args], {
+        cwd,
+      });
+      expect([code, stderr]).toEqual([2, expect.stringContaining(`model_pte.h ${cause}`)]);
+      expect(fs.readFileSync(path.join(cwd, "models/model_pte.h"), "utf8")).toBe(array);
+    }
   });
 
   test("cannot bring in a file from elsewhere through a link", () => {

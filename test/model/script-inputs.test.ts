@@ -41,6 +41,26 @@ test.each<[string, string, Record<string, string>]>([
     "from pathlib import PosixPath\ndef use(path): pass\nuse(object.__new__(PosixPath))\nopen('data/w.bin')",
     { "data/w.bin": "" },
   ],
+  ["a module whose import failed", "try: import tuned\nexcept ImportError: pass", { "tuned.py": "" }],
+  ["a package whose import failed", "try: import a.b\nexcept ImportError: pass", { "a/b.py": "" }],
+  ["a missing submodule", "try: from parts import more\nexcept ImportError: pass", { "parts/more.py": "" }],
+  ["a module that was looked for", "import importlib.util as u\nu.find_spec('tuned')", { "tuned.py": "" }],
+  ["a module that hides an installed one", "import colorsys", { "colorsys.py": "" }],
+  ["a package that hides a module", "import parts.net", { "parts/net/__init__.py": "" }],
+  ["a package's first __init__.py", "import parts.net", { "parts/__init__.py": "" }],
+  [
+    "a module in a folder that was not there",
+    "import sys\nsys.path.insert(0, 'l' + str(1))\nimport colorsys",
+    { "l1/colorsys.py": "" },
+  ],
+  ["a folder that was not there", "import os\nos.path.isdir('new' + str(1))", { "new1/a": "" }],
+  ["a file that os.access looked for", "import os\nos.access('new' + str(1), os.R_OK)", { new1: "" }],
+  ["a link that was not there", "import os\nos.path.lexists('new' + str(1))", { new1: "" }],
+  [
+    "a file that native code could not open",
+    "import ctypes\ntry: ctypes.CDLL('./tuned.so')\nexcept OSError: pass",
+    { "tuned.so": "" },
+  ],
   ["a folder's listing", "import glob\nglob.glob('data/*.wav')", { "data/new.wav": "" }],
 ])("%s is an input, and no other file is", async (_, script, change) => {
   const base = scratch({ "model.py": script, "parts/net.py": "size = 1", "data/w.bin": "w", "notes.md": "" });
@@ -59,6 +79,13 @@ test("inputs that only a changed module reads are followed, and going back finds
   for (const change of [{ w: "2" }, { "net.py": "open('w')" }, { w: "3" }, { w: "2" }, { "net.py": "" }])
     seen.push(await runs(writeTree(base, change as Record<string, string>)));
   expect(seen).toEqual([false, true, true, false, false]);
+});
+
+test("a folder that the script found is missed when it goes", async () => {
+  const base = scratch({ "model.py": "import os\nos.path.isdir('data')", "data/a": "" });
+  expect([await runs(base), await runs(base)]).toEqual([true, false]);
+  fs.rmSync(path.join(base, "data"), { recursive: true });
+  expect(await runs(base)).toBe(true);
 });
 
 test("a project that moved, and lacks what the script downloaded, is still cached", async () => {

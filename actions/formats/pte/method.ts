@@ -90,6 +90,7 @@ function readTensor(table: Table, data: ProgramData, plannedBuffers: number[]): 
     bytes,
     dynamic: dynamism !== 0,
     storage,
+    ...(allocation && dataIndex > 0 && { initialized: true as const }),
     ...(name && { name }),
   };
 }

@@ -11,6 +11,8 @@ export interface Tensor {
   dynamic: boolean;
   /** `planned`: in a planned buffer. `external`: in a .ptd file. `unplanned`: the caller gives the memory. */
   storage: "planned" | "constant" | "external" | "unplanned";
+  /** A planned tensor that the program gives initial values: state. */
+  initialized?: true;
   name?: string;
 }
 
