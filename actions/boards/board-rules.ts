@@ -25,6 +25,8 @@ export const rulesSchema = z.strictObject({
       bootSection: z.string(),
       /** Where Linux puts its copy of the resource table. */
       tableCopy: boardNumber,
+      /** Where Linux starts to take RPMsg's buffers from. */
+      messageBuffers: boardNumber.optional(),
     })
     .optional(),
   /** Where the core finds its vector table after a reset. */

@@ -63,23 +63,16 @@ export function checkVectorTable({ elf, target }: Subject): CheckResult[] {
   const id = "vector-table";
   if (!target) return [notChecked(id, NO_BOARD)];
   const { rules } = target;
-  if (rules.remoteproc) {
-    const { bootSection } = rules.remoteproc;
-    const section = elf.section(bootSection);
-    if (section) return [judgeVectors(elf, rules, section.address) ?? passed(id)];
-    return [
-      error(
-        id,
-        `The ELF has no section ${bootSection}. NXP's kernel takes the boot address from it, and ignores the entry point.`,
-        `Name the vector table's output section ${bootSection}.`,
-      ),
-    ];
-  }
+  const bootSection = rules.remoteproc && elf.section(rules.remoteproc.bootSection);
+  if (bootSection) return [judgeVectors(elf, rules, bootSection.address) ?? passed(id)];
   if (rules.vectorTable === undefined)
     return [notChecked(id, "The board's checks.json gives no boot address.")];
-  if (segmentsInRam(elf, rules).length === segmentsWithData(elf).length)
+  if (!rules.remoteproc && segmentsInRam(elf, rules).length === segmentsWithData(elf).length)
     return [notChecked(id, "The image lies wholly in RAM, so a debugger chooses where it starts.")];
-  return [judgeVectors(elf, rules, rules.vectorTable) ?? passed(id)];
+  const finding = judgeVectors(elf, rules, rules.vectorTable);
+  if (!finding || !rules.remoteproc) return [finding ?? passed(id)];
+  const cure = `${finding.cure} To boot from elsewhere, name the table's output section ${rules.remoteproc.bootSection}: NXP's kernel ignores the entry point.`;
+  return [{ ...finding, cure }];
 }
 
 export function checkFlashConfig({ elf, target }: Subject): CheckResult[] {

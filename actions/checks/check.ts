@@ -1,17 +1,18 @@
 import path from "node:path";
-import { allBoards, type Board } from "../boards/boards.ts";
+import { type Board, knownBoard } from "../boards/boards.ts";
 import { DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { readElf } from "../host/elf-file.ts";
-import { writeFileAtomically } from "../host/files.ts";
 import { log } from "../host/log.ts";
-import { loadModel } from "../model/load.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
+import { loadModel, type Model } from "../model/load.ts";
 import type { ChecksSettings } from "../settings/checks.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { readBoardRules } from "../boards/board-rules.ts";
 import { checkFlashConfig, checkLoadedIntoRam, checkVectorTable } from "./boot.ts";
 import { checkEmbeddedModels, findEmbeddedPrograms } from "./embedded-models.ts";
 import { checkInitialisedData } from "./initialised-data.ts";
+import { checkInterfaces } from "./interfaces.ts";
 import { checkLayout } from "./layout.ts";
 import { checkConstantLayout, checkExporter, checkExternalWeights } from "./model-format.ts";
 import { checkNeutronVersion, checkNpu } from "./npu.ts";
@@ -19,7 +20,7 @@ import { notChecked, type CheckResult } from "./result.ts";
 import { checkPools } from "./pools.ts";
 import { checkCpu, checkFloatAbi } from "./processor.ts";
 import { checkDelegates, checkOperators } from "./registration.ts";
-import { type ChecksDocument, reportChecks, sortOutcomes } from "./report.ts";
+import { type ChecksDocument, reportChecks, sortResults } from "./report.ts";
 import { checkResourceTable } from "./resource-table.ts";
 import { checkSegments } from "./segments.ts";
 import type { Subject } from "./subject.ts";
@@ -41,6 +42,7 @@ const CHECKS: ((subject: Subject) => CheckResult[])[] = [
   checkPools,
   checkLayout,
   checkEmbeddedModels,
+  checkInterfaces,
   checkExternalWeights,
   checkConstantLayout,
 ];
@@ -48,32 +50,34 @@ const CHECKS: ((subject: Subject) => CheckResult[])[] = [
 /** Says whether an ELF will load on the board and can run the models, and writes checks.json. */
 export function checkFirmware(
   settings: ChecksSettings & { board?: Board; outputDir?: string },
-  files: { elf: string; models: readonly string[] },
+  files: { elf: string; models: readonly (string | Model)[] },
 ): JobReport<ChecksDocument> {
   const elf = readElf(files.elf);
-  const models = files.models.map((file) => loadModel(file));
+  const models = files.models.map((model) => (typeof model === "string" ? loadModel(model) : model));
   const section = elf.section(DESCRIPTOR_SECTION);
   const descriptor = section && parseDescriptor(elf.sectionBytes(section));
-  const board = settings.board ?? allBoards().find(({ id }) => id === descriptor?.board);
+  const board = settings.board ?? (descriptor && knownBoard(descriptor.board));
   if (!board) log.warning('No "board" was given, so nothing shows that this firmware will load.');
   const subject: Subject = {
     elf,
-    runner: descriptor?.program === "runner" ? descriptor : undefined,
+    runner: descriptor?.program === "runner" || descriptor?.models ? descriptor : undefined,
+    layout: descriptor?.layout,
     target: board && { board, rules: readBoardRules(board) },
     models,
     embedded: findEmbeddedPrograms(elf, models),
   };
-  const outcomes = CHECKS.flatMap((check) => check(subject));
-  if (models.length === 0 && descriptor?.program !== "app")
-    outcomes.push(
+  const results = CHECKS.flatMap((check) => check(subject));
+  if (models.length === 0 && (subject.runner || descriptor?.program !== "app"))
+    results.push(
       notChecked("operator-missing", 'No "model" was given, so nothing that depends on one was checked.'),
     );
 
-  const document = { board: board?.id, ...sortOutcomes(outcomes, settings.waive) };
+  const document = { board: board?.id, ...sortResults(results, settings.waive) };
   for (const id of settings.waive.filter((waived) => document.passed.includes(waived)))
     log.notice(`The check ${id} passes, so its waiver can go.`);
-  writeFileAtomically(
-    path.join(outputFolder({ ...settings, board }), "checks.json"),
+  const inputs = [files.elf, ...models.map((model) => model.path)];
+  new Outputs(outputFolder({ ...settings, board }), inputs).write(
+    "checks.json",
     `${JSON.stringify({ schemaVersion: 1, ...document }, null, 2)}\n`,
   );
   return reportChecks(document, `${path.basename(files.elf)}${board ? ` for ${board.id}` : ""}`);

@@ -61,10 +61,10 @@ function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Chec
       ),
     ];
   }
-  const outcomes = [
+  const results = [
     actual === undefined ? notChecked(ID, `${model.name} does not record its NPU.`) : passed(ID),
   ];
-  if (!ethosU || delegate.id !== ETHOS_U) return outcomes;
+  if (!ethosU || delegate.id !== ETHOS_U) return results;
   const { memoryMode, systemConfig = ethosU.systemConfig } = delegate.ethosU ?? {};
   const tuning = same(systemConfig, ethosU.systemConfig)
     ? passed(ID)
@@ -73,7 +73,7 @@ function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Chec
         `${model.name} is tuned for the system ${systemConfig}, not the board's ${ethosU.systemConfig}, so it may run slower.`,
         cure,
       );
-  return [...outcomes, judgeMemoryMode(subject, model, memoryMode, ethosU.memoryMode, cure), tuning];
+  return [...results, judgeMemoryMode(subject, model, memoryMode, ethosU.memoryMode, cure), tuning];
 }
 
 export function checkNpu(subject: Subject): CheckResult[] {

@@ -1,8 +1,9 @@
 import { largerArea } from "../firmware/layout.ts";
-import { poolNeeds } from "../firmware/pool-needs.ts";
-import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
+import { matchModels } from "../firmware/model-api-interface.ts";
+import { appNeeds, type Needs, poolNeeds } from "../firmware/pool-needs.ts";
+import { type Descriptor, type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
 import type { Elf, ElfSymbol } from "../formats/elf.ts";
-import type { Method } from "../formats/pte/program.ts";
+import { mainMethod, type Method } from "../formats/pte/program.ts";
 import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
@@ -25,18 +26,14 @@ function raise(layout: Layout, part: string, bytes: number): string {
   return `Build the firmware again with this model, and raise ${part} in "layout" if it is set there.`;
 }
 
-/** The .pte gives a lower bound for each pool, and the runner's estimate an upper one. */
-function judgeRunnerPools(layout: Layout, model: Model, method: Method): CheckResult[] {
-  const planned = plannedBytes(method.plannedBuffers);
-  const least = {
-    method: 0,
-    planned: 0,
-    scratch: scratchBytes(method),
-    [poolForPlanned(layout, planned)]: planned,
-  };
-  const most = poolNeeds(method, layout);
-  const who = callerName(model, method);
-  const pools = (["method", "planned", "scratch"] as const).map((part) => {
+/** The .pte gives a lower bound for each pool, and the runner's estimate an upper one. `methods` are loaded at once. */
+function judgePools(layout: Layout, who: string, methods: readonly Method[], most: Needs): CheckResult[] {
+  const least = { method: 0, planned: 0, scratch: Math.max(...methods.map(scratchBytes)) };
+  for (const { plannedBuffers } of methods) {
+    const planned = plannedBytes(plannedBuffers);
+    least[poolForPlanned(layout, planned)] += planned;
+  }
+  return (["method", "planned", "scratch"] as const).map((part) => {
     const size = layout[part]?.size ?? 0;
     const has = `the firmware's ${part} pool has ${formatBytes(size)}`;
     const use = part === "scratch" ? "NPU scratch" : "planned buffers";
@@ -47,6 +44,12 @@ function judgeRunnerPools(layout: Layout, model: Model, method: Method): CheckRe
       return warning(ID, `${who} may need up to ${formatBytes(most[part])}, and ${has}.`, cure);
     return passed(ID);
   });
+}
+
+function judgeRunnerPools(layout: Layout, model: Model, method: Method): CheckResult[] {
+  const most = poolNeeds(method, layout);
+  const who = callerName(model, method);
+  const pools = judgePools(layout, who, [method], most);
   if (!layout.mailbox || most.mailbox <= layout.mailbox.size) return pools;
   const tooLarge = `The inputs or outputs of ${who} take ${formatBytes(most.mailbox)}, and the mailbox has ${formatBytes(layout.mailbox.size)}`;
   return [
@@ -55,14 +58,39 @@ function judgeRunnerPools(layout: Layout, model: Model, method: Method): CheckRe
   ];
 }
 
-function judgeModelArea(layout: Layout, { name, bytes }: Model): CheckResult {
-  const area = layout.model;
-  if (area?.kind !== "memory" || bytes.length <= area.size) return passed(ID);
+/** `room` is undefined for a model that is embedded. */
+function judgeModelArea(layout: Layout, { name, bytes }: Model, room: number | undefined): CheckResult {
+  if (room === undefined || bytes.length <= room) return passed(ID);
   return error(
     ID,
-    `${name} has ${formatBytes(bytes.length)}, and the firmware's model area has ${formatBytes(area.size)}.`,
-    raise(layout, "model", bytes.length),
+    `${name} has ${formatBytes(bytes.length)}, and the firmware's model area has ${formatBytes(room)}.`,
+    raise(layout, "model", (layout.model?.size ?? 0) - room + bytes.length),
   );
+}
+
+/** An app holds the main methods of all its models. */
+function judgeAppPools(app: Descriptor, models: readonly Model[]): CheckResult[] {
+  const { layout, models: places = [] } = app;
+  const pairs = matchModels(app, models);
+  const absent = places
+    .filter((place) => !pairs.some((pair) => pair.place === place))
+    .map(({ name }) => name);
+  // Several models for one place are candidates for it, and never loaded together.
+  const isTogether = new Set(pairs.map(({ place }) => place)).size === pairs.length;
+  const judge = (loaded: readonly Model[]): CheckResult[] => {
+    const programs = loaded.map(({ program }) => program);
+    const who = loaded.map(({ name }) => name).join(" with ");
+    return judgePools(layout, who, programs.map(mainMethod), appNeeds(programs, layout));
+  };
+  return [
+    ...pairs.map(({ place, model }) =>
+      judgeModelArea(layout, model, place.address === undefined ? undefined : place.size),
+    ),
+    ...(isTogether ? judge(models) : models.flatMap((model) => judge([model]))),
+    ...(absent.length > 0
+      ? [notChecked(ID, `The pools also hold ${absent.join(", ")}. Give every model as "model".`)]
+      : []),
+  ];
 }
 
 /** A pool of Arm's or NXP's example runners, which most firmware of others starts from. */
@@ -78,28 +106,30 @@ function judgeForeignPools(elf: Elf, model: Model, method: Method): CheckResult[
   const [planned, scratch] = [plannedBytes(method.plannedBuffers), scratchBytes(method)];
   const who = callerName(model, method);
   const cure = "Make that pool larger in the firmware's source or build flags.";
-  const outcomes: CheckResult[] = [];
+  const results: CheckResult[] = [];
   if (methodPool && planned > methodPool.size) {
     const needs = `${who} needs ${formatBytes(planned)} of planned buffers, and the firmware's method pool has ${formatBytes(methodPool.size)}`;
-    outcomes.push(warning(ID, `${needs}. It runs only if the firmware has another place for them.`, cure));
+    results.push(warning(ID, `${needs}. It runs only if the firmware has another place for them.`, cure));
   }
   if (scratchPool && scratch > scratchPool.size)
-    outcomes.push(
+    results.push(
       error(
         ID,
         `${who} needs ${formatBytes(scratch)} of NPU scratch, and the firmware's temporary pool has ${formatBytes(scratchPool.size)}.`,
         cure,
       ),
     );
-  return outcomes;
+  return results;
 }
 
 export function checkPools({ elf, runner, models }: Subject): CheckResult[] {
+  if (runner?.models && models.length > 0) return judgeAppPools(runner, models);
+  const area = runner?.layout.model;
   return models.flatMap((model) => {
     const { methods } = model.program;
     return runner
       ? [
-          judgeModelArea(runner.layout, model),
+          judgeModelArea(runner.layout, model, area?.kind === "memory" ? area.size : undefined),
           ...methods.flatMap((method) => judgeRunnerPools(runner.layout, model, method)),
         ]
       : [

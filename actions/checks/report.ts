@@ -21,15 +21,15 @@ function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function sortOutcomes(outcomes: readonly CheckResult[], waive: readonly FindingId[]): ChecksDocument {
-  const distinct = [...new Map(outcomes.map((outcome) => [JSON.stringify(outcome), outcome])).values()].sort(
+export function sortResults(results: readonly CheckResult[], waive: readonly FindingId[]): ChecksDocument {
+  const distinct = [...new Map(results.map((result) => [JSON.stringify(result), result])).values()].sort(
     (a, b) => FINDING_IDS.indexOf(a.id) - FINDING_IDS.indexOf(b.id),
   );
   const findings = distinct
-    .filter((outcome) => "severity" in outcome)
+    .filter((result) => "severity" in result)
     .map((finding) => ({ ...finding, docs: `docs/findings/${finding.id}.md` }))
     .sort((a, b) => Number(a.severity === "warning") - Number(b.severity === "warning"));
-  const notChecked = distinct.filter((outcome) => "reason" in outcome);
+  const notChecked = distinct.filter((result) => "reason" in result);
   const inDoubt = new Set([...findings, ...notChecked].map(({ id }) => id));
   return {
     findings: findings.filter(({ id }) => !waive.includes(id)),

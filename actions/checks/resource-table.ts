@@ -1,7 +1,8 @@
 import { fixedAreas } from "../formats/descriptor.ts";
-import type { Elf } from "../formats/elf.ts";
+import type { Elf, ElfSection } from "../formats/elf.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
 import { type BoardRules, memoryHolding, memoryNames, unaliased } from "../boards/board-rules.ts";
+import { formatAddress, roundUp } from "../formats/units.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { contains, describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
 import { allocatedSections, between, loadedSegments, segmentName, type Subject } from "./subject.ts";
@@ -34,7 +35,7 @@ function stackOf(elf: Elf, bootSection: string): NamedRange[] {
 }
 
 function judgeTrace(
-  { elf, runner }: Subject,
+  { elf, layout }: Subject,
   rules: BoardRules,
   remoteproc: NonNullable<BoardRules["remoteproc"]>,
   range: Range,
@@ -62,7 +63,7 @@ function judgeTrace(
       size: elf.section(RESOURCE_TABLE_SECTION)?.size ?? 0,
     },
     ...stackOf(elf, remoteproc.bootSection),
-    ...(runner ? fixedAreas(runner.layout) : []),
+    ...(layout ? fixedAreas(layout) : []),
     ...stored,
     ...image.filter((section) => elf.symbols.length > 0 || !section.writable || !contains(section, trace)),
   ].find(hits);
@@ -73,6 +74,23 @@ function judgeTrace(
         `${describeRange(trace)} lies among the variables, and the stripped ELF does not show whether it is one.`,
       )
     : passed(ID);
+}
+
+const MOST_SEARCHED = 64 * 1024;
+
+/** Where a second table starts. The linker joins all sections of one name, and Linux reads only the first. */
+function findSecondTable(elf: Elf, section: ElfSection, firstSize: number): number | undefined {
+  const bytes = elf.sectionBytes(section).subarray(0, MOST_SEARCHED);
+  for (let offset = roundUp(firstSize, 4); offset < bytes.length; offset += 4) {
+    const table = parseResourceTable(bytes.subarray(offset));
+    if ("problem" in table) continue;
+    // A table may hold more entries than it counts, and their words can look like an empty table.
+    const isVariable = elf.symbols.some(
+      ({ address, size }) => address === section.address + offset && size > 0,
+    );
+    if (isVariable || table.traces.length + table.rings.length > 0) return section.address + offset;
+  }
+  return undefined;
 }
 
 export function checkResourceTable(subject: Subject): CheckResult[] {
@@ -87,5 +105,14 @@ export function checkResourceTable(subject: Subject): CheckResult[] {
   const table = parseResourceTable(elf.sectionBytes(section));
   if ("problem" in table)
     return [error(ID, `Linux will not accept the resource table: ${table.problem}.`, TABLE_CURE)];
+  const second = findSecondTable(elf, section, table.size);
+  if (second !== undefined)
+    return [
+      error(
+        ID,
+        `${RESOURCE_TABLE_SECTION} holds two tables, at ${formatAddress(section.address)} and ${formatAddress(second)}. Linux reads only the first, and ignores the other's entries.`,
+        "Link one table with all the entries, and leave the other's source file out of the build.",
+      ),
+    ];
   return [passed(ID), ...table.traces.map((trace) => judgeTrace(subject, target.rules, remoteproc, trace))];
 }

@@ -32,7 +32,7 @@ export function notChecked(id: FindingId, reason: string): NotChecked {
   return { id, reason };
 }
 
-/** An id counts as passed only if it has no other kind of outcome. */
+/** An id counts as passed only if it has no other kind of result. */
 export function passed(id: FindingId): Passed {
   return { id };
 }

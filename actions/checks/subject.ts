@@ -1,5 +1,5 @@
 import type { Board } from "../boards/boards.ts";
-import type { Descriptor } from "../formats/descriptor.ts";
+import type { Descriptor, Layout } from "../formats/descriptor.ts";
 import type { Elf, ElfSection, ElfSegment } from "../formats/elf.ts";
 import { formatAddress } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
@@ -9,8 +9,10 @@ import type { NamedRange, Range } from "../formats/ranges.ts";
 /** All that the checks look at. */
 export interface Subject {
   elf: Elf;
-  /** Only our runner says what it registers and how large its pools are. */
+  /** Our runner, and an app that calls its model API, say what they register and how large their pools are. */
   runner?: Descriptor;
+  /** Every firmware with a descriptor says what memory it uses outside its image. */
+  layout?: Layout;
   target?: { board: Board; rules: BoardRules };
   models: readonly Model[];
   /** The ExecuTorch programs inside the image. */

@@ -1,8 +1,20 @@
 // The table that tells Linux's remoteproc driver what a firmware needs. Every field is a 32-bit word.
+import type { Range } from "./ranges.ts";
+import { roundUp } from "./units.ts";
+
 export const RESOURCE_TABLE_SECTION = ".resource_table";
 
+/** A virtio ring, as RPMsg has two. */
+export interface Ring extends Range {
+  buffers: number;
+}
+
 export interface ResourceTable {
-  traces: { address: number; size: number }[];
+  traces: Range[];
+  /** Those at an address of the firmware's choice. */
+  rings: Ring[];
+  /** From its start to the end of its last entry. */
+  size: number;
 }
 
 const HEADER_BYTES = 16;
@@ -10,6 +22,8 @@ const MAX_ENTRIES = 1024;
 const TRACE = 2;
 const VDEV = 3;
 const VRING_BYTES = 20;
+const MOST_RINGS = 2;
+const ANY_ADDRESS = 0xffffffff;
 /** By type: the entry's fixed size, and where its reserved word is. */
 const ENTRIES = [
   { name: "carveout", bytes: 56, reserved: 20 },
@@ -17,6 +31,23 @@ const ENTRIES = [
   { name: "trace", bytes: 48, reserved: 12 },
   { name: "vdev", bytes: 28 },
 ];
+
+function entryBytes(table: Buffer, offset: number): number {
+  const type = table.readUInt32LE(offset);
+  const tail =
+    type === VDEV ? table.readUInt32LE(offset + 20) + table.readUInt8(offset + 25) * VRING_BYTES : 0;
+  return (ENTRIES[type]?.bytes ?? 4) + tail;
+}
+
+function ringsOf(table: Buffer, offset: number): (Ring & { alignment: number })[] {
+  if (table.readUInt32LE(offset) !== VDEV) return [];
+  return Array.from({ length: table.readUInt8(offset + 25) }, (_, index) => {
+    const word = (field: number): number => table.readUInt32LE(offset + 28 + index * VRING_BYTES + 4 * field);
+    const [address, alignment, buffers] = [word(0), word(1), word(2)];
+    // Descriptors and the available ring, and then the used ring.
+    return { address, alignment, buffers, size: roundUp(18 * buffers + 6, alignment) + 8 * buffers + 6 };
+  });
+}
 
 function entryProblem(table: Buffer, offset: number): string | undefined {
   if (offset + 4 > table.length)
@@ -26,11 +57,12 @@ function entryProblem(table: Buffer, offset: number): string | undefined {
   // Linux skips the types that it does not know.
   if (!entry) return undefined;
   const cutShort = `(${entry.name}) is cut short by the end of the table`;
-  if (offset + entry.bytes > table.length) return cutShort;
-  if (type === VDEV) {
-    const tail = table.readUInt32LE(offset + 20) + table.readUInt8(offset + 25) * VRING_BYTES;
-    if (offset + entry.bytes + tail > table.length) return cutShort;
-  }
+  if (offset + entry.bytes > table.length || offset + entryBytes(table, offset) > table.length)
+    return cutShort;
+  const rings = ringsOf(table, offset);
+  if (rings.length > MOST_RINGS) return `(vdev) has ${rings.length} rings, and Linux takes ${MOST_RINGS}`;
+  if (rings.some(({ alignment, buffers }) => alignment === 0 || buffers === 0))
+    return "(vdev) has a ring whose length or alignment is 0";
   const reserved =
     entry.reserved === undefined
       ? table.readUInt16LE(offset + 26)
@@ -57,5 +89,12 @@ export function parseResourceTable(table: Buffer): ResourceTable | { problem: st
     traces: offsets
       .filter((offset) => word(offset) === TRACE)
       .map((offset) => ({ address: word(offset + 4), size: word(offset + 8) })),
+    rings: offsets
+      .flatMap((offset) => ringsOf(table, offset))
+      .filter(({ address }) => address !== ANY_ADDRESS),
+    size: Math.max(
+      HEADER_BYTES + 4 * offsets.length,
+      ...offsets.map((offset) => offset + entryBytes(table, offset)),
+    ),
   };
 }

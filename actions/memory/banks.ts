@@ -1,6 +1,9 @@
+import { type Memory, memoryHolding, readBoardRules, unaliased } from "../boards/board-rules.ts";
 import type { Board } from "../boards/boards.ts";
 import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
+import type { MemoryRegion } from "../formats/map/linker-map.ts";
+import { contains, type Range } from "../formats/ranges.ts";
 import { unknownName } from "../formats/suggest.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import type { Bank, Region } from "./report.ts";
@@ -36,65 +39,88 @@ export function usedBy(regions: Region[]): number {
   return covered(regions, ({ used, length }) => Math.min(used, length)) + overflow;
 }
 
-/** A project with its own names for the board's memory still gets the board's banks, by address. */
-function boardBanks(board: Board, regions: Region[]): { name: string; members: Region[] }[] {
-  const nameOnBoard = ({ name, origin }: Region): string | undefined =>
-    (
-      board.regions.find((each) => each.name === name) ??
-      board.regions.find((each) => origin >= each.origin && origin < each.origin + each.length)
-    )?.name;
-  return Object.entries(board.banks)
-    .map(([name, names]) => ({
+function usualAddress(memory: readonly Memory[], address: number): number {
+  return unaliased(memory, { address, size: 0 }).address;
+}
+
+/** A project has its own names for the board's memory, and may use its secure addresses. */
+function bankOf(board: Board, memory: readonly Memory[], region: Region): string | undefined {
+  const rangeOf = ({ origin, length }: MemoryRegion): Range => ({
+    address: usualAddress(memory, origin),
+    size: length,
+  });
+  const memoryAt = ({ origin }: MemoryRegion): string | undefined =>
+    memoryHolding(memory, { address: origin, size: 1 })?.name;
+  const holding = (size: number): MemoryRegion | undefined =>
+    board.regions.find((each) => contains(rangeOf(each), { address: region.origin, size }));
+  const bankWith = (name: string | undefined): string | undefined =>
+    Object.keys(board.banks).find((bank) => name !== undefined && board.banks[bank]?.includes(name));
+
+  const place = memoryAt(region);
+  const namesake = board.regions.find(({ name }) => name === region.name);
+  if (place === undefined || (namesake && memoryAt(namesake) === place))
+    return bankWith(namesake ? namesake.name : (holding(1) ?? region).name);
+  const around = holding(Math.max(1, region.length));
+  if (around) return bankWith(around.name);
+  return Object.hasOwn(board.banks, place) ? place : bankWith((holding(1) ?? region).name);
+}
+
+function boardBanks(board: Board, memory: readonly Memory[], regions: Region[]): [string, Region[]][] {
+  return Object.keys(board.banks)
+    .map((name): [string, Region[]] => [
       name,
-      members: regions.filter(
-        (region) => names.includes(region.name) || names.includes(nameOnBoard(region) ?? ""),
-      ),
-    }))
+      regions.filter((region) => bankOf(board, memory, region) === name),
+    ])
     .filter(
-      ({ name, members }) =>
+      ([name, members]) =>
         members.length > 0 && !regions.some((region) => region.name === name && !members.includes(region)),
     );
 }
 
 /** Linux's loader wants all of `p_memsz` at `p_paddr`, even the part that is only zeroed. */
-function loaderReach(members: Region[], elf: Elf): number {
+function loaderReach(members: Region[], segments: Range[]): number {
   const start = Math.min(...members.map(({ origin }) => origin));
   const end = Math.max(...members.map(({ origin, length, used }) => origin + Math.max(length, used)));
-  return elf.segments
-    .filter(({ loadable, memorySize, loadAddress }) => loadable && memorySize > 0 && loadAddress >= start)
-    .sort((a, b) => a.loadAddress - b.loadAddress)
+  return segments
+    .filter(({ address }) => address >= start)
+    .sort((a, b) => a.address - b.address)
     .reduce(
-      (reach, { loadAddress, memorySize }) =>
-        loadAddress < end || loadAddress <= start + reach
-          ? Math.max(reach, loadAddress + memorySize - start)
-          : reach,
+      (reach, { address, size }) =>
+        address < end || address <= start + reach ? Math.max(reach, address + size - start) : reach,
       0,
     );
 }
 
 export function findBanks(
-  { board, bank }: Partial<Pick<MemorySettings, "board" | "bank">>,
-  regions: Region[],
+  { board, bank: declared = [] }: Partial<Pick<MemorySettings, "board" | "bank">>,
+  listed: Region[],
   elf: Elf | undefined,
+  warnings: string[],
 ): Bank[] {
-  const declared = (bank ?? []).map(({ name, regions: names }) => ({
+  const { memory = [], remoteproc } = board ? readBoardRules(board) : {};
+  // At their usual addresses, two views of one memory are counted once.
+  const regions = listed.map((region) => ({ ...region, origin: usualAddress(memory, region.origin) }));
+  const banks = new Map(board && boardBanks(board, memory, regions));
+  const ofBoard = [...banks.keys()];
+  for (const { name, regions: names } of declared) {
+    const replaced = ofBoard.find((each) => each.toLowerCase() === name.toLowerCase());
+    if (replaced) warnings.push(`The bank ${name} that "bank" declares replaces the board's own.`);
+    banks.set(replaced ?? name, [...new Set(names.map((each) => findNamed(regions, each, "region")))]);
+  }
+  const segments =
+    remoteproc &&
+    elf?.segments
+      .filter(({ loadable, memorySize }) => loadable && memorySize > 0)
+      .map(({ loadAddress, memorySize }) => ({
+        address: usualAddress(memory, loadAddress),
+        size: memorySize,
+      }));
+  return [...banks].map(([name, members]) => ({
     name,
-    members: [...new Set(names.map((each) => findNamed(regions, each, "region")))],
+    length: covered(members, ({ length }) => length),
+    used: usedBy(members),
+    loadImage: members.reduce((sum, region) => sum + region.loadImage, 0),
+    regions: members.map((region) => region.name),
+    ...(segments && { loaderReach: loaderReach(members, segments) }),
   }));
-  const banks = new Map(
-    [...(board ? boardBanks(board, regions) : []), ...declared].map(({ name, members }) => [name, members]),
-  );
-  return [...banks].map(([name, members]) => {
-    const used = usedBy(members);
-    const isLoadedByLinux = elf && board?.via.includes("remoteproc");
-    const loadImage = members.reduce((sum, region) => sum + region.loadImage, 0);
-    return {
-      name,
-      length: covered(members, ({ length }) => length),
-      used,
-      loadImage,
-      regions: members.map((region) => region.name),
-      ...(isLoadedByLinux && { loaderReach: loaderReach(members, elf) }),
-    };
-  });
 }

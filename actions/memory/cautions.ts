@@ -1,24 +1,21 @@
 import { formatBytes } from "../formats/units.ts";
-import { areasOf, regionsOf } from "./queries.ts";
-import { type Bank, type BudgetCheck, clip, type MemoryReport, type Region } from "./report.ts";
+import { areasOf, isFullByDesign, regionsOf } from "./queries.ts";
+import { type BudgetCheck, clip, type MemoryReport } from "./report.ts";
 import { formatPercent } from "./wording.ts";
 
 const NEARLY_FULL = 0.95;
-/** Regions this small hold one fixed thing, such as a vector table or a boot header. */
-const LARGEST_FIXED = 4096;
-
-/** Space that is full by design: a table of fixed size, or a stack or heap that takes what is left. */
-function isFullByDesign(area: Bank | Region, { sections }: MemoryReport): boolean {
-  const regions = regionsOf(area);
-  const last = sections.findLast(({ region }) => regions.includes(region));
-  return area.length <= LARGEST_FIXED || /vector|interrupts|config|stack|heap/i.test(last?.name ?? "");
-}
 
 /** What breaks no budget and still deserves a warning. */
 export function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] {
   const nearlyFull = areasOf(report)
     .filter(({ used, length }) => used <= length && used >= NEARLY_FULL * length && used > 0)
-    .filter((area) => !isFullByDesign(area, report))
+    .filter(
+      (area) =>
+        !isFullByDesign(
+          area.length,
+          report.sections.findLast(({ region }) => regionsOf(area).includes(region))?.name,
+        ),
+    )
     .filter(
       (area) =>
         !checks.some(

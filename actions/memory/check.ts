@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
+import { UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import type { LinkerMap } from "../formats/map/linker-map.ts";
 import { MAX_MAP_BYTES, readMap } from "../formats/map/read.ts";
 import { decodeText } from "../formats/text.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath, readUserFile } from "../host/files.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import type { Model } from "../model/load.ts";
 import type { Budget } from "../settings/budgets.ts";
 import type { Values } from "../settings/input.ts";
@@ -20,6 +22,7 @@ import { historyAfter } from "./history.ts";
 import { type Build, measure, type RegionSettings } from "./measure.ts";
 import { publishReport } from "./publish.ts";
 import { type Baseline, clip, type MemoryReport, parseMemoryReport } from "./report.ts";
+import { readLinkerScript } from "./script.ts";
 import { guessTraits, traitsFromElf } from "./traits.ts";
 
 type Settings = MemorySettings & Partial<Values<typeof accuracyDropSetting>>;
@@ -39,19 +42,20 @@ export interface MemoryJob {
   previous?: MemoryReport;
 }
 
-export function readMapAlone(mapFile: string): Build {
+export function readMapAlone(mapFile: string, { linkerScript }: RegionSettings): Build {
   const map = readMap(readUserFile(mapFile, "linker map", MAX_MAP_BYTES), displayPath(mapFile));
-  return { mapFile, map, traits: guessTraits(map) };
+  const script = linkerScript === undefined ? undefined : readLinkerScript(linkerScript);
+  return { mapFile, map, script, traits: guessTraits(map, script?.rules) };
 }
 
-function overflows(report: MemoryReport): boolean {
-  return report.regions.some(({ used, length }) => used > length);
+function hasFailed({ regions, linkErrors }: MemoryReport): boolean {
+  return linkErrors !== undefined || regions.some(({ used, length }) => used > length);
 }
 
 function readBuild(settings: RegionSettings, { map: mapFile, elf: elfFile }: MemoryJob): Build {
-  const build = readMapAlone(mapFile);
-  // A link that overflows leaves its map and no ELF.
-  if (elfFile === undefined || (!fs.existsSync(elfFile) && overflows(measure(settings, build)))) return build;
+  const build = readMapAlone(mapFile, settings);
+  // A link that fails leaves its map and no ELF.
+  if (elfFile === undefined || (!fs.existsSync(elfFile) && hasFailed(measure(settings, build)))) return build;
   const elf = readElf(elfFile);
   return { ...build, elf, elfFile, traits: traitsFromElf(build.map, elf) };
 }
@@ -72,14 +76,26 @@ function borrowTraits(map: LinkerMap, { traits: current }: Build): Build["traits
   return traits;
 }
 
-function readBaseline(file: string, settings: RegionSettings, current: Build): Baseline {
+function readBaseline(
+  file: string,
+  settings: RegionSettings,
+  current: Build,
+  { board, regions }: MemoryReport,
+): Baseline {
   const bytes = readUserFile(file, "baseline", MAX_MAP_BYTES);
   const [name, label] = [path.basename(file), `The baseline ${displayPath(file)}`];
-  if (/^\s*\{/.test(decodeText(bytes.subarray(0, 256))))
-    return { name, report: parseMemoryReport(bytes, label) };
+  if (/^\s*\{/.test(decodeText(bytes.subarray(0, 256)))) {
+    const report = parseMemoryReport(bytes, label);
+    if (board && report.board && board !== report.board)
+      throw new UserError(
+        `${label} is for ${clip(report.board, 100)}, and this build is for ${board}. Give a baseline of the same board.`,
+      );
+    return { name, report };
+  }
   const map = readMap(bytes, label);
-  const traits = current.elf ? borrowTraits(map, current) : guessTraits(map);
-  return { name, report: measure({ ...settings, bank: [] }, { mapFile: file, map, traits }) };
+  const traits = current.elf ? borrowTraits(map, current) : guessTraits(map, current.script?.rules);
+  const inRegions = map.regions.length > 0 ? { ...settings, bank: [] } : { region: regions };
+  return { name, report: measure(inRegions, { mapFile: file, map, traits }) };
 }
 
 function withFigures(report: MemoryReport, { models = [], runs = [] }: MemoryJob): MemoryReport {
@@ -100,13 +116,14 @@ export async function checkMemory(settings: Settings, job: MemoryJob): Promise<J
   const build = readBuild(settings, job);
   const measured = withFigures(measure(settings, build), job);
   const baseline =
-    settings.baseline === undefined ? job.baseline : readBaseline(settings.baseline, settings, build);
+    settings.baseline === undefined
+      ? job.baseline
+      : readBaseline(settings.baseline, settings, build, measured);
   const compared = baseline ? compareWith(measured, baseline) : measured;
   const earlier = compared.baseline ? baseline?.report : job.previous;
   const commit = job.commit && clip(job.commit);
   const report = { ...compared, commit, history: earlier && historyAfter(earlier, commit) };
-  return publishReport(
-    applyBudgets(report, budgetsOf(settings, report), job.acceptGrowth ?? false),
-    outputFolder(settings),
-  );
+  const judged = applyBudgets(report, budgetsOf(settings, report), job.acceptGrowth ?? false);
+  const inputs = [job.map, job.elf, settings.linkerScript, ...(job.models ?? []).map((model) => model.path)];
+  return publishReport(judged, new Outputs(outputFolder(settings), inputs), settings.baseline);
 }

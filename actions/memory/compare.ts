@@ -1,7 +1,9 @@
+import { overlaps } from "../formats/ranges.ts";
 import { usedBy } from "./banks.ts";
 import { compareFigures } from "./figures/compare.ts";
 import { baseName, itemKey, totalsBy } from "./items.ts";
-import { type Baseline, type Change, clip, type Item, type MemoryReport } from "./report.ts";
+import { listSome } from "./layout.ts";
+import { type Baseline, type Change, clip, type Item, type MemoryReport, type Region } from "./report.ts";
 
 /** Ever looser ideas of "the same thing": in place, in a file that moved, or moved to another file. */
 const IDENTITIES: ((item: Item) => string)[] = [
@@ -56,12 +58,25 @@ function inChangedObjects(changes: Change[]): Change[] {
   return changes.filter((change) => growth.get(objectOf(change)) !== 0);
 }
 
+function sharesAddresses(a: Region, b: Region | undefined): boolean {
+  return (
+    b !== undefined &&
+    (a.origin === b.origin ||
+      overlaps({ address: a.origin, size: a.length }, { address: b.origin, size: b.length }))
+  );
+}
+
 /** The report with its growth and its changes against a baseline. Its checks stay as they are. */
 export function compareWith(report: MemoryReport, { report: earlier, name, note }: Baseline): MemoryReport {
   const before = new Map(earlier.regions.map((region) => [region.name, region]));
-  if (!report.regions.some((region) => before.has(region.name))) {
-    const warning = `Not compared with ${clip(name, 200)}: it has none of this map's regions.`;
-    const forget = <Area>(area: Area): Area => ({ ...area, baselineUsed: undefined });
+  const shared = report.regions.filter((region) => before.has(region.name));
+  const isOtherBoard = report.board && earlier.board && report.board !== earlier.board;
+  if (shared.length === 0 || isOtherBoard) {
+    const why = isOtherBoard
+      ? `it is for ${clip(earlier.board ?? "", 100)}`
+      : "it has none of this map's regions";
+    const warning = `Not compared with ${clip(name, 200)}: ${why}.`;
+    const forget = <Of>(area: Of): Of => ({ ...area, baselineUsed: undefined });
     const [regions, banks] = [report.regions.map(forget), report.banks.map(forget)];
     return {
       ...report,
@@ -75,9 +90,14 @@ export function compareWith(report: MemoryReport, { report: earlier, name, note 
   }
   const changes = diffItems(earlier.items, report.items);
   const isAlike = (report.elf === undefined) === (earlier.elf === undefined);
+  const moved = shared.filter(
+    (region) => region.used > 0 && !sharesAddresses(region, before.get(region.name)),
+  );
+  const doubt = `${clip(name, 200)} has ${listSome(moved.map((region) => clip(region.name, 100)))} at other addresses. Check that it is a build for the same board.`;
   return {
     ...report,
     ...compareFigures(report, earlier),
+    warnings: moved.length > 0 ? [...report.warnings, doubt] : report.warnings,
     baseline: { name: clip(name), ...(note && { note: clip(note) }) },
     regions: report.regions.map((region) => ({
       ...region,

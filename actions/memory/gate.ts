@@ -77,9 +77,10 @@ export function applyBudgets(report: MemoryReport, budgets: Budget[], acceptGrow
     const usage = { value: used, of: length, baselineValue: baselineUsed };
     checks.push({ name, rule, ...judge(budget, usage, acceptGrowth) });
   }
+  const isOver = [...checks, ...figureChecks].some(({ status }) => status === "error");
   return {
     ...report,
-    verdict: [...checks, ...figureChecks].some(({ status }) => status === "error") ? "fail" : "pass",
+    verdict: isOver || report.linkErrors ? "fail" : "pass",
     checks,
     ...(figureChecks.length > 0 && { figureChecks }),
     warnings: [...report.warnings, ...cautions(report, checks)],

@@ -1,5 +1,7 @@
 import type { MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
+import type { SectionRule } from "../formats/map/script-sections.ts";
 import { formatAddress, formatBytes, roundUp } from "../formats/units.ts";
+import { isFullByDesign } from "./queries.ts";
 import type { Traits } from "./traits.ts";
 
 /** A section where it runs, or where it is stored. */
@@ -18,6 +20,7 @@ export interface RegionLayout extends MemoryRegion {
 }
 
 const LARGEST_ALIGNMENT = 4096;
+const LARGEST_RARE_ALIGNMENT = 64 * 1024;
 const MOST_OVERLAPS = 16;
 
 /** A region as it fills up, in the linker's own order. */
@@ -39,14 +42,24 @@ class Filling {
   }
 
   /** Whether the linker would put its next section at `address`, given some alignment. */
-  continuesAt(address: number): boolean {
-    const alignment = Math.min((address & -address) >>> 0 || Infinity, LARGEST_ALIGNMENT);
+  continuesAt(address: number, largestAlignment = LARGEST_ALIGNMENT): boolean {
+    const alignment = Math.min((address & -address) >>> 0 || Infinity, largestAlignment);
     return this.placements.length > 0 && address >= this.top && address - this.top < alignment;
   }
 
   /** The same, for a section whose alignment is known. An empty region continues at its origin. */
   continuesExactlyAt(address: number, alignment: number): boolean {
     return address === this.top || address === roundUp(this.top, alignment);
+  }
+
+  /** Whether a section that starts past the end could be this region's next, pushed there by its alignment. */
+  mayHavePushed({ section, address }: Placement): boolean {
+    if (this.placements.length === 0 || address < this.end) return false;
+    if (section.alignment) return this.continuesExactlyAt(address, section.alignment);
+    return (
+      this.continuesAt(address, Math.min(this.region.length / 4, LARGEST_RARE_ALIGNMENT)) ||
+      this.continuesAt(address)
+    );
   }
 
   allows(access: Traits["access"]): boolean {
@@ -65,16 +78,19 @@ function prefer(candidates: Filling[], test: (filling: Filling) => boolean): Fil
 /** The regions that may own a placement, likeliest first, and whether the first is settled. */
 function findOwners(
   fillings: Filling[],
-  { section, address, isLoadImage }: Placement,
+  placement: Placement,
   access: Traits["access"],
 ): { owners: Filling[]; isSettled: boolean } {
+  const { section, address, isLoadImage } = placement;
   const around = fillings
     .filter(({ region, end }) => address >= region.origin && address < end)
     .slice(0, MOST_OVERLAPS);
   // After an overflow the linker carries on past the region's end, into whatever lies there.
   const spilling = fillings.find((each) =>
     around.length === 0
-      ? each.continuesAt(address) || (address >= each.region.origin && address < each.top)
+      ? each.continuesAt(address) ||
+        (address >= each.region.origin && address < each.top) ||
+        (!access && each.mayHavePushed(placement))
       : each.top > each.end &&
         each.continuesAt(address) &&
         !around.some(({ region }) => region.origin === address),
@@ -111,6 +127,49 @@ function findOwners(
   };
 }
 
+/** The region that the script names. Nothing is counted below a region's origin. */
+function findHome(
+  fillings: Filling[],
+  { address, isLoadImage }: Placement,
+  rule: SectionRule | undefined,
+): Filling | undefined {
+  const name = isLoadImage ? rule?.loadRegion : rule?.region;
+  return fillings.find(({ region }) => region.name === name && address >= region.origin);
+}
+
+/** The full region that the first section of `owner` may really be of. A map looks the same either way. */
+function findNeighbour(fillings: Filling[], placement: Placement, owner: Filling): Filling | undefined {
+  if (owner.placements.length > 0) return undefined;
+  const isAtFixedAddress =
+    placement.address > roundUp(owner.region.origin, placement.section.alignment ?? 64);
+  return fillings.find(
+    (each) =>
+      each.top <= each.end &&
+      (each.mayHavePushed(placement) ||
+        (isAtFixedAddress && each.placements.length > 0 && each.end === owner.region.origin)) &&
+      !isFullByDesign(each.region.length, each.placements.at(-1)?.section.name),
+  );
+}
+
+/**
+ * A section at a fixed address outside every region is legal, unless the script names a region for it. That
+ * shows when a load image comes next after it: the linker was still filling the region before.
+ */
+function findOverrun(
+  fillings: Filling[],
+  { section, address }: Placement,
+  all: Iterable<[OutputSection, Traits]>,
+): Filling | undefined {
+  const isFollowed = [...all].some(
+    ([{ address: runsAt, loadAddress }, { stored }]) =>
+      stored.value &&
+      loadAddress !== runsAt &&
+      roundUp(loadAddress, 16) === roundUp(address + section.size, 16),
+  );
+  const below = fillings.filter(({ placements, end }) => placements.length > 0 && end <= address);
+  return isFollowed ? below.sort((a, b) => b.end - a.end)[0] : undefined;
+}
+
 function finish({ region, placements, top }: Filling): RegionLayout {
   const runTimeTop = placements.reduce(
     (highest, { address, section, isLoadImage }) =>
@@ -121,7 +180,7 @@ function finish({ region, placements, top }: Filling): RegionLayout {
   return { ...region, used: top - region.origin, loadImage: top - runTimeTop, placements };
 }
 
-function listSome(names: Iterable<string>): string {
+export function listSome(names: Iterable<string>): string {
   const all = [...new Set(names)];
   return all.length > 5 ? `${all.slice(0, 5).join(", ")} and ${all.length - 5} more` : all.join(", ");
 }
@@ -130,10 +189,12 @@ function listSome(names: Iterable<string>): string {
 export function layOut(
   regions: MemoryRegion[],
   sections: Map<OutputSection, Traits>,
+  rules?: Map<string, SectionRule>,
 ): { regions: RegionLayout[]; warnings: string[] } {
   const fillings = regions.map((region) => new Filling(region));
   const contested = new Map<string, string[]>();
   const outside: string[] = [];
+  const unproven: string[] = [];
   let lastImage: { distance: number; owner: Filling } | undefined;
 
   for (const [section, { allocated, stored, access }] of sections) {
@@ -147,12 +208,22 @@ export function layOut(
         address: isLoadImage ? section.loadAddress : section.address,
         isLoadImage,
       };
-      const { owners, isSettled } = findOwners(fillings, placement, access);
+      const rule = rules?.get(section.name);
+      const home = isCounted ? findHome(fillings, placement, rule) : undefined;
+      const { owners, isSettled } = home
+        ? { owners: [home], isSettled: true }
+        : findOwners(fillings, placement, access);
+      // Without an ELF or the script, the link may have failed.
+      const isInDoubt = !access && !rule && isCounted;
+      const what = `${isLoadImage ? "the load image of " : ""}${section.name}`;
       // Past a gap for .bss, an image still belongs with the one that it keeps its distance from.
       const owner =
-        owners[0] ?? (isLoadImage && lastImage?.distance === distance ? lastImage.owner : undefined);
+        owners[0] ??
+        (isLoadImage && lastImage?.distance === distance ? lastImage.owner : undefined) ??
+        (isInDoubt && !isLoadImage && outside.length < MOST_OVERLAPS
+          ? findOverrun(fillings, placement, sections)
+          : undefined);
       if (!owner) {
-        const what = `${isLoadImage ? "the load image of " : ""}${section.name}`;
         if (isCounted && (placement.address > 1 || allocated.isSure))
           outside.push(`${what} (${formatBytes(section.size)} at ${formatAddress(placement.address)})`);
         continue;
@@ -168,6 +239,11 @@ export function layOut(
         });
       }
       if (!isCounted) continue;
+      const neighbour = isInDoubt && findNeighbour(fillings, placement, owner);
+      if (neighbour)
+        unproven.push(
+          `${what} is counted in ${owner.region.name}, but if the script puts it in ${neighbour.region.name}, that overflowed and the link failed. Give "linker-script" or "elf" to settle it.`,
+        );
       if (isLoadImage) lastImage = { distance, owner };
       owner.placements.push(placement);
       owner.top = Math.max(owner.top, end);
@@ -190,7 +266,7 @@ export function layOut(
     warnings.push(`${overlap}, so their figures are uncertain. Counted in the first: ${listSome(names)}.`);
   if (outside.length > 0)
     warnings.push(
-      `In no region, and so not counted: ${listSome(outside)}. Declare that memory with "region".`,
+      `In no region, and so not counted: ${listSome(outside)}. Declare that memory with "region". If the script names a region for one of these, the link failed: give "linker-script" to settle it.`,
     );
-  return { regions: fillings.map(finish), warnings };
+  return { regions: fillings.map(finish), warnings: [...unproven, ...warnings] };
 }

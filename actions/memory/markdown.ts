@@ -76,13 +76,14 @@ export function memoryProblems(report: MemoryReport): string {
     ),
     ...checks.filter(isUnmeasured),
   ];
-  return list(
-    problems.map((check, index) => {
+  return list([
+    ...(report.linkErrors ?? []).map((error) => `${MARKS.error} ${text(error, 400)}`),
+    ...problems.map((check, index) => {
       if (index >= MOST_LINES) return "";
       const isFirst = problems.findIndex(({ name }) => name === check.name) === index && !isUnmeasured(check);
       return `${MARKS[check.status]} ${text(describeCheck(check, report), 400)} ${isFirst ? text(describeCause(check, report), 800) : ""}`.trimEnd();
     }),
-  );
+  ]);
 }
 
 function worstMark(checks: AnyBudgetCheck[]): string {

@@ -2,17 +2,18 @@ import path from "node:path";
 import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
 import type { LinkerMap, MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
-import { MAX_SCRIPT_BYTES, readScriptRegions } from "../formats/map/linker-script.ts";
-import { decodeText } from "../formats/text.ts";
-import { displayPath, readUserFile } from "../host/files.ts";
+import { readScriptRegions } from "../formats/map/linker-script.ts";
+import { displayPath } from "../host/files.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { findAdvice } from "./advice.ts";
 import { attribute } from "./attribution.ts";
 import { findBanks } from "./banks.ts";
 import { layOut } from "./layout.ts";
+import { findLinkProblems } from "./link-errors.ts";
 import { findOrigins } from "./origins.ts";
 import { findReasons } from "./reasons.ts";
 import { clip, MAX_REGIONS, type MemoryReport, REPORT_VERSION } from "./report.ts";
+import { linkedSymbols, type LinkerScript } from "./script.ts";
 import type { Traits } from "./traits.ts";
 
 export type RegionSettings = Partial<Pick<MemorySettings, "board" | "region" | "bank" | "linkerScript">>;
@@ -23,22 +24,22 @@ export interface Build {
   traits: Map<OutputSection, Traits>;
   elfFile?: string;
   elf?: Elf;
+  script?: LinkerScript;
 }
 
 /** The map's own regions, or else the script's, or else the board's. Declared ones replace or add to them. */
 function chooseRegions(
-  { region: declared = [], linkerScript, board }: RegionSettings,
-  { map, mapFile }: Build,
+  { region: declared = [], board }: RegionSettings,
+  { map, mapFile, elf, script }: Build,
   warnings: string[],
 ): MemoryRegion[] {
   let listed = map.regions;
-  if (listed.length === 0 && linkerScript) {
-    const source = decodeText(readUserFile(linkerScript, "linker script", MAX_SCRIPT_BYTES));
-    const { regions, assumedUnset } = readScriptRegions(source, displayPath(linkerScript));
+  if (listed.length === 0 && script) {
+    const { regions, assumedUnset } = readScriptRegions(script.source, script.label, linkedSymbols(elf));
     listed = regions;
     if (assumedUnset.length > 0)
       warnings.push(
-        `The linker script's regions were worked out as if --defsym set none of ${assumedUnset.join(", ")}.`,
+        `The linker script's regions were worked out as if --defsym set none of ${assumedUnset.join(", ")}. Give "elf" to settle it.`,
       );
   }
   if (listed.length === 0 && board) listed = board.regions;
@@ -61,9 +62,9 @@ function chooseRegions(
 
 /** The report of one build, before any baseline or budget. */
 export function measure(settings: RegionSettings, build: Build): MemoryReport {
-  const { map, mapFile, elf, elfFile, traits } = build;
+  const { map, mapFile, elf, elfFile, traits, script } = build;
   const warnings: string[] = [];
-  const layout = layOut(chooseRegions(settings, build, warnings), traits);
+  const layout = layOut(chooseRegions(settings, build, warnings), traits, script?.rules);
   if (layout.regions.every(({ used }) => used === 0)) {
     throw new UserError(
       `Nothing in ${displayPath(mapFile)} lies in its regions (${clip(layout.regions.map(({ name }) => name).join(", "), 200)}). ${layout.warnings.at(-1) ?? "The link put no section on the target."}`,
@@ -76,7 +77,8 @@ export function measure(settings: RegionSettings, build: Build): MemoryReport {
     used,
     loadImage,
   }));
-  const banks = findBanks(settings, regions, elf);
+  const banks = findBanks(settings, regions, elf, warnings);
+  const link = findLinkProblems(build, regions);
   if (settings.board && banks.length === 0)
     warnings.push(
       `No region of this map lies in the memory of ${settings.board.id}. Check the board and the map.`,
@@ -93,7 +95,10 @@ export function measure(settings: RegionSettings, build: Build): MemoryReport {
     regions,
     banks,
     checks: [],
-    warnings: [...warnings, ...layout.warnings].slice(0, MAX_REGIONS).map((warning) => clip(warning)),
+    ...(link.errors.length > 0 && { linkErrors: link.errors }),
+    warnings: [...warnings, ...link.warnings, ...layout.warnings]
+      .slice(0, MAX_REGIONS)
+      .map((warning) => clip(warning)),
     advice: findAdvice(attribution, references, elf !== undefined),
     references,
     changes: [],

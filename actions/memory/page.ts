@@ -54,6 +54,7 @@ function pageData(report: MemoryReport): PageData {
       .sort((a, b) => a.origin - b.origin),
   }));
   const notes = [
+    ...(report.linkErrors ?? []).map((text) => ({ kind: "error", text })),
     ...allChecks(report).map((check) => ({ kind: check.status, text: describeCheck(check, report) })),
     ...report.warnings.map((text) => ({ kind: "warning", text })),
     ...report.advice.map(({ size, message, cure }) => ({

@@ -101,3 +101,11 @@ export function figuresOf({ figures }: MemoryReport): (Figure & { name: FigureNa
 export function figuresInUse(report: MemoryReport): ReturnType<typeof figuresOf> {
   return figuresOf(report).filter(({ value, of, baselineValue }) => value > 0 || of || baselineValue);
 }
+
+/** Regions this small hold one fixed thing, such as a vector table or a boot header. */
+const LARGEST_FIXED = 4096;
+
+/** Space that is full by design: a table of fixed size, or a stack or heap that takes what is left. */
+export function isFullByDesign(length: number, lastSection = ""): boolean {
+  return length <= LARGEST_FIXED || /vector|interrupts|config|stack|heap/i.test(lastSection);
+}

@@ -138,6 +138,8 @@ const reportSchema = z.object({
   regions: z.array(regionSchema).max(MAX_REGIONS),
   banks: z.array(bankSchema).max(MAX_REGIONS),
   checks: z.array(checkSchema).max(10 * MAX_REGIONS),
+  /** Why the link failed, other than by an overflow. */
+  linkErrors: z.array(text).max(100).optional(),
   /** Those that were measured. */
   figures: byFigure(figureSchema).optional(),
   figureChecks: z.array(figureCheckSchema).max(100).optional(),

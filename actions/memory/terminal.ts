@@ -99,6 +99,7 @@ export function memoryText(report: MemoryReport): string {
     .map((item) => [formatBytes(item.size), areaOf(item.region), describeOwner(item)]);
   return [
     table(report),
+    block("The link failed", report.linkErrors ?? []),
     describeLoading(report).join("\n"),
     block(
       "Figures",

@@ -1,6 +1,7 @@
 import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
 import { isToolSection, type LinkerMap, type OutputSection } from "../formats/map/linker-map.ts";
+import type { SectionRule } from "../formats/map/script-sections.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 
 /** A yes or a no, and whether it is more than the likelier of the two. */
@@ -38,6 +39,14 @@ function holdsContent({ inputs }: OutputSection): boolean {
   return inputs.some(({ kind, name, size }) => size > 0 && (kind === "data" || CONTENT_INPUT.test(name)));
 }
 
+/** Whether a section that runs where it is loaded has bytes in the image, as far as its names show. */
+export function seemsStored(section: OutputSection): boolean {
+  return (
+    !EMPTY_BY_NAME.test(section.name) &&
+    occupied(section).some(({ name }) => !ZERO_INPUT.test(name) && !EMPTY_BY_NAME.test(name))
+  );
+}
+
 function startsWithin(address: number, start: number, size: number): boolean {
   return address >= start && address < start + size;
 }
@@ -45,6 +54,11 @@ function startsWithin(address: number, start: number, size: number): boolean {
 /** How many later sections are searched for evidence, which keeps the work linear. */
 const HORIZON = 64;
 const ALIGNMENT_SLACK = 64;
+
+/** Whether the linker went on at `start` as if nothing of `size` bytes were there. Further in, it is an overlap. */
+function takesPlaceOf(address: number, start: number, size: number): boolean {
+  return startsWithin(address, start, Math.min(size, ALIGNMENT_SLACK));
+}
 
 function distance({ address, loadAddress }: OutputSection): number {
   return loadAddress - address;
@@ -70,8 +84,11 @@ function guessStored(
   const isReused = later.some(
     (next) =>
       next.loadAddress !== 0 &&
-      startsWithin(next.loadAddress, section.loadAddress, section.size) &&
-      (!hasContent || soundsEmpty || holdsContent(next)),
+      (hasContent && !soundsEmpty
+        ? holdsContent(next) &&
+          !isLoadedInPlace(next) &&
+          takesPlaceOf(next.loadAddress, section.loadAddress, section.size)
+        : startsWithin(next.loadAddress, section.loadAddress, section.size)),
   );
   if (isReused) return sure(false);
   // People notice a large one in their .bin, and add the NOLOAD.
@@ -120,29 +137,29 @@ function guessAllocated(
   index: number,
   section: OutputSection,
   map: LinkerMap,
-  tenant?: OutputSection,
+  tenant: OutputSection | undefined,
+  isNoload: boolean,
 ): Answer {
   // Each thread gets its own copy elsewhere; the section itself takes no addresses.
   const inputs = occupied(section);
   if (inputs.length > 0 && inputs.every(({ name }) => /^\.t(bss|common)/.test(name))) return sure(false);
   if (section.address <= 1) return guessAllocatedAtZero(section, tenant);
-  if (!OFTEN_UNALLOCATED.test(section.name)) return sure(true);
+  if (isNoload || !OFTEN_UNALLOCATED.test(section.name)) return sure(true);
   const nearby = map.sections
     .slice(Math.max(0, index - HORIZON), index + HORIZON)
     .filter(({ size }) => size > 0);
   const place = nearby.indexOf(section);
   const [previous, next] = [nearby[place - 1], nearby[place + 1]];
   // The linker does not move on after a section that it does not allocate.
-  if (next && startsWithin(next.address, section.address, section.size)) return sure(false);
+  if (next && takesPlaceOf(next.address, section.address, section.size)) return sure(false);
   if (
     previous &&
     OFTEN_UNALLOCATED.test(previous.name) &&
-    startsWithin(section.address, previous.address, previous.size)
+    takesPlaceOf(section.address, previous.address, previous.size)
   )
     return likely(false);
   if (next && follows(next, section)) return sure(true);
   // Only an allocated section inherits the distance between its neighbour's two addresses.
-
   if (map.linker === "ld" && previous && !isLoadedInPlace(previous) && follows(section, previous)) {
     if (distance(section) === distance(previous)) return sure(true);
     if (isLoadedInPlace(section) && inputs.length > 0) return likely(false);
@@ -150,19 +167,23 @@ function guessAllocated(
   return likely(true);
 }
 
-/** What the map alone suggests about each section that is not empty. */
-export function guessTraits(map: LinkerMap): Map<OutputSection, Traits> {
+/** What the map suggests about each section that is not empty, and what the script's rules settle. */
+export function guessTraits(map: LinkerMap, rules?: Map<string, SectionRule>): Map<OutputSection, Traits> {
   const traits = new Map<OutputSection, Traits>();
   const tenant = findTenantOfZero(map);
   let lastEmpty: OutputSection | undefined;
   map.sections.forEach((section, index) => {
     if (section.size === 0) return;
     const followsEmpty = lastEmpty !== undefined && follows(section, lastEmpty);
-    const stored = isLoadedInPlace(section)
-      ? sure(false)
-      : guessStored(section, map.sections.slice(index + 1, index + HORIZON), followsEmpty, map);
+    const type = rules?.get(section.name)?.type;
+    const stored =
+      type !== undefined || isLoadedInPlace(section)
+        ? sure(false)
+        : guessStored(section, map.sections.slice(index + 1, index + HORIZON), followsEmpty, map);
     lastEmpty = stored.value ? undefined : section;
-    traits.set(section, { allocated: guessAllocated(index, section, map, tenant), stored });
+    const allocated =
+      type === "unallocated" ? sure(false) : guessAllocated(index, section, map, tenant, type === "noload");
+    traits.set(section, { allocated, stored });
   });
   return traits;
 }

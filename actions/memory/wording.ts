@@ -28,11 +28,9 @@ export function formatFree({ length, used }: BankOrRegion): string {
 
 export function verdictOf(report: MemoryReport): { status: BudgetCheck["status"]; words: string } {
   const checks = allChecks(report);
+  if (checks.some(({ rule }) => rule === "length")) return { status: "error", words: "Does not fit" };
   if (report.verdict === "fail")
-    return {
-      status: "error",
-      words: checks.some(({ rule }) => rule === "length") ? "Does not fit" : "Over budget",
-    };
+    return { status: "error", words: report.linkErrors ? "Does not link" : "Over budget" };
   const warns = checks.some((check) => check.status === "warning" || isUnmeasured(check));
   return warns ? { status: "warning", words: "Fits, with warnings" } : { status: "ok", words: "Fits" };
 }

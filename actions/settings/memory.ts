@@ -3,7 +3,7 @@ import type { MemoryRegion } from "../formats/map/linker-map.ts";
 import { parseSize } from "../formats/units.ts";
 import { budgetInput } from "./budgets.ts";
 import { boardSettings, outputSettings } from "./common.ts";
-import { file, listOf, settings, type Values } from "./input.ts";
+import { file, type Input, listOf, reporting, settings, type Values } from "./input.ts";
 
 function parseRegion(text: string): MemoryRegion {
   const [, name, origin, length] = /^([\w$.-]+)\s*[=:]([^+]+)\+([^+]+)$/.exec(text) ?? [];
@@ -20,15 +20,38 @@ function parseBank(text: string): { name: string; regions: string[] } {
   return { name, regions };
 }
 
+/** A list in which no name has two meanings. */
+function namedList<Item extends { name: string }>(
+  kind: string,
+  description: string,
+  parse: (text: string) => Item,
+): Input<Item[]> {
+  const list = listOf(description, parse);
+  const refuseTwins = (items: Item[]): Item[] => {
+    const meanings = new Map<string, string>();
+    for (const { name, ...rest } of items) {
+      const meaning = JSON.stringify(rest);
+      if ((meanings.get(name.toLowerCase()) ?? meaning) !== meaning)
+        throw new UserError(`The ${kind} ${name} is declared twice, differently. Keep one.`);
+      meanings.set(name.toLowerCase(), meaning);
+    }
+    return items;
+  };
+  return { ...list, schema: (base) => list.schema(base).transform(reporting(refuseTwins)) };
+}
+
 export const memorySettings = {
   ...settings({
     budget: budgetInput,
-    region: listOf(
+    region: namedList(
+      "region",
       "Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a listed region replaces it.",
       parseRegion,
     ),
-    bank: listOf("Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`.", parseBank),
-    linkerScript: file("A linker script to take the regions from, for a map that lists none, as lld's."),
+    bank: namedList("bank", "Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`.", parseBank),
+    linkerScript: file(
+      "The link's script. It gives the regions of a map that lists none, as lld's, and shows whether a link failed where the map cannot.",
+    ),
     baseline: file("An earlier memory.json or linker map to compare with."),
   }),
   ...boardSettings,

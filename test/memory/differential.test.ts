@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ldTable, linkAssembly, partsOf, reportOf, tool, usedOf } from "./link.ts";
 import { type Plan, planLink } from "./random-link.ts";
+import { planTightLink, WAYS } from "./tight-link.ts";
 
 const COUNT = Number(process.env.TEST_LINKS ?? 40);
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
@@ -50,11 +51,16 @@ describe.each([
     expect(partsOf(exact)).toEqual(truth);
     expect(exact.warnings).toEqual([]);
 
-    const guessed = await reportOf({ map }, { linkerScript: script });
-    expect(partsOf(guessed)).toEqual(usedOf(guessed));
-    for (const { name, used } of guessed.regions) {
-      if (used !== truth[name])
-        expect(guessed.warnings.join()).toContain(`The figure for ${name} is uncertain`);
+    expect(exact.verdict).toBe("pass");
+
+    for (const settings of [{ linkerScript: script }, { region: plan.regions }]) {
+      const guessed = await reportOf({ map }, settings);
+      expect([guessed.verdict, guessed.linkErrors]).toEqual(["pass", undefined]);
+      expect(partsOf(guessed)).toEqual(usedOf(guessed));
+      for (const { name, used } of guessed.regions) {
+        if (used !== truth[name])
+          expect(guessed.warnings.join()).toContain(`The figure for ${name} is uncertain`);
+      }
     }
 
     if (linker === "lld") return;
@@ -83,5 +89,26 @@ describe("random scripts that overflow", () => {
     expect(report.verdict).toBe("fail");
     expect(used - length - (plan.placesByAddress ? loadImage : 0)).toBe(excess);
     expect(partsOf(report)).toEqual(usedOf(report));
+  });
+});
+
+describe.each(["arm-none-eabi-ld", "ld.lld"])("tight links by %s", (command) => {
+  it.each(WAYS)("fail when the linker does, by %s", async (way) => {
+    const outcomes = new Set<boolean>();
+    for (const seed of seeds(COUNT / 3)) {
+      const plan = planTightLink(seed, way);
+      const { map, elf, script, linked, stderr } = linkAssembly(plan.script, [plan.source], command);
+      const context = `seed ${seed}: ${stderr}\n${plan.script}`;
+      outcomes.add(linked);
+      expect((await reportOf({ map }, { linkerScript: script })).verdict, context).toBe(
+        linked ? "pass" : "fail",
+      );
+
+      const alone = await reportOf({ map, elf: linked ? elf : undefined }, { region: plan.regions });
+      if (linked) expect(alone.verdict, context).toBe("pass");
+      else if (alone.verdict === "pass")
+        expect(alone.warnings.join(), context).toMatch(/link.*"linker-script"|failed the link/);
+    }
+    expect(outcomes.size).toBe(2);
   });
 });

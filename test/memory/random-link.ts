@@ -10,7 +10,7 @@ export interface Plan {
   placesByAddress: boolean;
 }
 
-function seeded(seed: number) {
+export function seeded(seed: number) {
   let state = seed * 2654435761 + 1;
   return (below: number) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

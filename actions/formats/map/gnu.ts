@@ -17,32 +17,65 @@ const OUTPUT = /^(\S*)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s\D{1,40}0x([\da-f]+))?$
 const INPUT = /^ (\S+(?: \S+){0,3}?)\s+0x([\da-f]+)\s+0x([\da-f]+)(?:\s(.*))?$/s;
 const NUMBERS = /^\s+0x([\da-f]+)(?:\s+0x([\da-f]+)(?=\s|$))?(\s*)(.*)$/s;
 const STATEMENT = /^(\S+ \S{0,2}= |(PROVIDE|PROVIDE_HIDDEN|HIDDEN|ASSERT) \()/;
+const ASSERTION = /^(?:\S+ = )?ASSERT \((.*)$/s;
 const DATA = /^(BYTE|SHORT|LONG|QUAD|SQUAD|RELOC|ASCIZ) /;
 const COMMAND = /^(LOAD |START GROUP|END GROUP|TARGET\(|OUTPUT\()/;
 
-/** Where the last row of the table of regions starts, or -1. Every map of GNU ld has that row. */
+/** Where the `*default*` row of the table of regions starts, or -1. Every map of GNU ld has that row. */
 export function findDefaultRegion(text: string): number {
   const at = text.indexOf("\n*default* ");
   return at < 0 ? at : at + 1;
 }
 
-function readRegions(text: string, defaultRow: number): MemoryRegion[] {
+function parseRegion(line: string): MemoryRegion | undefined {
+  const [, name, origin, length, attributes] = REGION.exec(line) ?? [];
+  return name === undefined
+    ? undefined
+    : { name, origin: parseHex(origin), length: parseHex(length), attributes };
+}
+
+function regionsBefore(text: string, defaultRow: number): MemoryRegion[] {
   const regions: MemoryRegion[] = [];
   for (let end = defaultRow - 1; end > 0;) {
     const start = text.lastIndexOf("\n", end - 1) + 1;
     const line = text.slice(start, end).trim();
-    const [, name, origin, length, attributes] = REGION.exec(line) ?? [];
-    if (name !== undefined)
-      regions.push({ name, origin: parseHex(origin), length: parseHex(length), attributes });
+    const region = parseRegion(line);
+    if (region) regions.push(region);
     else if (line !== "") break;
     end = start - 1;
   }
   return regions.reverse();
 }
 
+/** Those declared after the first SECTIONS command. This also passes the heading that ends the table. */
+function regionsAfter(lines: Lines): MemoryRegion[] {
+  const regions: MemoryRegion[] = [];
+  for (let line; (line = lines.next()) !== undefined;) {
+    const region = parseRegion(line);
+    if (region) regions.push(region);
+    else if (line !== "") break;
+  }
+  return regions;
+}
+
+/** `ASSERT ((a < b), too large)`: only the condition's own brackets can hold a comma. */
+function splitAssertion(inside: string): LinkerMap["failedAssertions"][number] {
+  let [at, depth] = [0, 0];
+  for (; at < inside.length && (depth > 0 || inside[at] !== ","); at++)
+    depth += Number(inside[at] === "(") - Number(inside[at] === ")");
+  return {
+    condition: inside.slice(0, at),
+    message: inside
+      .slice(at + 1)
+      .trim()
+      .replace(/\)$/, ""),
+  };
+}
+
 class LayoutReader {
   readonly sections: OutputSection[] = [];
   readonly copiedSections = new Set<string>();
+  readonly failedAssertions: LinkerMap["failedAssertions"] = [];
   sawOutputCommand = false;
   /** The section whose lines are being read. */
   section: OutputSection | undefined;
@@ -55,7 +88,8 @@ class LayoutReader {
     for (let line; (line = lines.next()) !== undefined;) {
       if (line === "") continue;
       if (this.#startsSection(line)) {
-        if (isToolSection(this.section?.name ?? "") && lines.skipIndented()) this.section = undefined;
+        if (isToolSection(this.section?.name ?? "") && lines.skipIndented("ASSERT ("))
+          this.section = undefined;
       } else if (!/^\s/.test(line)) {
         // Only the cross-reference table has headings after OUTPUT.
         if (this.#readUnindented(line) === "heading" && this.sawOutputCommand) return;
@@ -120,10 +154,16 @@ class LayoutReader {
       // "(size before relaxing)"
       if (this.#input) this.#input.originalSize = parseHex(first);
     } else if (STATEMENT.test(rest)) {
+      this.#noteAssertion(first, rest);
       this.#noteLoadAddresses(rest);
     } else if (this.#input) {
       addSymbol(this.#input, { name: rest, address: parseHex(first), size: 0 });
     }
+  }
+
+  #noteAssertion(value: string, statement: string): void {
+    const inside = parseHex(value) === 0 ? ASSERTION.exec(statement)?.[1] : undefined;
+    if (inside !== undefined) this.failedAssertions.push(splitAssertion(inside));
   }
 
   #noteLoadAddresses(statement: string): void {
@@ -166,15 +206,18 @@ function isCutShort({ name, address, size, inputs }: OutputSection): boolean {
 export function readGnuMap(text: string, defaultRow: number): LinkerMap | undefined {
   const lines = new Lines(text, defaultRow);
   lines.next();
+  const regions = [...regionsBefore(text, defaultRow), ...regionsAfter(lines)];
   const reader = new LayoutReader();
   reader.read(lines);
   if (!reader.sawOutputCommand || reader.endsOnName || (reader.section && isCutShort(reader.section)))
     return undefined;
   return {
     linker: "ld",
-    regions: readRegions(text, defaultRow),
+    regions,
     sections: reader.sections,
     references: readArchiveReferences(text, defaultRow),
     copiedSections: reader.copiedSections,
+    failedAssertions: reader.failedAssertions,
+    statements: [],
   };
 }

@@ -39,6 +39,8 @@ export interface OutputSection {
   /** Printed also for sections that load nothing. */
   loadAddress: number;
   size: number;
+  /** Only lld prints it. */
+  alignment?: number;
   inputs: InputSection[];
 }
 
@@ -59,6 +61,10 @@ export interface LinkerMap {
   references: MemberReference[];
   /** The sections whose LOADADDR the script takes, as start-up code needs for what it copies. */
   copiedSections: Set<string>;
+  /** The ASSERTs that GNU ld shows to be false. */
+  failedAssertions: { condition: string; message: string }[];
+  /** lld's rows for the script's assignments, with the location counter. An ASSERT's or a --defsym's text is empty. */
+  statements: { text: string; dot: number }[];
 }
 
 const TOOL_SECTION =
@@ -102,12 +108,17 @@ export class Lines {
     return this.#text.slice(start, this.#at).trimEnd();
   }
 
-  /** Passes over indented lines. False when the text ends in them, in which case none is passed. */
-  skipIndented(): boolean {
+  /**
+   * Passes over indented lines, as far as one that holds `word`. False when the text ends in them, in
+   * which case none is passed.
+   */
+  skipIndented(word: string): boolean {
     const unindented = /\n\S/g;
     unindented.lastIndex = this.#at - 1;
     const found = unindented.exec(this.#text);
-    if (found) this.#at = found.index + 1;
-    return found !== null;
+    if (!found) return false;
+    const wanted = this.#text.slice(this.#at, found.index).indexOf(word);
+    this.#at = (wanted < 0 ? found.index : this.#text.lastIndexOf("\n", this.#at + wanted)) + 1;
+    return true;
   }
 }

@@ -12,7 +12,7 @@ import { referencesFromCrossReferences } from "./references.ts";
 export const LLD_HEADING = /^ *VMA +LMA +Size +Align +Out +In +Symbol/m;
 
 /** The last column is indented by 0 for an output section, 8 for an input and 16 for a symbol. */
-const ROW = /^ *([\da-f]+) +([\da-f]+) +([\da-f]+) +\d+ ( *)(\S.*)$/s;
+const ROW = /^ *([\da-f]+) +([\da-f]+) +([\da-f]+) +(\d+)(?: ( *)(\S.*))?$/s;
 const STATEMENT = /^(\S+ ?[-+*/&|<>]{0,2}= |(PROVIDE|PROVIDE_HIDDEN|HIDDEN|ASSERT) ?\()/;
 const DATA = /^(BYTE|SHORT|LONG|QUAD) ?\(/;
 
@@ -33,6 +33,8 @@ export function readLldMap(text: string): LinkerMap | undefined {
     sections: [],
     references: [],
     copiedSections: new Set(),
+    failedAssertions: [],
+    statements: [],
   };
   const lines = new Lines(text);
   let section: OutputSection | undefined;
@@ -40,8 +42,10 @@ export function readLldMap(text: string): LinkerMap | undefined {
   let isComplete = false;
   for (let line; (line = lines.next()) !== undefined;) {
     if (line === "Cross Reference Table") map.references = referencesFromCrossReferences(lines);
-    const [, address, loadAddress, size, indent = "", name] = ROW.exec(line) ?? [];
-    if (name === undefined) continue;
+    const [, address, loadAddress, size, alignment, indent = "", name = ""] = ROW.exec(line) ?? [];
+    if (address === undefined) continue;
+    const isStatement = indent.length < 16 && (name === "" || STATEMENT.test(name));
+    if (isStatement) map.statements.push({ text: name, dot: parseHex(address) });
     const copied = name.includes("LOADADDR") ? /LOADADDR ?\( ?([^\s()]+)/.exec(name)?.[1] : undefined;
     if (copied) map.copiedSections.add(copied);
     if (indent.length >= 16) {
@@ -53,7 +57,7 @@ export function readLldMap(text: string): LinkerMap | undefined {
     } else if (indent.length >= 8) {
       input = section && readInput(name, parseHex(address), parseHex(size));
       if (input) section?.inputs.push(input);
-    } else if (!STATEMENT.test(name)) {
+    } else if (!isStatement) {
       // The table of section names comes after all that is on the target, even in a stripped file.
       isComplete ||= name === ".shstrtab";
       input = section = undefined;
@@ -63,6 +67,7 @@ export function readLldMap(text: string): LinkerMap | undefined {
         address: parseHex(address),
         loadAddress: parseHex(loadAddress),
         size: parseHex(size),
+        alignment: Number(alignment),
         inputs: [],
       };
       map.sections.push(section);
