@@ -2,6 +2,7 @@
 import { type Layout, plannedBytes, poolForPlanned } from "../formats/descriptor.ts";
 import { messageBytes } from "../formats/mailbox.ts";
 import {
+  type Delegate,
   isTensor,
   type KernelCall,
   mainMethod,
@@ -10,19 +11,22 @@ import {
   type Value,
 } from "../formats/pte/program.ts";
 
-/** Sizes of ExecuTorch's structures on a 32-bit core, with their padding. */
-const BYTES = {
-  fixed: 768,
+/** Sizes of ExecuTorch's structures on a 32-bit core, with their padding: the largest of any release. */
+export const BYTES = {
+  fixed: 512,
   value: 16,
-  tensor: 44,
-  list: 24,
-  chain: 24,
+  tensor: 32,
+  initialValue: 16,
+  list: 16,
+  listItem: 12,
+  chain: 20,
   instruction: 12,
   pointer: 4,
+  ethosUDelegate: 96,
   delegate: 512,
   compileSpec: 12,
   plannedBuffer: 24,
-  resolvedArgument: 32,
+  resolvedArgument: 16,
 };
 
 function sum(numbers: readonly number[]): number {
@@ -30,9 +34,17 @@ function sum(numbers: readonly number[]): number {
 }
 
 function valueBytes(value: Value): number {
-  if (isTensor(value)) return BYTES.tensor + value.shape.length * (value.dynamic ? 9 : 4);
   if (value.kind === "string") return BYTES.list;
-  return "length" in value ? BYTES.list + value.length * 12 : 0;
+  if (!isTensor(value)) return "length" in value ? BYTES.list + value.length * BYTES.listItem : 0;
+  // Strides, and for a dynamic tensor its own sizes and dim order.
+  const dimensions = value.shape.length * (value.dynamic ? 12 : 4);
+  return BYTES.tensor + dimensions + (value.initialized ? BYTES.initialValue : 0);
+}
+
+function delegateBytes({ ethosU, compileSpecs }: Delegate): number {
+  return (
+    (ethosU ? BYTES.ethosUDelegate : BYTES.delegate) + Object.keys(compileSpecs).length * BYTES.compileSpec
+  );
 }
 
 function structureBytes({
@@ -46,10 +58,10 @@ function structureBytes({
   return (
     BYTES.fixed +
     sum(values.map((value) => BYTES.value + valueBytes(value))) +
-    inputs.length * (BYTES.value + 1) +
+    inputs.length +
     chainCount * BYTES.chain +
     sum(instructions.map(({ args }) => BYTES.instruction + args.length * BYTES.pointer)) +
-    sum(delegates.map((each) => BYTES.delegate + Object.keys(each.compileSpecs).length * BYTES.compileSpec)) +
+    sum(delegates.map(delegateBytes)) +
     plannedBuffers.length * BYTES.plannedBuffer
   );
 }
@@ -72,7 +84,10 @@ function temporaryBytes({ operator, tensors }: KernelCall): number {
 function scratchBytes({ instructions, delegates }: Method): number {
   const calls = instructions.filter((call) => call.kind === "kernel");
   const needs = [
-    ...calls.map((call) => call.args.length * BYTES.resolvedArgument),
+    ...calls.map(
+      (call) =>
+        call.args.length * BYTES.resolvedArgument + sum(call.tensors.map(({ shape }) => shape.length)),
+    ),
     ...calls.map(temporaryBytes),
     ...delegates.map((delegate) => delegate.scratchBytes ?? 0),
   ];

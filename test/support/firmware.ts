@@ -13,16 +13,19 @@ export const standInPackage = fixture("firmware/stand-in");
 export type Mishap =
   "error" | "abort" | "fault" | "undefined" | "overflow" | "hungry" | "hang" | "chatty" | "deep" | "slow";
 
+/** "counting" has state: it also adds the number of inferences since its last reset. */
+type StandInName = "forward" | "counting" | Mishap;
+
 export const standInInput = Float32Array.from({ length: 1000 }, (_, index) => index / 8 - 2);
 export const standInOutput = standInInput.map((value) => value + value);
 
-export function standInMethod(name: "forward" | Mishap = "forward"): MethodSpec {
+export function standInMethod(name: StandInName = "forward"): MethodSpec {
   const tensors = [{ shape: [standInInput.length] }];
   return { name, inputs: tensors, outputs: tensors, operators: ["aten::add.out"] };
 }
 
 /** A model for the stand-in, with reference data. */
-export function writeStandInModel(file: string, method?: Mishap, expected = standInOutput) {
+export function writeStandInModel(file: string, method?: StandInName, expected = standInOutput) {
   return writeModel(file, standInMethod(method), { inputs: [standInInput], outputs: [expected] });
 }
 

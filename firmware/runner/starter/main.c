@@ -1,0 +1,24 @@
+// Runs the model once and sends its first output to the host. docs/apps.md turns this into a loop.
+#include <string.h>
+
+#include "et_cm33/app.h"
+#include "et_cm33/messages.h"
+#include "et_cm33/models/NAME.h"
+
+#define SEND_TIMEOUT_MS 5000
+
+int app_main(void) {
+  if (!NAME_load()) et_cm33_model_fail();
+
+  // Put your own data here. The model's header also has a typed pointer for each tensor.
+  for (size_t index = 0; index < et_cm33_model_input_count(&NAME_model); ++index) {
+    const et_cm33_tensor_t input = et_cm33_model_input(&NAME_model, index);
+    memset(input.data, 0, input.bytes);
+  }
+  if (!NAME_run()) et_cm33_model_fail();
+
+  const et_cm33_tensor_t output = et_cm33_model_output(&NAME_model, 0);
+  const size_t bytes = output.bytes < ET_CM33_MESSAGE_BYTES ? output.bytes : ET_CM33_MESSAGE_BYTES;
+  et_cm33_check("sent", et_cm33_send(output.data, bytes, SEND_TIMEOUT_MS));
+  return 0;
+}
