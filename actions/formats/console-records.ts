@@ -20,6 +20,16 @@ export interface Boot {
   intact: boolean;
 }
 
+/** The firmware doubles the space after our name in what an app prints, so that it makes no record. */
+export function isRecord(line: string): boolean {
+  return line.startsWith(PREFIX) && line[PREFIX.length] !== " ";
+}
+
+/** The console as the app printed it. */
+export function asPrinted(output: string): string {
+  return output.replaceAll(`${PREFIX} `, PREFIX);
+}
+
 function parseRecord(line: string): ConsoleRecord {
   const colon = line.indexOf(": ");
   const [kind = "", ...pairs] = line.slice(PREFIX.length, colon < 0 ? undefined : colon).split(" ");
@@ -33,7 +43,7 @@ export function parseBoots(output: string): Boot[] {
   let summed = "";
   for (const raw of output.split("\n").slice(0, -1)) {
     // A UART gives noise at reset, or the stump of a line, in front of the first record.
-    const start = Math.max(raw.lastIndexOf(`${PREFIX}boot `), raw.startsWith(PREFIX) ? 0 : -1);
+    const start = Math.max(raw.lastIndexOf(`${PREFIX}boot `), isRecord(raw) ? 0 : -1);
     if (start < 0) continue;
     const line = raw.slice(start).trimEnd();
     const record = parseRecord(line);
@@ -53,7 +63,7 @@ export function parseBoots(output: string): Boot[] {
 }
 
 /** The reply that a start printed as `data` records, for `decodeReply`. */
-export function replyBytes({ records }: Boot): Buffer {
+export function replyBytes({ records }: Pick<Boot, "records">): Buffer {
   return Buffer.concat(
     records.filter(({ kind }) => kind === "data").map(({ text }) => Buffer.from(text, "hex")),
   );

@@ -6,10 +6,8 @@ import { stopwatch, withProgress } from "../host/progress.ts";
 import { runTethered } from "../host/tethered.ts";
 import type { VerdictSettings } from "../settings/run.ts";
 import type { Rig } from "./rigs/rig.ts";
-import { BoardAbsent, type Journal, RigError, type Route, BeyondEmulator } from "./routes/route.ts";
-import type { Trial } from "./trial.ts";
+import { BoardAbsent, type Journal, RigError, BeyondEmulator } from "./routes/route.ts";
 import { errored, failed, type Outcome } from "./verdict/outcome.ts";
-import { watch } from "./verdict/watch.ts";
 
 const POWER_CYCLE_SECONDS = 120;
 const BOOT_SECONDS = 120;
@@ -19,7 +17,6 @@ export interface Attempts {
   outcome: Outcome;
   /** The errors that were retried. */
   earlierErrors: string[];
-  runId?: string;
 }
 
 async function powerCycle(command: string, journal: Journal): Promise<void> {
@@ -33,21 +30,10 @@ async function powerCycle(command: string, journal: Journal): Promise<void> {
   throw new UserError(`The "power-cycle" command ${ending}:\n${lastLines(output, 10)}`);
 }
 
-function runOnce(route: Route, trial: Trial, settings: VerdictSettings, journal: Journal): Promise<Outcome> {
-  return route.run(trial, journal, async (target): Promise<Outcome> => {
-    if (target) return watch(target, trial, settings, journal);
-    return {
-      verdict: "flashed",
-      message: 'The firmware was loaded, with no console to judge it by. Give "serial-port" to get a pass.',
-    };
-  });
-}
-
 /** Runs until the firmware has been judged. Only the rig's errors are tried again. */
 export async function runWithRetries(
   rig: Rig,
-  route: Route,
-  plan: () => Trial,
+  attempt: () => Promise<Outcome>,
   settings: VerdictSettings,
   journal: Journal,
 ): Promise<Attempts> {
@@ -56,11 +42,8 @@ export async function runWithRetries(
   let sincePowerCycle: (() => number) | undefined;
   for (;;) {
     let outcome: Outcome;
-    let runId: string | undefined;
     try {
-      const trial = plan();
-      runId = trial.exchange?.runId;
-      outcome = await runOnce(route, trial, settings, journal);
+      outcome = await attempt();
     } catch (error) {
       if (error instanceof BoardAbsent && sincePowerCycle && sincePowerCycle() < BOOT_SECONDS) {
         await sleep(BOOT_POLL_MS);
@@ -68,15 +51,14 @@ export async function runWithRetries(
       }
       if (error instanceof BeyondEmulator) {
         outcome = { ...errored(error.message), fault: error.places, beyondEmulator: true };
-        return { outcome, earlierErrors, runId };
+        return { outcome, earlierErrors };
       }
       if (error instanceof FirmwareError) outcome = failed(error.message);
       else if (error instanceof RigError) outcome = errored(error.message);
       else if (error instanceof UserError) return { outcome: errored(error.message), earlierErrors };
       else throw error;
     }
-    if (outcome.verdict !== "error" || earlierErrors.length >= retries)
-      return { outcome, earlierErrors, runId };
+    if (outcome.verdict !== "error" || earlierErrors.length >= retries) return { outcome, earlierErrors };
 
     earlierErrors.push(outcome.message);
     journal(`Attempt ${earlierErrors.length}`, outcome.message);

@@ -1,11 +1,11 @@
-import path from "node:path";
 import type { Board } from "../boards/boards.ts";
+import type { Descriptor } from "../formats/descriptor.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { readElf } from "../host/elf-file.ts";
 import { reportOfError } from "../host/failure.ts";
-import { remove } from "../host/files.ts";
 import { log } from "../host/log.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { stopwatch, withProgress } from "../host/progress.ts";
 import { loadModel, type Model } from "../model/load.ts";
 import type { ChecksSettings } from "../settings/checks.ts";
@@ -16,25 +16,22 @@ import type { RigSettings, VerdictSettings } from "../settings/run.ts";
 import type { Toolchain } from "../toolchain/toolchain.ts";
 import { runWithRetries } from "./attempts.ts";
 import { withFreeRig } from "./rigs/board-lock.ts";
-import {
-  type JournalEntry,
-  publishRun,
-  RESULT_FILES,
-  type RunCase,
-  type RunContext,
-  type RunDocument,
-} from "./report.ts";
+import { publishRun, RESULT_FILES } from "./report.ts";
+import type { JournalEntry, RunCase, RunContext, RunDocument } from "./results/document.ts";
 import { candidateRigs } from "./rigs/choose.ts";
 import type { Rig } from "./rigs/rig.ts";
 import { isRealBoard, ROUTE_TABLE } from "./routes/table.ts";
 import { descriptorOf, openFirmware, type Source } from "./open-firmware.ts";
-import { type Image, planTrial } from "./trial.ts";
+import { runModels } from "./model-run.ts";
+import type { Journal } from "./routes/route.ts";
+import { type Image, loadsOwnModels, printsRecords } from "./trial.ts";
+import { calibrationWarning } from "./verdict/accuracy.ts";
 import { inBoardSizes } from "./verdict/board-sizes.ts";
 import { applyLimits, uncheckedLimits } from "./verdict/limits.ts";
 import { errored, failed, type Outcome } from "./verdict/outcome.ts";
 import { patternsOf } from "./verdict/patterns.ts";
 import { describePlace, symbolise } from "./verdict/symbols.ts";
-import { methodOf } from "./workload.ts";
+import { methodOf } from "./workloads/workload.ts";
 
 export type RunSettings = RigSettings &
   VerdictSettings &
@@ -58,12 +55,18 @@ interface Findings {
   journal: JournalEntry[];
 }
 
+interface Venue {
+  hasClock: boolean;
+  /** Of the board's own firmware, when another build runs in its place. */
+  board?: Descriptor;
+}
+
 const NO_MODEL = "firmware";
 
 function warningsFor({ descriptor }: Image, rig: Rig, settings: RunSettings): string[] {
   const hasPatterns = patternsOf(settings).expect.length > 0;
   return [
-    !descriptor &&
+    !printsRecords(descriptor) &&
       !hasPatterns &&
       'This is not et-cm33\'s firmware, and nothing is expected of it, so it cannot pass. Give "expect" or "expect-profile".',
     ROUTE_TABLE[rig.via].consoleIsSerial &&
@@ -99,6 +102,28 @@ async function withFaultPlaces(outcome: Outcome, { elf }: Image, toolchain?: Too
   return { ...outcome, fault, message: [outcome.message, ...fault.map(describePlace)].join("\n") };
 }
 
+/** The figures as a board would have them, where an emulator's differ. */
+function asOnBoard(
+  outcome: Outcome,
+  { descriptor }: Image,
+  { hasClock, board }: Venue,
+  model?: Model,
+): Outcome {
+  const timed = hasClock ? outcome : { ...outcome, cycles: undefined, inferenceSeconds: undefined };
+  if (!board || !descriptor || !outcome.memory) return timed;
+  const planned = model ? methodOf(model).plannedBuffers : [];
+  return {
+    ...timed,
+    memory: inBoardSizes(outcome.memory, { ran: descriptor.layout, board: board.layout }, planned),
+  };
+}
+
+/** What the export recorded, for the report to show beside the measurements. */
+function factsOf(model: Model | undefined): Partial<RunCase> {
+  const { npuEstimate, fallbacks } = model?.sidecar ?? {};
+  return { modelSha256: model?.sha256, npuEstimate, fallbacks };
+}
+
 async function runOnRig(
   rig: Rig,
   firmware: Image,
@@ -107,61 +132,54 @@ async function runOnRig(
   request: RunRequest,
   findings: Findings,
 ): Promise<void> {
-  const { context, runs, journal } = findings;
+  const { context, runs } = findings;
   const emulated = ROUTE_TABLE[rig.via].isEmulator;
   const board = request.standsInFor === undefined ? undefined : descriptorOf(readElf(request.standsInFor));
   // An emulator's clock says nothing of a board's. A board that is only an emulator has no other.
-  const hasClock = !emulated || !(board ?? isRealBoard(rig.board));
-  const settings = hasClock ? given : { ...given, maxInferenceTime: undefined };
+  const venue = { board, hasClock: !emulated || !(board ?? isRealBoard(rig.board)) };
+  const settings = venue.hasClock ? given : { ...given, maxInferenceTime: undefined };
   Object.assign(context, { via: rig.via, rig: rig.name, emulated });
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig, settings);
-  for (const model of models.length > 0 ? models : [undefined]) {
+  const isOneStart = models.length === 0 || loadsOwnModels(firmware.descriptor);
+  for (const model of isOneStart ? [undefined] : models) {
     const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
     const name = model ? `${model.name}${isAmbiguous ? ` (${runs.length + 1})` : ""}` : NO_MODEL;
     if (runs.some(({ verdict }) => verdict === "error")) {
       runs.push({ name, seconds: 0, ...errored("Not run, after the error before it.") });
       continue;
     }
+    const journal: Journal = (title, text) => {
+      if (text.trim() !== "") findings.journal.push({ run: name, title, text });
+    };
     const elapsed = stopwatch();
-    const { outcome, ...attempts } = await withProgress(`Running ${name} on ${rig.name}`, () =>
-      runWithRetries(
-        rig,
-        route,
-        () => planTrial(firmware, model, settings, route.mailbox),
-        settings,
-        (title, text) => {
-          if (text.trim() !== "") journal.push({ run: name, title, text });
-        },
-      ),
-    );
-    const seconds = Number(elapsed().toFixed(3));
-    if (outcome.cycles !== undefined && route.instructionsPerCycle !== undefined)
-      outcome.instructions = Math.round(outcome.cycles * route.instructionsPerCycle);
-    if (!hasClock) Object.assign(outcome, { cycles: undefined, inferenceSeconds: undefined });
-    if (board && firmware.descriptor && outcome.memory) {
-      const layouts = { ran: firmware.descriptor.layout, board: board.layout };
-      outcome.memory = inBoardSizes(outcome.memory, layouts, model ? methodOf(model).plannedBuffers : []);
-    }
-    runs.push({
-      name,
-      ...(await withFaultPlaces(applyLimits(outcome, settings), firmware, request.toolchain)),
-      seconds,
-      ...attempts,
+    const { outcome, earlierErrors } = await withProgress(`Running ${name} on ${rig.name}`, (setStatus) => {
+      const bench = { firmware, route, settings, journal, setStatus };
+      return runWithRetries(rig, () => runModels(bench, model ? [model] : models), settings, journal);
     });
+    const seconds = Number(elapsed().toFixed(3));
+    const limited = applyLimits(asOnBoard(outcome, firmware, venue, model), settings);
+    const placed = await withFaultPlaces(limited, firmware, request.toolchain);
+    runs.push({ name, ...placed, ...factsOf(model), seconds, earlierErrors });
+    const ruined = outcome.accuracy && calibrationWarning(outcome.accuracy, model?.sidecar?.warnings);
+    if (ruined !== undefined) warn(context, [ruined]);
   }
-  const isJudged = runs.every(({ verdict }) => verdict !== "flashed");
-  context.notChecked = uncheckedLimits(given, emulated, isJudged);
 }
 
 async function runAll(settings: RunSettings, request: RunRequest, findings: Findings): Promise<void> {
   const subject = await openFirmware(request, settings);
   const { firmware } = subject;
-  const { board } = firmware;
+  const { board, descriptor } = firmware;
   findings.board = board;
-  Object.assign(findings.context, { board: board.id, buildId: firmware.descriptor?.buildId });
-  removeResults(outputFolder({ ...settings, board }));
-  const models = firmware.descriptor?.program === "app" ? [] : subject.models.map((file) => loadModel(file));
+  Object.assign(findings.context, {
+    board: board.id,
+    buildId: descriptor?.buildId,
+    npuMegahertz: descriptor?.npu?.megahertz,
+  });
+  // A run that is cancelled must not leave an earlier one's pass behind.
+  outputsOf({ ...settings, board }, request).remove(...Object.values(RESULT_FILES));
+  const callsNoModel = descriptor?.program === "app" && !descriptor.models;
+  const models = callsNoModel ? [] : subject.models.map((file) => loadModel(file));
   if (models.length > 1 && settings.input.length + settings.expectedOutput.length > 0)
     throw new UserError(
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
@@ -172,9 +190,11 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
   await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
 }
 
-/** A run that is cancelled must not leave an earlier one's pass behind. */
-function removeResults(folder: string): void {
-  for (const name of Object.values(RESULT_FILES)) remove(path.join(folder, name));
+function outputsOf(settings: RunSettings, { elf, bundle, models }: RunRequest): Outputs {
+  const files = [...settings.input, ...settings.expectedOutput, ...settings.messages].flatMap((source) =>
+    "file" in source ? source.file : [],
+  );
+  return new Outputs(outputFolder(settings), [elf, bundle, ...models, ...files, settings.testSet]);
 }
 
 /** Runs the firmware with each model in turn, and writes the reports whatever happens. */
@@ -194,6 +214,10 @@ export async function runFirmware(
     const { message, exitCode } = reportOfError(error).failure;
     findings.runs.push({ name: NO_MODEL, seconds: 0, ...(exitCode === 1 ? failed : errored)(message) });
   }
-  const folder = outputFolder({ ...settings, board: findings.board });
-  return { ...publishRun(findings.context, findings.runs, findings.journal, folder), folder };
+  const { context, runs, journal, board } = findings;
+  const isJudged = runs.every(({ verdict }) => verdict === "pass" || verdict === "fail");
+  const unchecked = runs.flatMap(({ notChecked = [] }) => notChecked);
+  context.notChecked = [...new Set([...uncheckedLimits(settings, context.emulated, isJudged), ...unchecked])];
+  const outputs = outputsOf({ ...settings, board }, request);
+  return { ...publishRun(context, runs, journal, outputs), folder: outputs.folder };
 }

@@ -1,21 +1,26 @@
+// What one start of the firmware needs: the memory to fill, and the request.
 import type { Board } from "../boards/boards.ts";
-import { readPort } from "../firmware/port.ts";
+import { usualAreas } from "../firmware/layout.ts";
+import { placeModels } from "../firmware/model-api-interface.ts";
 import { type Descriptor, fixedAreas } from "../formats/descriptor.ts";
 import type { Elf } from "../formats/elf.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
-import { encodeRequest, messageBytes, newRunId } from "../formats/mailbox.ts";
+import { encodeRequest, newRunId } from "../formats/mailbox.ts";
 import { readProgram } from "../formats/pte/read.ts";
+import type { NamedRange } from "../formats/ranges.ts";
 import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import type { LayoutRequest } from "../settings/layout.ts";
 import type { VerdictSettings } from "../settings/run.ts";
-import type { Range, Route } from "./routes/route.ts";
+import type { Batches, Channel } from "./exchange/batches.ts";
+import { type Turn, turnsOf } from "./exchange/conversation.ts";
+import type { Route } from "./routes/route.ts";
+import { givenChecks } from "./verdict/limits.ts";
 import { PROFILES } from "./verdict/profiles.ts";
-import { type Workload, workloadFor } from "./workload.ts";
+import type { RunModel } from "./workloads/workload.ts";
 
-export interface Area extends Range {
-  name: string;
-}
+export type Area = NamedRange;
+export { usualAreas };
 
 export interface Image {
   board: Board;
@@ -29,32 +34,47 @@ export interface Exchange {
   runId: string;
   buildId: string;
   model?: Uint8Array;
-  workload?: Workload;
+  /** Absent when the firmware runs no model for the host. */
+  batches?: Batches;
   /** The request, when it goes by UART. */
   serialRequest?: Buffer;
-  /** Where the reply will be, when it is not printed. */
-  reply?: Range;
 }
 
-/** One start of the firmware. Each attempt makes a new one, with a new run id. */
+/** One start of the firmware. Each has a run id of its own. */
 export interface Trial extends Image {
   /** The memory outside the image that the firmware uses. */
   areas: Area[];
   /** What goes into that memory before the start. */
   writes: { name: string; address: number; data: Uint8Array }[];
   usesNpu: boolean;
+  /** The messages to exchange with an app. */
+  turns: Turn[];
   /** Absent when only patterns can judge the firmware. */
   exchange?: Exchange;
 }
 
-/** The fixed areas of the board's default layout, with the user's changes. */
-export function usualAreas(board: Board, changes: LayoutRequest = {}): Area[] {
-  return Object.entries({ ...readPort(board).layout, ...changes }).flatMap(([name, part]) =>
-    part.kind === "area" ? [{ name, address: part.address, size: part.size }] : [],
-  );
+/** What all starts with one model have in common. */
+export interface Plan {
+  trial: Trial;
+  /** The one model that the firmware runs. */
+  model?: RunModel;
+  /** Absent when the host can reach no mailbox. */
+  channel?: Pick<Channel, "mailbox" | "version">;
 }
 
-function embeddedModel({ elf }: Image, size: number): Pick<Model, "bytes" | "program"> {
+const NEEDS_RUNNER = ["input", "expected-output", "test-set", "min-accuracy", "max-accuracy-drop"];
+
+/** A user's project may have a descriptor for its models, and still has a console of its own. */
+export function printsRecords(descriptor: Descriptor | undefined): boolean {
+  return descriptor !== undefined && descriptor.program !== "project";
+}
+
+/** Whether the firmware takes all its models in one start, or else one in each. */
+export function loadsOwnModels(descriptor: Descriptor | undefined): boolean {
+  return descriptor !== undefined && descriptor.program !== "runner";
+}
+
+function embeddedModel({ elf }: Image, size: number): RunModel {
   const address = elf.symbol("et_cm33_model")?.address;
   const bytes = address === undefined ? undefined : elf.bytesAt(address, size);
   if (!bytes) throw new UserError('The ELF has no symbols to find its model by. Give that model as "model".');
@@ -62,7 +82,7 @@ function embeddedModel({ elf }: Image, size: number): Pick<Model, "bytes" | "pro
 }
 
 /** The model that our firmware will run. */
-function modelToRun(firmware: Image, given: Model | undefined): Pick<Model, "bytes" | "program"> | undefined {
+function modelToRun(firmware: Image, given: Model | undefined): RunModel | undefined {
   const place = firmware.descriptor?.layout.model;
   if (place?.kind === "memory" && !given)
     throw new UserError('This firmware reads its model from memory. Give the model as "model".');
@@ -77,19 +97,30 @@ function modelToRun(firmware: Image, given: Model | undefined): Pick<Model, "byt
 
 function checkPatternsSuffice(settings: VerdictSettings, { descriptor }: Image): void {
   const profile = settings.expectProfile && PROFILES[settings.expectProfile];
-  const cause = descriptor
+  const cause = printsRecords(descriptor)
     ? "this firmware has no mailbox that the host can reach. Build it with one"
     : 'this is other firmware. Judge its output with "expect"';
-  const [unusable] = Object.entries({
-    input: settings.input.length > 0,
-    "expected-output": settings.expectedOutput.length > 0,
-    "max-stack-use": settings.maxStackUse !== undefined,
-    "max-pool-use": settings.maxPoolUse !== undefined,
-    "max-inference-time": settings.maxInferenceTime !== undefined && !profile?.microseconds,
-  }).flatMap(([name, isSet]) => (isSet ? [name] : []));
+  const needy = [
+    ...NEEDS_RUNNER,
+    "max-stack-use",
+    "max-pool-use",
+    !profile?.microseconds && "max-inference-time",
+  ];
+  const unusable = givenChecks(settings).find((name) => needy.includes(name));
   if (unusable !== undefined) throw new UserError(`"${unusable}" needs et-cm33's runner, and ${cause}.`);
-  if (descriptor && settings.expect.length === 0)
+  if (printsRecords(descriptor) && settings.expect.length + settings.messages.length === 0)
     throw new UserError(`A pass needs the run id, and ${cause}, or judge its output with "expect".`);
+}
+
+function checkFitsProgram(settings: VerdictSettings, { descriptor }: Image): void {
+  const isApp = descriptor?.program === "app";
+  if (!isApp && settings.messages.length > 0)
+    throw new UserError('"messages" needs an app that uses et-cm33\'s message API. Build one with "app".');
+  const unusable = givenChecks(settings).find((name) => isApp && NEEDS_RUNNER.includes(name));
+  if (unusable !== undefined)
+    throw new UserError(
+      `This firmware is an app and runs no model for the host, so "${unusable}" does not apply. Remove it, or build the model without "app".`,
+    );
 }
 
 function modelWrite(areas: Area[], model: Model | undefined): Trial["writes"] {
@@ -103,25 +134,30 @@ function modelWrite(areas: Area[], model: Model | undefined): Trial["writes"] {
   return [{ name: "model", address: area.address, data: model.bytes }];
 }
 
-export function planTrial(
+/** `models` are all of an app's, or else at most one. */
+export function planRun(
   firmware: Image,
-  given: Model | undefined,
+  models: readonly Model[],
   settings: VerdictSettings & { layout?: LayoutRequest },
   access: Route["mailbox"],
-): Trial {
+): Plan {
   const { board, descriptor } = firmware;
+  const [given] = models;
+  checkFitsProgram(settings, firmware);
   // Other firmware does not say what it uses. With a model or a layout, it is taken to use what ours does, less the mailbox.
   const usesDdr = given !== undefined || Object.keys(settings.layout ?? {}).length > 0;
-  const assumed = usesDdr && access !== "none" ? usualAreas(board, settings.layout) : [];
+  const assumed =
+    !descriptor && usesDdr && access !== "none" ? usualAreas(board, settings.layout, given) : [];
   const areas = descriptor ? fixedAreas(descriptor.layout) : assumed.filter(({ name }) => name !== "mailbox");
-  const model = modelToRun(firmware, given);
-  const writes = modelWrite(areas, given);
-  const trial = {
-    ...firmware,
-    areas,
-    writes,
-    usesNpu: descriptor ? descriptor.npu !== undefined : areas.length > 0,
-  };
+  const isShared = descriptor && loadsOwnModels(descriptor);
+  const model = isShared
+    ? descriptor.models?.length === 1
+      ? given
+      : undefined
+    : modelToRun(firmware, given);
+  const writes = isShared ? placeModels(descriptor, models) : modelWrite(areas, given);
+  const usesNpu = descriptor ? descriptor.npu !== undefined : areas.length > 0;
+  const trial = { ...firmware, areas, writes, usesNpu, turns: turnsOf(settings.messages) };
   if (access === "none" && writes.length > 0)
     throw new UserError('A probe cannot put a model in RAM. Build with "layout: model=embedded".');
   if (settings.expectProfile && PROFILES[settings.expectProfile].loadsModel && !given)
@@ -130,38 +166,23 @@ export function planTrial(
     );
 
   const mailbox = descriptor?.layout.mailbox;
-  if (!descriptor || !mailbox || (mailbox.kind === "memory" && access === "none")) {
-    checkPatternsSuffice(settings, firmware);
-    return trial;
-  }
-  if (!model && settings.input.length + settings.expectedOutput.length > 0)
-    throw new UserError(
-      'This firmware runs no model, so "input" and "expected-output" do not apply. Remove them.',
-    );
+  if (printsRecords(descriptor) && mailbox && (mailbox.kind === "serial" || access !== "none"))
+    return { trial, model, channel: { mailbox, version: descriptor.versions.mailbox } };
+  checkPatternsSuffice(settings, firmware);
+  return { trial, model };
+}
 
-  const workload = model && workloadFor(model, settings);
+/** Draws a run id, and adds the request that carries it. */
+export async function planStart({ trial, model, channel }: Plan, batches?: Batches): Promise<Trial> {
+  if (!channel || !trial.descriptor) return trial;
   const runId = newRunId();
-  const request = encodeRequest({
-    runId,
-    model: model?.bytes,
-    method: workload?.method,
-    inputs: workload?.inputs,
-    replyOnConsole: access !== "read-write",
-  });
-  if (request.length > mailbox.size) {
-    throw new FirmwareError(
-      `The inputs need a mailbox of ${formatBytes(request.length)}, and the firmware's has ${formatBytes(mailbox.size)}. Give it more with "layout".`,
-    );
-  }
-  const exchange = { runId, buildId: descriptor.buildId, model: model?.bytes, workload };
+  const request = batches ? await batches.open(runId) : encodeRequest({ runId });
+  const exchange = { runId, buildId: trial.descriptor.buildId, model: batches && model?.bytes, batches };
+  const { mailbox } = channel;
   if (mailbox.kind === "serial") return { ...trial, exchange: { ...exchange, serialRequest: request } };
-  const replySize = Math.min(mailbox.size, messageBytes(workload?.outputs.map(({ bytes }) => bytes) ?? []));
   return {
     ...trial,
-    writes: [...writes, { name: "mailbox", address: mailbox.address, data: request }],
-    exchange: {
-      ...exchange,
-      reply: access === "read-write" ? { address: mailbox.address, size: replySize } : undefined,
-    },
+    writes: [...trial.writes, { name: "mailbox", address: mailbox.address, data: request }],
+    exchange,
   };
 }

@@ -1,5 +1,4 @@
-import * as z from "zod";
-import { messageOf, UserError } from "../formats/errors.ts";
+import { UserError } from "../formats/errors.ts";
 import { parseSeconds, parseSize } from "../formats/units.ts";
 import {
   choice,
@@ -10,7 +9,6 @@ import {
   listOf,
   parsePath,
   program,
-  reporting,
   seconds,
   secret,
   settings,
@@ -19,6 +17,8 @@ import {
   toggle,
   type Values,
 } from "./input.ts";
+import { messagesInput } from "./messages.ts";
+import { patterns } from "./patterns.ts";
 import { emulatorSettings, ROUTES } from "./routes.ts";
 import { accuracySettings } from "./test-set.ts";
 
@@ -47,41 +47,6 @@ function parseProbe(serial: string): string {
   if (!/^\w[\w.-]*$/.test(serial))
     throw new UserError(`"${serial}" is not a probe's serial number, which has only letters and digits.`);
   return serial;
-}
-
-export interface Pattern {
-  /** As the user wrote it. */
-  source: string;
-  expression: RegExp;
-}
-
-/** Plain text, or a regular expression between slashes. */
-export function parsePattern(source: string): Pattern {
-  const [, body, flags] = /^\/(.+)\/(i?)$/.exec(source) ?? [];
-  let expression: RegExp;
-  try {
-    expression = new RegExp(body ?? source.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-  } catch (error) {
-    throw new UserError(`${messageOf(error)}. Leave out the slashes to match plain text.`);
-  }
-  if (expression.test("")) throw new UserError(`${source} matches an empty line, so it proves nothing.`);
-  return { source, expression };
-}
-
-/** Unlike other lists it keeps bullets, commas and "#": firmware prints those too. */
-function patterns(description: string): Input<Pattern[]> {
-  const parse = (raw: string | string[]): Pattern[] =>
-    [raw]
-      .flat()
-      .flatMap((item) => item.split(/[\r\n]/))
-      .map((line) => line.trim())
-      .filter(Boolean)
-      .map(parsePattern);
-  const error = 'Give a list of plain values, with quotes around one that contains ": ".';
-  return {
-    ...listOf(`${description} Plain text, or a \`/regular expression/\`.`, parsePattern),
-    schema: () => z.union([z.string(), z.array(z.string())], { error }).transform(reporting(parse)),
-  };
 }
 
 export type TensorSource = { numbers: string } | { file: string };
@@ -157,7 +122,10 @@ export const rigSettings = {
 };
 
 export const verdictSettings = settings({
-  timeout: single("How long the firmware has to reach a verdict. Default: 60 seconds.", parseTimeout),
+  timeout: single(
+    "How long the firmware has to reach a verdict, or to answer a batch of samples. Default: 60 seconds.",
+    parseTimeout,
+  ),
   input: listOf(
     "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default: the exported reference inputs, or ones.",
     parseTensorSource,
@@ -179,7 +147,10 @@ export const verdictSettings = settings({
     "tutorial",
     "cifarnet",
   ]),
-  maxInferenceTime: seconds("Fail when the inference takes longer, such as `20ms`."),
+  messages: messagesInput,
+  maxInferenceTime: seconds(
+    "Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.",
+  ),
   maxStackUse: single("Fail when more of the stack is used: a size, or a percentage.", parseUseLimit),
   maxPoolUse: single("Fail when more of any pool is used: a size, or a percentage.", parseUseLimit),
   retries: count("How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."),

@@ -1,20 +1,23 @@
+import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { findBoard } from "../../actions/boards/boards.ts";
 import { UserError } from "../../actions/formats/errors.ts";
+import { parseNpyHeader } from "../../actions/formats/npy.ts";
 import { type Dtype, DTYPES } from "../../actions/formats/pte/dtypes.ts";
 import type { Tensor } from "../../actions/formats/pte/program.ts";
 import { readProgram } from "../../actions/formats/pte/read.ts";
 import { parseInventory } from "../../actions/run/rigs/inventory.ts";
 import { candidateRigs } from "../../actions/run/rigs/choose.ts";
 import { whyNotRunnable } from "../../actions/run/runnable.ts";
-import { loadTensor, parseNpy } from "../../actions/run/tensor-files.ts";
-import { codecOf, valuesOf } from "../../actions/run/tensor-values.ts";
+import { loadTensor } from "../../actions/run/workloads/tensor-files.ts";
+import { codecOf, valuesOf } from "../../actions/run/workloads/tensor-values.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { type RigSettings, wiringSettings } from "../../actions/settings/run.ts";
 import { scratch } from "../support/files.ts";
 import { buildPte, ethosUDelegate } from "../support/pte.ts";
+import { npy } from "./support.ts";
 
 const fileOf = (name: string, content: string | Uint8Array) => path.join(scratch({ [name]: content }), name);
 
@@ -27,14 +30,6 @@ describe("tensors", () => {
       dimOrder,
       bytes: shape.reduce((a, b) => a * b, DTYPES[dtype].bytes as number),
     }) as Tensor;
-  const npy = (description: string, shape: string, data: ArrayBufferView, fortran = "False") => {
-    const header =
-      `{'descr': '${description}', 'fortran_order': ${fortran}, 'shape': (${shape}), }`.padEnd(117) + "\n";
-    return Buffer.concat([
-      Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}`, "latin1"),
-      Buffer.from(data.buffer),
-    ]);
-  };
   const load = (name: string, content: string | Uint8Array, to: Tensor) =>
     valuesOf(to.dtype, loadTensor({ file: fileOf(name, content) }, to, "input 0"));
 
@@ -58,6 +53,7 @@ describe("tensors", () => {
     ["a.txt", "0.5", /holds 0.5/],
     ["a.csv", "1,#DIV/0!", /is not a number/],
     ["a.txt", "", /has 0 values/],
+    ["a.txt", "1 ".repeat(2000), /has more than 1012 values/],
     ["a.json", '{"values": [1]}', /is not a number/],
     ["a.bin", "12345", /has 5 bytes/],
     ["a.npy", npy("|i1", "3, 2", new Int8Array(6)), /has the shape \[3,2\]/],
@@ -66,6 +62,18 @@ describe("tensors", () => {
     ["a.npy", npy(">i2", "2, 3", new Int16Array(6)), /little-endian/],
   ])("a bad %s is refused (%#)", (name, content, message) => {
     expect(() => load(name, content, tensor("int8", [2, 3]))).toThrow(message);
+  });
+
+  test.each([
+    ["a.npy", npy("<f4", "15000000,", new Int8Array()), /has 15000000 values.*which has 6/],
+    ["a.bin", Buffer.alloc(128), /has 60000128 bytes/],
+  ])("a large %s of the wrong length is refused unread", (name, head, message) => {
+    const file = fileOf(name, head);
+    fs.truncateSync(file, 60_000_128);
+    const reading = vi.spyOn(fs, "readFileSync");
+    expect(() => loadTensor({ file }, tensor("int8", [2, 3]), "input 0")).toThrow(message);
+    expect(reading).not.toHaveBeenCalled();
+    reading.mockRestore();
   });
 
   test("a damaged .npy file is read or refused, and never crashes the reader", () => {
@@ -78,7 +86,7 @@ describe("tensors", () => {
           const file = Buffer.from(good.subarray(0, cut % 2 ? cut : undefined));
           for (const [at, byte] of changes) file[at] = byte;
           try {
-            parseNpy(file, "it");
+            parseNpyHeader(file, file.length, "it");
           } catch (error) {
             expect(error).toBeInstanceOf(UserError);
           }

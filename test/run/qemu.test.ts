@@ -79,7 +79,7 @@ describe("failures say why", () => {
     expectVerdict(
       result,
       "fail",
-      /BusFault[^]*PC 0x\w+ is in read_missing_memory at .*engine\.cpp:\d+\nLR 0x\w+ is in .*execute/,
+      /BusFault[^]*PC 0x\w+ is in read_missing_memory at .*engine\.cpp:\d+\nLR 0x\w+ is in .*step/,
     );
     const [pc, lr] = result.json.runs[0].fault;
     expect(source[pc.line - 1]).toContain("0xF0000010");
@@ -105,8 +105,8 @@ describe("failures say why", () => {
   test("a truncated model is refused, and an earlier pass does not stay", async () => {
     const folder = scratch({
       "cut.pte": fs.readFileSync(firmware.model).subarray(0, 100),
-      "run.json": '{"verdict":"pass"}',
     });
+    expect((await run({ "output-dir": folder })).json.verdict).toBe("pass");
     const result = await cliJson([
       "run-firmware",
       "--elf",
@@ -118,6 +118,13 @@ describe("failures say why", () => {
     ]);
     expect([result.code, result.json.message]).toEqual([2, expect.stringMatching(/truncated|cut short/)]);
     expect(JSON.parse(fs.readFileSync(path.join(folder, "run.json"), "utf8")).verdict).toBe("error");
+  });
+
+  test.each(["run.json", "run.log", "junit.xml"])("a user's own %s is never replaced", async (name) => {
+    const folder = scratch({ [name]: "mine" });
+    const result = await run({ "output-dir": folder });
+    expect([result.code, result.stderr]).toEqual([2, expect.stringContaining(`${name} was not written by`)]);
+    expect(fs.readFileSync(path.join(folder, name), "utf8")).toBe("mine");
   });
 
   test("with QEMU off PATH, the error gives the command", async () => {
@@ -191,6 +198,19 @@ describe("other firmware", () => {
     );
     expectVerdict(await run({ ...foreign("Done\n", exit(0)), expect: "Done" }), "pass");
     expectVerdict(await run({ ...foreign("Done\n", exit(3)), expect: "Done" }), "fail", "exited with 3");
+  });
+
+  test("a reset after the expected line fails", async () => {
+    const reset = ["-DTHEN=*(volatile uint32_t*)0xE000ED0C = 0x05FA0004"];
+    expectVerdict(await run({ ...foreign("Done\n", reset), expect: "Done" }), "fail", "reset the core");
+  });
+
+  test("a pattern that backtracks ends with the time limit, or at a signal", async () => {
+    const inputs = { ...foreign(`${"a".repeat(60)}!\n`), expect: String.raw`/^(\w+\s?)+$/` };
+    const endless = startRun({ ...inputs, timeout: "1h" });
+    expectVerdict(await run({ ...inputs, timeout: 3 }), "error", "did not finish matching");
+    endless.child.kill("SIGTERM");
+    expect((await endless.done).code).not.toBe(0);
   });
 
   test("a lock-up fails", async () => {

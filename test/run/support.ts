@@ -80,3 +80,12 @@ Detected: cat (99%)
 Output[0][3]: 127
 Program complete, exiting.
 `.replaceAll("\n", "\r\n");
+
+export const npy = (description: string, shape: string, data: ArrayBufferView, fortran = "False") => {
+  const header =
+    `{'descr': '${description}', 'fortran_order': ${fortran}, 'shape': (${shape}), }`.padEnd(117) + "\n";
+  return Buffer.concat([
+    Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}`, "latin1"),
+    Buffer.from(data.buffer),
+  ]);
+};

@@ -1,21 +1,29 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { checksum } from "../../actions/formats/mailbox.ts";
 import type { Tensor } from "../../actions/formats/pte/program.ts";
 import { deviceTreeFragment } from "../../actions/run/routes/remoteproc/preflight.ts";
 import { TraceHistory } from "../../actions/run/routes/remoteproc/trace.ts";
 import { inBoardSizes } from "../../actions/run/verdict/board-sizes.ts";
 import { applyLimits } from "../../actions/run/verdict/limits.ts";
+import { Matcher } from "../../actions/run/verdict/matcher.ts";
 import { judgeOutputs } from "../../actions/run/verdict/outputs.ts";
 import { patternsOf, readPatterns } from "../../actions/run/verdict/patterns.ts";
 import { readRecords } from "../../actions/run/verdict/records.ts";
 import { explainStatus } from "../../actions/run/verdict/status.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
-import { parsePattern, type VerdictSettings, verdictSettings } from "../../actions/settings/run.ts";
+import { parsePattern } from "../../actions/settings/patterns.ts";
+import { type VerdictSettings, verdictSettings } from "../../actions/settings/run.ts";
 import { CIFARNET_GOOD, TUTORIAL_END, TUTORIAL_GOOD, TUTORIAL_START } from "./support.ts";
 
 const settings = (given: Partial<VerdictSettings>) =>
   ({ expect: [], reject: [], ...given }) as VerdictSettings;
+
+const matcher = new Matcher(() => 60);
+afterAll(() => matcher.close());
+
+const judged = async (output: string, given: Partial<VerdictSettings>) =>
+  (await readPatterns({ output }, patternsOf(settings(given)), matcher)).outcome;
 
 describe("records", () => {
   const model = Buffer.from("model");
@@ -81,17 +89,16 @@ describe("records", () => {
 });
 
 describe("profiles", () => {
-  const read = (expectProfile: "tutorial" | "cifarnet", output: string) =>
-    readPatterns(output, patternsOf(settings({ expectProfile }))).outcome;
+  const read = (expectProfile: "tutorial" | "cifarnet", output: string) => judged(output, { expectProfile });
 
-  test("healthy lines with 'error' and 'fault' pass", () => {
-    expect(read("tutorial", TUTORIAL_GOOD).verdict).toBe("pass");
-    expect(read("cifarnet", CIFARNET_GOOD).verdict).toBe("pass");
+  test("healthy lines with 'error' and 'fault' pass", async () => {
+    expect((await read("tutorial", TUTORIAL_GOOD)).verdict).toBe("pass");
+    expect((await read("cifarnet", CIFARNET_GOOD)).verdict).toBe("pass");
   });
 
-  test("the closing banner alone does not", () => {
-    expect(read("tutorial", TUTORIAL_START + TUTORIAL_END).verdict).toBe("fail");
-    expect(read("cifarnet", "Program complete, exiting.\r\n").verdict).toBe("fail");
+  test("the closing banner alone does not", async () => {
+    expect((await read("tutorial", TUTORIAL_START + TUTORIAL_END)).verdict).toBe("fail");
+    expect((await read("cifarnet", "Program complete, exiting.\r\n")).verdict).toBe("fail");
   });
 
   test.each([
@@ -104,8 +111,8 @@ describe("profiles", () => {
     "E [method.cpp:1] Backend EthosUBackend is not registered.",
     "E: NPU error(s) occured during inference.",
     "I: Test Case 3: bus_status_error 0x1, status 0x24",
-  ])("%s fails an otherwise good run of the tutorial", (line) => {
-    expect(read("tutorial", `${TUTORIAL_GOOD}${line}\n`)).toMatchObject({
+  ])("%s fails an otherwise good run of the tutorial", async (line) => {
+    expect(await read("tutorial", `${TUTORIAL_GOOD}${line}\n`)).toMatchObject({
       verdict: "fail",
       message: `The firmware printed: ${line}`,
     });
@@ -115,12 +122,12 @@ describe("profiles", () => {
     CIFARNET_GOOD.replace("cat", "dog"),
     CIFARNET_GOOD.replace("cat", "catamaran"),
     `Microcode version mismatch!\r\n${CIFARNET_GOOD}`,
-  ])("CifarNet fails on another label or microcode (%#)", (output) => {
-    expect(read("cifarnet", output).verdict).toBe("fail");
+  ])("CifarNet fails on another label or microcode (%#)", async (output) => {
+    expect((await read("cifarnet", output)).verdict).toBe("fail");
   });
 
-  test("a fault's registers are picked up", () => {
-    expect(read("tutorial", "BF PC=0ffe1234 LR=0ffe0479 BFAR=00000000\n").fault).toEqual([
+  test("a fault's registers are picked up", async () => {
+    expect((await read("tutorial", "BF PC=0ffe1234 LR=0ffe0479 BFAR=00000000\n")).fault).toEqual([
       { register: "PC", address: 0x0ffe1234 },
       { register: "LR", address: 0x0ffe0479 },
     ]);
@@ -128,27 +135,47 @@ describe("profiles", () => {
 });
 
 describe("patterns", () => {
-  test("keep what other lists drop, and are plain text unless between slashes", () => {
+  test("keep what other lists drop, and are plain text unless between slashes", async () => {
     const reject = parseInput(verdictSettings.reject, "# panic\r\n- a.c,\n\n/^e\\d+$/i", "", "reject");
-    const verdicts = ["# panic", "- a.c,", "- abc,", "E42"].map(
-      (line) => readPatterns(line, { expect: [], reject }).outcome.verdict,
-    );
+    const verdicts = [];
+    for (const line of ["# panic", "- a.c,", "- abc,", "E42"])
+      verdicts.push((await judged(line, { reject })).verdict);
     expect(verdicts).toEqual(["fail", "fail", "flashed", "fail"]);
   });
+
+  test.each([
+    ["/error/gi", "ok\nError\n", true],
+    ["/^error$/m", "ok\nerror\n", true],
+    ["/\\p{Lu}{4}/u", "ÉÉÉÉ", true],
+    ["/dev/null", "cannot open /dev/null", true],
+    ["/dev/null", "dev", false],
+    ["FAILED", "\x1b[1;31mFAI\x1b[0mLED\n", true],
+    ["31", "\x1b[31mred\n", false],
+    ["/\\x1b\\[31m/", "\x1b[31mred\n", true],
+    ["/^x+$/", `${"x".repeat(5000)}y`, false],
+    ["/begin.*end/", `begin${"x".repeat(5000)}end`, true],
+    ["bad", "et-cm33 data: 00bad0\n", false],
+    ["et-cm33 demo", "et-cm33  demo\n", true],
+  ])("%s (%#)", async (source, output, isFound) => {
+    const { verdict } = await judged(output, { reject: [parsePattern(source)] });
+    expect(verdict).toBe(isFound ? "fail" : "flashed");
+  });
+
+  test.each(["/a.b/s", "/error/y", "/error/I", "/error/gix", "/error/q", "/a|b/foo"])(
+    "%s is refused for its flag, and is never plain text",
+    (source) => expect(() => parsePattern(source)).toThrow("has the flag"),
+  );
 
   test("that are broken, or match anything, are refused", () => {
     expect(() => parsePattern("/(/")).toThrow("Leave out the slashes");
     expect(() => parsePattern("/ok|/")).toThrow("proves nothing");
   });
 
-  test("are found anywhere in a line that never ends", () => {
-    for (const before of [1995, 1_000_000])
-      expect(
-        readPatterns(
-          `${"x".repeat(before)}assert failed${"x".repeat(5000)}`,
-          patternsOf(settings({ expectProfile: "tutorial" })),
-        ).outcome.message,
-      ).toContain("assert failed");
+  test("are found anywhere in a line that never ends", async () => {
+    for (const before of [1995, 1_000_000]) {
+      const output = `${"x".repeat(before)}assert failed${"x".repeat(5000)}`;
+      expect((await judged(output, { expectProfile: "tutorial" })).message).toContain("assert failed");
+    }
   });
 
   test("see what the trace held before it was rewound", () => {
@@ -184,10 +211,7 @@ describe("outputs", () => {
         relativeTolerance: code === 6 ? 0.25 : 0,
       },
     ];
-    return judgeOutputs(
-      { runId: "", outputs: [{ dtype: code, data: Buffer.from(actual.buffer) }] },
-      { method: 0, inputs: [], outputs: [output], expected },
-    );
+    return judgeOutputs([{ dtype: code, data: Buffer.from(actual.buffer) }], [output], expected);
   };
 
   test.each([

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
 import type { Board } from "../../boards/boards.ts";
 import { FirmwareError } from "../../formats/errors.ts";
@@ -7,21 +9,27 @@ import { withScratchFolder } from "../../host/files.ts";
 import { requireTool } from "../../host/system-tools.ts";
 import { collect, startTethered } from "../../host/tethered.ts";
 import { routeData } from "./board-data.ts";
-import { FirmwareEnded, RigError, type Route } from "./route.ts";
-import type { Trial } from "../trial.ts";
+import { GdbStub } from "./gdb-stub.ts";
+import { FirmwareEnded, FirmwareReset, RigError, type Route } from "./route.ts";
+import { printsRecords, type Trial } from "../trial.ts";
 
 /** The timer runs at 20 MHz, and an instruction takes a nanosecond. */
 const INSTRUCTIONS_PER_CYCLE = 50;
 
+const LOOPBACK = "127.0.0.1";
+
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
-function qemuArguments(machine: string, trial: Trial): string[] {
+function qemuArguments(machine: string, trial: Trial, port: number): string[] {
   return [
-    ...["-machine", machine, "-kernel", "firmware.elf", "-nodefaults", "-display", "none", "-no-reboot"],
+    ...["-machine", machine, "-kernel", "firmware.elf", "-nodefaults", "-display", "none"],
+    // A reset stops the machine, which the stub reports. QEMU connects to us, so no port of its own is open.
+    ...["-no-reboot", "-no-shutdown", "-S", "-gdb", "chardev:stub"],
+    ...["-chardev", `socket,id=stub,host=${LOOPBACK},port=${port},nodelay=on`],
     // Time follows the instruction count, so that cycle counts repeat.
     ...["-icount", "shift=0"],
     ...["-chardev", "stdio,id=console,mux=off,signal=off", "-serial", "chardev:console"],
     // Semihosting reaches the host's files, so firmware that has no use for it does not get it.
-    ...(trial.descriptor ? [] : ["-semihosting-config", "enable=on,target=native"]),
+    ...(printsRecords(trial.descriptor) ? [] : ["-semihosting-config", "enable=on,target=native"]),
     ...trial.writes.flatMap(({ name, address }) => [
       "-device",
       `loader,file=${name}.bin,addr=${address},force-raw=on`,
@@ -45,7 +53,7 @@ function endingOf(exitCode: number, messages: string): Error {
 export function qemuRoute(board: Board): Route {
   const { machine } = routeData(board, "qemu");
   return {
-    mailbox: "write",
+    mailbox: "read-write",
     instructionsPerCycle: INSTRUCTIONS_PER_CYCLE,
     examine: () => Promise.resolve([{ name: "QEMU", ok: true, detail: requireTool("qemu-system-arm") }]),
     run: (trial, journal, watch) =>
@@ -53,7 +61,14 @@ export function qemuRoute(board: Board): Route {
         const program = requireTool("qemu-system-arm");
         fs.writeFileSync(path.join(folder, "firmware.elf"), trial.elf.bytes);
         for (const { name, data } of trial.writes) fs.writeFileSync(path.join(folder, `${name}.bin`), data);
-        const qemu = startTethered(program, qemuArguments(machine, trial), { cwd: folder });
+        let stub: GdbStub | undefined;
+        const server = net.createServer((socket) => {
+          stub = new GdbStub(socket);
+          server.close();
+        });
+        await once(server.listen(0, LOOPBACK), "listening");
+        const { port } = server.address() as net.AddressInfo;
+        const qemu = startTethered(program, qemuArguments(machine, trial, port), { cwd: folder });
         let output = "";
         qemu.stdout.setEncoding("utf8").on("data", (chunk: string) => (output += chunk));
         // Semihosting prints on stderr, among QEMU's own messages.
@@ -66,15 +81,19 @@ export function qemuRoute(board: Board): Route {
           return await watch({
             silenceHint: "The console is the first UART. Check that the firmware is linked for this board.",
             send: (bytes) => void qemu.stdin.write(bytes),
+            readMemory: async (range) => (await stub?.read(range)) ?? new Uint8Array(),
+            writeMemory: async (address, data) => stub?.write(address, data),
             read() {
+              if (stub?.hasShutDown && isAllRead) throw new FirmwareReset();
               if (exitCode !== undefined && isAllRead) throw endingOf(exitCode, messages());
-              isAllRead = exitCode !== undefined;
+              isAllRead = exitCode !== undefined || stub?.hasShutDown === true;
               // Writing its core dump can delay QEMU's exit.
               if (messages().includes("R15=")) throw endingOf(-1, messages());
-              return trial.descriptor ? output : printed();
+              return printsRecords(trial.descriptor) ? output : printed();
             },
           });
         } finally {
+          server.close();
           await qemu.kill();
           journal("QEMU", messages().replace(/^.*has no peer\n/gm, ""));
         }

@@ -1,5 +1,6 @@
 // What every way of loading firmware has in common.
 import { FirmwareError, UserError } from "../../formats/errors.ts";
+import type { Range } from "../../formats/ranges.ts";
 import type { Trial } from "../trial.ts";
 import type { CodePlace } from "../verdict/outcome.ts";
 
@@ -37,10 +38,7 @@ export class BeyondEmulator extends UserError {
   }
 }
 
-export interface Range {
-  address: number;
-  size: number;
-}
+export type { Range };
 
 /** An app's messages, where they do not share the console. */
 export interface MessageLink {
@@ -88,7 +86,7 @@ export interface RigCheck {
 }
 
 export interface Route {
-  /** Whether the host can put a request in the core's memory before it starts, and take the reply from there. */
+  /** `write`: the host can fill the core's memory before a start. `read-write`: the target also reads and writes it. */
   mailbox: "read-write" | "write" | "none";
   /** On an emulator, how many instructions the firmware's timer counts as one cycle. */
   instructionsPerCycle?: number;

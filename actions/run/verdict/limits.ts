@@ -1,4 +1,5 @@
 import { formatBytes } from "../../formats/units.ts";
+import { publicName } from "../../settings/input.ts";
 import type { UseLimit, VerdictSettings } from "../../settings/run.ts";
 import type { MemoryUse, Outcome } from "./outcome.ts";
 
@@ -50,11 +51,27 @@ export function applyLimits(outcome: Outcome, settings: VerdictSettings): Outcom
   return problems.length === 0 ? outcome : { ...outcome, verdict: "fail", message: problems.join("\n") };
 }
 
-/** The inputs that asked for a check which this run cannot vouch for. */
+const CHECKS = [
+  "input",
+  "expectedOutput",
+  "testSet",
+  "minAccuracy",
+  "maxAccuracyDrop",
+  "expect",
+  "reject",
+  "expectProfile",
+  "messages",
+  "maxInferenceTime",
+  "maxStackUse",
+  "maxPoolUse",
+] as const;
+
+/** The names of the inputs that are set, and that only a run can honour. */
+export function givenChecks(settings: VerdictSettings): string[] {
+  return CHECKS.filter((key) => [settings[key] ?? []].flat().length > 0).map(publicName);
+}
+
+/** Those that this run cannot vouch for. */
 export function uncheckedLimits(settings: VerdictSettings, emulated: boolean, isJudged: boolean): string[] {
-  return Object.entries({
-    "max-inference-time": settings.maxInferenceTime !== undefined && (emulated || !isJudged),
-    "max-stack-use": settings.maxStackUse !== undefined && !isJudged,
-    "max-pool-use": settings.maxPoolUse !== undefined && !isJudged,
-  }).flatMap(([name, isUnchecked]) => (isUnchecked ? [name] : []));
+  return givenChecks(settings).filter((name) => !isJudged || (emulated && name === "max-inference-time"));
 }

@@ -1,12 +1,14 @@
 import type { Reply } from "../../formats/mailbox.ts";
 import { dtypeOfCode } from "../../formats/pte/dtypes.ts";
-import { describeValue } from "../../formats/pte/program.ts";
+import { describeValue, type Tensor } from "../../formats/pte/program.ts";
 import { groupDigits } from "../../formats/units.ts";
-import { rowMajorIndices, type Scalar, valuesOf } from "../tensor-values.ts";
-import type { ExpectedTensor, Workload } from "../workload.ts";
+import type { ReferenceTensor, Tolerance } from "../../model/reference.ts";
+import { rowMajorIndices, type Scalar, valuesOf } from "../workloads/tensor-values.ts";
 import { failed, type Outcome, type OutputReport } from "./outcome.ts";
 
 const SHOWN_VALUES = 16;
+
+type ExpectedTensor = ReferenceTensor & Tolerance;
 
 /** The shortest form that still tells float32 values apart. JSON has no NaN, so that is a word. */
 function shown(value: Scalar): number | string {
@@ -17,7 +19,7 @@ function shown(value: Scalar): number | string {
 }
 
 /** Infinity when only one of the two is NaN or infinite. */
-function distance(actual: Scalar, expected: Scalar): number {
+export function distance(actual: Scalar, expected: Scalar): number {
   if (typeof actual === "bigint" && typeof expected === "bigint") return Math.abs(Number(actual - expected));
   if (actual === expected || Object.is(actual, expected)) return 0;
   const difference = Math.abs(Number(actual) - Number(expected));
@@ -45,13 +47,15 @@ function compare(
 }
 
 /** Compares every value of every output. */
-export function judgeOutputs(reply: Reply, { outputs: tensors, expected }: Workload): Outcome {
-  if (reply.outputs.length !== tensors.length)
-    return failed(
-      `The firmware returned ${reply.outputs.length} output(s), and the model has ${tensors.length}.`,
-    );
+export function judgeOutputs(
+  returned: Reply["outputs"],
+  tensors: Tensor[],
+  expected?: ExpectedTensor[],
+): Outcome {
+  if (returned.length !== tensors.length)
+    return failed(`The firmware returned ${returned.length} output(s), and the model has ${tensors.length}.`);
   const problems: string[] = [];
-  const outputs = reply.outputs.map(({ dtype: code, data }, index): OutputReport => {
+  const outputs = returned.map(({ dtype: code, data }, index): OutputReport => {
     const dtype = dtypeOfCode(code) ?? "uint8";
     const values = valuesOf(dtype, data);
     const report = { dtype, count: values.length, values: values.slice(0, SHOWN_VALUES).map(shown) };
@@ -77,4 +81,24 @@ export function judgeOutputs(reply: Reply, { outputs: tensors, expected }: Workl
     ? `The outputs are as expected (${groupDigits(total)} ${total === 1 ? "value" : "values"}).`
     : "The model ran. Its outputs were not checked: there are no expected outputs.";
   return { verdict: "pass", message, outputs, outputsChecked };
+}
+
+/** A sequence shows its first wrong step, or else its first step with the largest errors of all. */
+export function judgeSteps(steps: readonly Outcome[]): Outcome {
+  const [first = failed("The firmware returned no outputs.")] = steps;
+  if (steps.length <= 1) return first;
+  const wrong = steps.filter(({ verdict }) => verdict !== "pass");
+  if (wrong[0]) {
+    const message = `${wrong.length} of ${steps.length} steps are wrong. In step ${steps.indexOf(wrong[0]) + 1}: ${wrong[0].message}`;
+    return { ...wrong[0], message, steps: steps.length };
+  }
+  return {
+    ...first,
+    message: first.message.replace(/\)\.$/, ` in each of ${steps.length} steps).`),
+    steps: steps.length,
+    outputs: first.outputs?.map((output, index) => ({
+      ...output,
+      largestError: Math.max(...steps.map((step) => step.outputs?.[index]?.largestError ?? 0)),
+    })),
+  };
 }

@@ -9,6 +9,14 @@ import { explainStatus } from "./status.ts";
 const DAMAGE_SECONDS = 1;
 /** Firmware that is alive has cleared an earlier run's trace by then. */
 const STALE_SECONDS = 2;
+const FAILURE_SECONDS = 3;
+const UNSUMMED = "the console's checksum (the trace lost lines)";
+
+export interface RecordsReading extends Reading {
+  /** The start that echoed this run's id, while it runs or when it has passed. */
+  boot?: Boot;
+  isRunning?: boolean;
+}
 
 function all({ records }: Boot, kind: string): ConsoleRecord[] {
   return records.filter((record) => record.kind === kind);
@@ -18,16 +26,16 @@ function runIdOf(boot: Boot): string | undefined {
   return boot.verdict?.fields.run ?? all(boot, "run")[0]?.fields.id;
 }
 
+/** Firmware that goes on running repeats these records, and the last are the latest. */
 function measuresOf(boot: Boot): Partial<Outcome> {
-  const time = all(boot, "time")[0]?.fields;
+  const time = all(boot, "time").at(-1)?.fields;
+  const pools = new Map(all(boot, "pool").map(({ fields }) => [fields.name ?? "", fields]));
+  const timed = time?.count === "0" ? undefined : time;
   return {
-    cycles: time && Number(time.cycles),
-    inferenceSeconds: Number(time?.hz) > 0 ? Number(time?.cycles) / Number(time?.hz) : undefined,
-    memory: all(boot, "pool").map(({ fields }) => ({
-      name: fields.name ?? "",
-      used: Number(fields.used),
-      size: Number(fields.size),
-    })),
+    inferences: time?.count === undefined ? undefined : Number(time.count),
+    cycles: timed && Number(timed.cycles),
+    inferenceSeconds: Number(timed?.hz) > 0 ? Number(timed?.cycles) / Number(timed?.hz) : undefined,
+    memory: [...pools].map(([name, { used, size }]) => ({ name, used: Number(used), size: Number(size) })),
   };
 }
 
@@ -54,19 +62,34 @@ function failureOf(boot: Boot): Outcome {
     const address = fault?.[register.toLowerCase()];
     return address === undefined ? [] : [{ register, address: Number(address) }];
   });
+  const instruction = boot.records.find(({ fields }) => fields.instruction)?.fields.instruction;
   return {
     ...failed(reasons.join("\n") || "The firmware reported a failure."),
     ...measuresOf(boot),
     fault: places.length > 0 ? places : undefined,
+    failedInstruction: instruction === undefined ? undefined : Number(instruction),
   };
 }
 
-function judgeOwnBoot(boot: Boot, { buildId, model, serialRequest }: Exchange): Outcome {
+/** A failure that the records show, with or without a verdict. */
+export function failureIn(boot: Boot): Reading | undefined {
+  const isBad = ({ kind, fields }: ConsoleRecord): boolean =>
+    kind === "error" || kind === "fault" || fields.result === "fail";
+  if (!boot.records.some(isBad)) return undefined;
+  // A self-test goes on after a failed check, and its verdict lists them all.
+  return { outcome: failureOf(boot), holdSeconds: boot.verdict ? 0 : FAILURE_SECONDS };
+}
+
+function wrongBuild(build: string, { buildId }: Exchange): Outcome {
+  return errored(
+    `The board runs build ${build}, and the ELF is build ${buildId}: the firmware was not replaced.`,
+  );
+}
+
+function judgeOwnBoot(boot: Boot, exchange: Exchange): Outcome {
+  const { buildId, model, serialRequest } = exchange;
   const { build = "none", result, model: seen = "none" } = boot.verdict?.fields ?? {};
-  if (build !== buildId)
-    return errored(
-      `The board runs build ${build}, and the ELF is build ${buildId}: the firmware was not replaced.`,
-    );
+  if (build !== buildId) return wrongBuild(build, exchange);
   const wanted = model && checksum(model);
   if (wanted !== undefined && seen !== wanted && (seen !== "none" || result === "pass")) {
     const where = serialRequest ? "flash" : "memory";
@@ -78,6 +101,7 @@ function judgeOwnBoot(boot: Boot, { buildId, model, serialRequest }: Exchange): 
   return {
     verdict: "pass",
     message: model ? "The model ran." : "The firmware's checks passed.",
+    notChecked: boot.intact ? undefined : [UNSUMMED],
     ...measuresOf(boot),
   };
 }
@@ -94,11 +118,7 @@ function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeSta
     return wait(failed(`The firmware never echoed this run's id. ${cause}`));
   }
   if (!mayBeStale && build !== undefined && build !== exchange.buildId && boot.intact)
-    return wait(
-      errored(
-        `The board runs build ${build}, and the ELF is build ${exchange.buildId}: the firmware was not replaced.`,
-      ),
-    );
+    return wait(wrongBuild(build, exchange));
   if (all(boot, "error").some(({ fields }) => fields.stage === "request"))
     return {
       outcome: errored("The request reached the firmware damaged."),
@@ -116,21 +136,30 @@ function judgeAnonymousBoot(boot: Boot | undefined, exchange: Exchange, mayBeSta
   return { outcome: { ...failure, message }, holdSeconds: STALE_SECONDS };
 }
 
-/** Also returns the start that passed, which holds the reply when that is printed. */
-export function readRecords(
-  output: string,
-  exchange: Exchange,
-  mayBeStale: boolean,
-): Reading & { passed?: Boot } {
+function judgeUnfinished(boot: Boot, exchange: Exchange, hasRestarted: boolean): RecordsReading {
+  const after = `after its "${boot.records.at(-1)?.kind ?? ""}" record, and gave no verdict.`;
+  if (hasRestarted) return { outcome: failed(`The core restarted ${after}`), holdSeconds: Infinity };
+  const build = all(boot, "boot")[0]?.fields.build ?? "none";
+  if (build !== exchange.buildId) return { outcome: wrongBuild(build, exchange), holdSeconds: Infinity };
+  return (
+    failureIn(boot) ?? {
+      outcome: { ...failed(`The firmware hung ${after}`), ...measuresOf(boot) },
+      holdSeconds: Infinity,
+      ifPrinting: 'The firmware was still printing, and gave no verdict. Raise "timeout" if it needs longer.',
+      boot,
+      isRunning: true,
+    }
+  );
+}
+
+export function readRecords(output: string, exchange: Exchange, mayBeStale: boolean): RecordsReading {
   const boots = parseBoots(output);
   const own = boots.filter(({ records }) =>
     records.some(({ fields }) => (fields.id ?? fields.run) === exchange.runId),
   );
-  const whole = own.find(({ intact }) => intact);
-  if (whole) {
-    const outcome = judgeOwnBoot(whole, exchange);
-    return { outcome, holdSeconds: 0, passed: outcome.verdict === "pass" ? whole : undefined };
-  }
+  // A trace that scrolled was read from memory, so it lacks lines and has no damaged ones.
+  const whole = own.find((boot) => boot.intact || (boot.verdict && all(boot, "lost").length > 0));
+  if (whole) return { outcome: judgeOwnBoot(whole, exchange), holdSeconds: 0, boot: whole };
   const latest = own.at(-1);
   if (!latest) return judgeAnonymousBoot(boots.at(-1), exchange, mayBeStale);
   if (latest.verdict) {
@@ -138,10 +167,5 @@ export function readRecords(
       "The console's output arrived damaged: its checksum is wrong. Check the cable, and that nothing else reads the port.";
     return { outcome: errored(message), holdSeconds: DAMAGE_SECONDS };
   }
-  const restarted = all(boots.at(-1) ?? latest, "boot").length > 0 && boots.at(-1) !== latest;
-  const last = latest.records.at(-1)?.kind ?? "";
-  const message = restarted
-    ? `The core restarted after its "${last}" record, and gave no verdict.`
-    : `The firmware hung after its "${last}" record, and gave no verdict.`;
-  return { outcome: failed(message), holdSeconds: Infinity };
+  return judgeUnfinished(latest, exchange, boots.at(-1) !== latest);
 }

@@ -1,4 +1,6 @@
-import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
+import { UserError } from "../../formats/errors.ts";
+import { DTYPES, type Dtype } from "../../formats/pte/dtypes.ts";
+import type { Tensor } from "../../formats/pte/program.ts";
 
 export type Scalar = number | bigint;
 
@@ -92,4 +94,30 @@ export function rowMajorIndices(shape: readonly number[], dimOrder: readonly num
     indices = indices.flatMap((base) => steps.map((step) => base + step));
   }
   return indices;
+}
+
+export function valueCount({ dtype, bytes }: Tensor): number {
+  return bytes / codecOf(dtype).bytes;
+}
+
+/** Turns all of a tensor's values, in row-major order, into its bytes. `label` opens messages. */
+export function encoderFor(tensor: Tensor, label: string): (values: readonly number[]) => Buffer {
+  const codec = codecOf(tensor.dtype);
+  const count = valueCount(tensor);
+  const order = rowMajorIndices(tensor.shape, tensor.dimOrder);
+  const parts = count / order.length;
+  return (values) => {
+    const data = Buffer.alloc(tensor.bytes);
+    for (let place = 0; place < count; place++) {
+      const value = values[(order[Math.floor(place / parts)] ?? 0) * parts + (place % parts)] ?? 0;
+      try {
+        codec.write(data, place * codec.bytes, value);
+      } catch {
+        throw new UserError(
+          `${label} holds ${value}, which ${tensor.dtype} cannot. Give values of that type.`,
+        );
+      }
+    }
+    return data;
+  };
 }

@@ -1,0 +1,85 @@
+// Takes an app through the steps of "messages".
+import { MAX_MESSAGE_BYTES } from "../../formats/console-messages.ts";
+import { UserError } from "../../formats/errors.ts";
+import { displayPath, readUserFile } from "../../host/files.ts";
+import type { MessageStep } from "../../settings/messages.ts";
+import type { Pattern } from "../../settings/patterns.ts";
+import type { MessageLink } from "../routes/route.ts";
+import type { Matcher } from "../verdict/matcher.ts";
+
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const SHOWN_REPLIES = 3;
+
+export type Turn = { message: Uint8Array; what: string } | { reply: Pattern };
+
+function piecesOf(file: string): Turn[] {
+  const content = readUserFile(file, "file to send", MAX_FILE_BYTES);
+  if (content.length === 0)
+    throw new UserError(`${displayPath(file)} is empty, so there is nothing to send.`);
+  const count = Math.ceil(content.length / MAX_MESSAGE_BYTES);
+  return Array.from({ length: count }, (_, index) => ({
+    message: content.subarray(index * MAX_MESSAGE_BYTES, (index + 1) * MAX_MESSAGE_BYTES),
+    what: `message ${index + 1} of ${count} from ${displayPath(file)}`,
+  }));
+}
+
+/** Reads the files, so that a missing one is refused before the firmware is loaded. */
+export function turnsOf(steps: readonly MessageStep[]): Turn[] {
+  return steps.flatMap((step) => {
+    if ("file" in step) return piecesOf(step.file);
+    return "text" in step ? { message: Buffer.from(step.text), what: `the message "${step.text}"` } : step;
+  });
+}
+
+export class Conversation {
+  /** All that the app has sent, as text. */
+  readonly replies: string[] = [];
+  readonly #turns: readonly Turn[];
+  readonly #link: MessageLink;
+  #done = 0;
+  /** Replies before this one have been matched or passed over. */
+  #unread = 0;
+  #isOpen = false;
+
+  constructor(turns: readonly Turn[], link: MessageLink) {
+    this.#turns = turns;
+    this.#link = link;
+  }
+
+  async #receive(): Promise<void> {
+    // C code often sends a string with its terminator, or with a newline for `cat`.
+    for (const reply of await this.#link.receive())
+      this.replies.push(
+        Buffer.from(reply)
+          .toString()
+          .replace(/[\0\r\n]+$/, ""),
+      );
+  }
+
+  async #take(turn: Turn, matcher: Matcher): Promise<boolean> {
+    if ("message" in turn)
+      return (this.#isOpen ||= await this.#link.isOpen()) && this.#link.send(turn.message);
+    const found = await matcher.find(turn.reply, this.replies.slice(this.#unread));
+    this.#unread += found + 1;
+    return found >= 0;
+  }
+
+  /** Goes as far as the app lets it now, and says whether anything happened. */
+  async advance(matcher: Matcher): Promise<boolean> {
+    const before = this.#done + this.replies.length;
+    await this.#receive();
+    for (let turn; (turn = this.#turns[this.#done]) && (await this.#take(turn, matcher));) this.#done++;
+    return this.#done + this.replies.length > before;
+  }
+
+  /** What is still to happen. Undefined when all has. */
+  get pending(): string | undefined {
+    const turn = this.#turns[this.#done];
+    if (!turn) return undefined;
+    if ("message" in turn)
+      return `The app did not take ${turn.what}.${this.#isOpen ? "" : " It never began to receive messages."}`;
+    const others = this.replies.slice(this.#unread).slice(-SHOWN_REPLIES);
+    const said = others.map((reply) => JSON.stringify(reply.slice(0, 100))).join(", ");
+    return `The app did not reply "${turn.reply.source}". ${said ? `Its last replies were ${said}.` : "It sent nothing."}`;
+  }
+}

@@ -1,0 +1,77 @@
+// A test set as a workload: its samples in the firmware's form, and the firmware's outputs in PyTorch's.
+import { FirmwareError } from "../../formats/errors.ts";
+import { DTYPES } from "../../formats/pte/dtypes.ts";
+import { describeValue, isTensor, type Tensor } from "../../formats/pte/program.ts";
+import type { Quantization } from "../../model/sidecar.ts";
+import { Score } from "../verdict/accuracy.ts";
+import type { NpzArray } from "./npz.ts";
+import { encoderFor, rowMajorIndices, valuesOf } from "./tensor-values.ts";
+import { namesItsClass, type TestSet } from "./test-set.ts";
+import { methodOf, type RunModel, type Workload } from "./workload.ts";
+
+/** As ExecuTorch's kernel does it: in float32, with halves to even. */
+export function quantize(value: number, { scale, zeroPoint, min, max }: Quantization): number {
+  const scaled = Math.fround(value * Math.fround(1 / Math.fround(scale)));
+  const rounded = Math.abs(scaled % 1) === 0.5 ? 2 * Math.round(scaled / 2) : Math.round(scaled);
+  return Math.min(max, Math.max(min, rounded + zeroPoint));
+}
+
+function inputReader(
+  array: NpzArray,
+  tensor: Tensor,
+  quantization?: Quantization | null,
+): () => Promise<Buffer> {
+  const next = array.rows();
+  const encode = encoderFor(tensor, array.label);
+  if (!quantization || array.dtype === tensor.dtype) return async () => encode(await next());
+  return async () => encode((await next()).map((value) => quantize(value, quantization)));
+}
+
+function outputDecoder(tensor: Tensor, quantization?: Quantization | null): (data: Buffer) => number[] {
+  const { scale = 1, zeroPoint = 0 } = quantization ?? {};
+  const order = rowMajorIndices(tensor.shape, tensor.dimOrder);
+  return (data) => {
+    const values = new Array<number>(order.length);
+    valuesOf(tensor.dtype, data).forEach((value, place) => {
+      values[order[place] ?? place] = (Number(value) - zeroPoint) * scale;
+    });
+    return values;
+  };
+}
+
+export function sampleWorkload(model: RunModel, set: TestSet): Workload {
+  const method = methodOf(model);
+  const [inputs, outputs] = [method.inputs.filter(isTensor), method.outputs.filter(isTensor)];
+  const quantization = model.sidecar?.quantization;
+  const readers = inputs.flatMap((tensor, index) =>
+    set.inputs[index] ? inputReader(set.inputs[index], tensor, quantization?.inputs[index]) : [],
+  );
+  const decoders = outputs.map((tensor, index) => ({
+    tensor,
+    decode: outputDecoder(tensor, quantization?.outputs[index]),
+  }));
+  const nextLabel = set.labels?.rows();
+  const nextFloats = set.floatOutputs?.map((array) => array.rows());
+  const score = new Score(outputs[0] !== undefined && namesItsClass(model, outputs[0]));
+  return {
+    method: model.program.methods.indexOf(method),
+    inputBytes: inputs.map(({ bytes }) => bytes),
+    outputBytes: outputs.map(({ bytes }) => bytes),
+    count: set.samples,
+    unit: "sample",
+    next: () => Promise.all(readers.map((read) => read())),
+    async take(returned) {
+      const values = decoders.map(({ tensor, decode }, index) => {
+        const output = returned[index];
+        if (output?.dtype === DTYPES[tensor.dtype].code && output.data.length === tensor.bytes)
+          return decode(output.data);
+        throw new FirmwareError(
+          `The firmware's output ${index} is not the model's ${describeValue(tensor)}.`,
+        );
+      });
+      const floats = nextFloats && (await Promise.all(nextFloats.map((next) => next())));
+      score.add(values, (await nextLabel?.())?.[0], floats);
+    },
+    outcome: () => ({ verdict: "pass", message: "", accuracy: score.accuracy() }),
+  };
+}

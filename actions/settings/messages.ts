@@ -1,0 +1,24 @@
+import { UserError } from "../formats/errors.ts";
+import { MAX_MESSAGE_BYTES } from "../formats/console-messages.ts";
+import { parsePath } from "./input.ts";
+import { parsePattern, type Pattern, verbatimList } from "./patterns.ts";
+
+export type MessageStep = { text: string } | { file: string } | { reply: Pattern };
+
+function parseStep(line: string, base: string): MessageStep {
+  const [, verb, rest = ""] = /^(?:- +)?(send|send-file|expect):?\s+(.+)$/.exec(line) ?? [];
+  if (verb === "expect") return { reply: parsePattern(rest) };
+  if (verb === "send-file") return { file: parsePath(rest, base) };
+  if (verb === undefined)
+    throw new UserError(
+      `"${line.slice(0, 60)}" is no step. Write "send TEXT", "send-file PATH" or "expect PATTERN".`,
+    );
+  if (Buffer.byteLength(rest) > MAX_MESSAGE_BYTES)
+    throw new UserError(`A message holds ${MAX_MESSAGE_BYTES} bytes. Use "send-file" for more.`);
+  return { text: rest };
+}
+
+export const messagesInput = verbatimList(
+  "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a reply.",
+  parseStep,
+);
