@@ -30,7 +30,11 @@ function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Component
   });
   // An SDK that was already on the machine does not say which projects it holds.
   if (sdk?.projects.length === 0)
-    components.push({ name: "mcuxsdk", version: sdk.version, licenseFiles: [] });
+    components.push({
+      name: sdk.kind === "plain" ? "sdk" : "mcuxsdk",
+      version: sdk.version,
+      licenseFiles: [],
+    });
   if (neutron) {
     components.push({
       name: NEUTRON_PACKAGE,

@@ -14,12 +14,16 @@ export interface Remote {
   /** A URL, or the absolute path of a repository. */
   url: string;
   token?: string;
+  /** The token only lifts GitHub's limit on anonymous fetches. */
+  isTokenOptional?: boolean;
 }
 
 const ATTEMPTS = 3;
 const FIRST_ANSWER_SECONDS = 10;
 const PASSING_FAULT =
   /early EOF|RPC failed|unexpected disconnect|Connection reset|error: (5\d\d|429)|too slow/i;
+/** GitHub throttles with these too. Git answers a 401 by asking for a name. */
+const REFUSAL = /could not read Username|Authentication failed|error: 40[13]|HTTP 40[13]/i;
 /** A folder serves what GitHub serves. Compressing for a pipe would only cost time. */
 const LOCAL_SERVER =
   "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true -c pack.window=0 -c pack.compression=0 upload-pack";
@@ -39,11 +43,23 @@ export function mirrored(url: string, mirror: string | undefined): string {
 export interface GitSettings {
   gitMirror?: string;
   gitToken?: string;
+  githubToken?: string;
+}
+
+/** Whether `url` is on the GitHub that this job runs on, which is the only one that knows its token. */
+function isOnGitHub(url: string): boolean {
+  return url.startsWith(`${process.env.GITHUB_SERVER_URL ?? "https://github.com"}/`);
 }
 
 /** Where to ask for the repository that the world knows as `url`. */
 export function remoteFor(url: string, settings: GitSettings): Remote {
-  return { url: mirrored(url, settings.gitMirror), token: settings.gitToken };
+  const { gitMirror, gitToken, githubToken } = settings;
+  const jobToken = gitMirror === undefined && isOnGitHub(url) ? githubToken : undefined;
+  return {
+    url: mirrored(url, gitMirror),
+    token: gitToken ?? jobToken,
+    isTokenOptional: gitToken === undefined,
+  };
 }
 
 /** An address without its user and password, for keys and records. */
@@ -123,12 +139,16 @@ async function runGit(
 ): Promise<string> {
   const isFirstContact = /^https?:/.test(remote.url) && (args[0] === "fetch" || args[0] === "ls-remote");
   let result: Finished;
+  let wasRefused = false;
   for (let attempt = 1; ; attempt++) {
+    // A stale GITHUB_TOKEN must not close a public repository.
+    const asked = attempt === ATTEMPTS && remote.isTokenOptional && wasRefused ? { url: remote.url } : remote;
     result = await (isFirstContact
-      ? runUntilAnswered(remote, args, options.cwd)
-      : tryRun(requireTool("git"), args, { ...options, env: gitEnvironment(remote) }));
+      ? runUntilAnswered(asked, args, options.cwd)
+      : tryRun(requireTool("git"), args, { ...options, env: gitEnvironment(asked) }));
     if (result.exitCode === 0) return result.stdout;
-    if (attempt === ATTEMPTS || !PASSING_FAULT.test(result.output)) break;
+    wasRefused = isOnGitHub(remote.url) && REFUSAL.test(result.output);
+    if (attempt === ATTEMPTS || !(wasRefused || PASSING_FAULT.test(result.output))) break;
     await sleep(attempt * 1000);
   }
   const fix = /No space left|quota exceeded|write error|(unable|failed) to write/i.test(result.output)

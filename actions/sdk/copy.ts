@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { UserError } from "../formats/errors.ts";
 import { RECEIPT_NAME } from "../host/cache/receipt.ts";
-import { buildFolderAtomically, writeFileAtomically } from "../host/files.ts";
+import { buildFolderAtomically, displayPath, isInside, writeFileAtomically } from "../host/files.ts";
 import { sha256 } from "../host/hash.ts";
 import { withLock } from "../host/lock.ts";
 import { timed } from "../host/progress.ts";
@@ -70,6 +71,25 @@ export function writeRecord(parent: string, record: SdkRecord): void {
   writeFileAtomically(path.join(parent, RECORD_NAME), `${JSON.stringify(record, null, 2)}\n`);
 }
 
+/** Only an earlier copy of ours is replaced, and never the SDK that is being copied. */
+function refuseToReplace(parent: string, original: Original, setting: string): void {
+  const refuse = (problem: string): never => {
+    throw new UserError(`${displayPath(parent)} ${problem}, or choose another "${setting}".`);
+  };
+  if (!fs.existsSync(parent)) return;
+  if (!fs.statSync(parent).isDirectory()) refuse("is a file. Remove it");
+  if (isInside(fs.realpathSync(parent), fs.realpathSync(original.sdk.root)))
+    refuse("holds the SDK that is to be copied there. Move that SDK");
+  const projects = readRecord(parent)?.projects;
+  const ours = projects && [
+    RECORD_NAME,
+    "mcuxsdk",
+    ...projects.map((project) => /^\.\.\/([^/]+)/.exec(project.path)?.[1]),
+  ];
+  const other = fs.readdirSync(parent).find((name) => !ours?.includes(name));
+  if (other !== undefined) refuse(`holds other files, such as ${other}. Move them`);
+}
+
 /**
  * A private copy of an SDK in `parent`, with `patches` applied. A copy that was made from the same
  * things is left as it is, and any other is replaced.
@@ -77,14 +97,16 @@ export function writeRecord(parent: string, record: SdkRecord): void {
 export async function providePrivateCopy(
   original: Original,
   parent: string,
-  { board, patches = [], fresh }: { board: string; patches?: readonly Patch[]; fresh: boolean },
+  options: { board: string; patches?: readonly Patch[]; fresh: boolean; setting?: string },
 ): Promise<Sdk> {
+  const { board, patches = [], fresh, setting = "output-dir" } = options;
   const id = copyId(original, patches);
   const isCurrent = (): boolean =>
     readRecord(parent)?.id === id && fs.existsSync(path.join(parent, "mcuxsdk"));
   if (isCurrent() && !fresh) return openSdk(parent);
   return withLock(parent, "a copy of the SDK", async () => {
     if (isCurrent() && !fresh) return openSdk(parent);
+    refuseToReplace(parent, original, setting);
     await timed("Copying the SDK", () =>
       buildFolderAtomically(parent, async (folder) => {
         await copyFiles(original, folder);

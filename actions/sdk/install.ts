@@ -5,18 +5,22 @@ import { publicUrl } from "../host/git.ts";
 import { withProgress } from "../host/progress.ts";
 import { recipeDigest } from "../host/recipe-digest.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
-import { planSdk } from "./plan.ts";
+import { planRepository, planSdk } from "./plan.ts";
 import type { SdkProfile } from "./profile.ts";
-import { checkSdk, type Sdk } from "./sdk.ts";
+import { checkSdk, kindOf, type Sdk } from "./sdk.ts";
 
 /** The unpatched SDK, in the cache. Other jobs share it: never write there. */
 export async function installSdk(
-  settings: SdkSettings,
+  given: SdkSettings,
   board: Board,
   profile: SdkProfile,
 ): Promise<Sdk & Pick<Entry, "id" | "origin">> {
-  const plan = await planSdk(settings, profile);
-  const label = `MCUXpresso SDK ${plan.version} for ${board.id}`;
+  // A board's own repository counts as one that the user named, which may have the token.
+  const settings = { ...given, sdkManifest: profile.git ?? given.sdkManifest };
+  const plan = await (profile.git === undefined
+    ? planSdk(settings, profile)
+    : planRepository(profile.git, settings, profile));
+  const label = `${profile.git === undefined ? "MCUXpresso " : ""}SDK ${plan.version} for ${board.id}`;
   const entry = await provide(
     {
       kind: "sdk",
@@ -43,6 +47,7 @@ export async function installSdk(
   return {
     id: entry.id,
     origin: entry.origin,
+    kind: kindOf(path.join(entry.path, "mcuxsdk")),
     root: path.join(entry.path, "mcuxsdk"),
     parent: entry.path,
     board: board.id,

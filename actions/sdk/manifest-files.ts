@@ -10,7 +10,7 @@ import type { ManifestFiles } from "./west-manifest.ts";
 
 /** A file that does not parse becomes its error message: it matters only if something imports it. */
 async function parseAll(folder: string, names: readonly string[]): Promise<ManifestFiles> {
-  const { parse } = await import("yaml");
+  const { parse } = (await import("yaml")).default;
   // A commit such as 1234e56... must not become a number.
   const options = {
     schema: "failsafe",

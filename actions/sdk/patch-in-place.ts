@@ -29,15 +29,16 @@ function refuseSharedTree(root: string): void {
   );
 }
 
-function findTree({ sdk, target }: Request): string {
+function findTree({ board, sdk, target }: Request): string {
   if (target !== undefined) {
     if (fs.statSync(target, { throwIfNoEntry: false })?.isDirectory()) return target;
     throw new UserError(`The target ${target} is not a folder. Check the path.`);
   }
-  const folder = namedOrExported(sdk);
+  const profile = board && sdkProfile(board);
+  const folder = namedOrExported(sdk ?? profile?.folder);
   if (folder === undefined)
     throw new UserError('There is no SDK to patch. Run setup-sdk first, or name one with "sdk".');
-  return openSdk(folder).root;
+  return openSdk(folder, profile).root;
 }
 
 function defaultPatches(request: Request, root: string): string[] {

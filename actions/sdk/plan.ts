@@ -25,7 +25,7 @@ export interface PlannedProject extends Pick<Project, "name" | "url" | "submodul
 /** Everything that decides which files an SDK has. */
 export interface Plan {
   version: string;
-  manifestCommit: string;
+  manifestCommit?: string;
   projects: PlannedProject[];
   /** Each list leaves paths out on its own. */
   exclusions: string[][];
@@ -97,6 +97,28 @@ function holdersOf(pattern: string, projects: readonly Project[]): Project[] {
   return [...innermost, ...projects.filter((project) => project.active && project.path.startsWith(fixed))];
 }
 
+function trimming(settings: SdkSettings, profile: SdkProfile): Pick<Plan, "exclusions" | "paths"> {
+  return {
+    exclusions: settings.sdkScope === "minimal" ? [profile.foreign, profile.unused] : [profile.foreign],
+    paths: [...new Set([...profile.paths, ...settings.sdkPaths])].sort(),
+  };
+}
+
+/** An SDK that is one repository, with its submodules. */
+export async function planRepository(url: string, settings: SdkSettings, profile: SdkProfile): Promise<Plan> {
+  const version = settings.sdkVersion ?? profile.version;
+  const commit = await pinRevision(url, version, gitSettingsFor(url, settings));
+  const project = {
+    name: path.basename(url, ".git"),
+    url,
+    commit,
+    path: ".",
+    submodules: true,
+    partial: false,
+  };
+  return { version, projects: [project], ...trimming(settings, profile) };
+}
+
 /** Reads the manifest, and chooses the projects and paths for a board. */
 export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promise<Plan> {
   const version = settings.sdkVersion ?? profile.version;
@@ -112,14 +134,13 @@ export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promi
     }),
   );
 
-  const isMinimal = settings.sdkScope === "minimal";
   const wanted = [
     ...profile.projects,
     ...settings.sdkProjects,
-    ...(isMinimal ? [] : boardProjects(all, files, profile)),
+    ...(settings.sdkScope === "minimal" ? [] : boardProjects(all, files, profile)),
   ];
   const whole = new Set(wanted.map((name) => findProject(name, all, version)));
-  const paths = [...new Set([...profile.paths, ...settings.sdkPaths])].sort();
+  const { exclusions, paths } = trimming(settings, profile);
   const holders = new Set(paths.flatMap((pattern) => holdersOf(pattern, all)));
   const projects = await Promise.all(
     all
@@ -133,6 +154,5 @@ export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promi
         partial: !whole.has(project),
       })),
   );
-  const exclusions = isMinimal ? [profile.foreign, profile.unused] : [profile.foreign];
   return { version, manifestCommit: top.commit, projects, exclusions, paths };
 }

@@ -8,7 +8,7 @@ import { outputFolder } from "../settings/output-folder.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
 import { cachedOriginal, copyId, foreignOriginal, type Original, providePrivateCopy } from "./copy.ts";
 import { installSdk } from "./install.ts";
-import { sdkProfile } from "./profile.ts";
+import { namesOwnSdk, sdkProfile } from "./profile.ts";
 import { provideSdkPython } from "./python.ts";
 import { checkSdk, openSdk, readRecord, rootVariable, type Sdk } from "./sdk.ts";
 
@@ -28,12 +28,11 @@ function chooseFolder(request: Request, original: Original): string {
   if (sdkFolder === undefined)
     return path.join(process.env.RUNNER_TEMP || outputFolder(request), `.sdk-${id.slice(0, 8)}`);
   const record = readRecord(sdkFolder);
-  const isFree = !fs.existsSync(sdkFolder) || fs.readdirSync(sdkFolder).length === 0;
-  if (isFree || record?.id === id) return sdkFolder;
-  const content = record
-    ? `another SDK (${record.version} for ${record.board}), perhaps with your edits`
-    : "other files";
-  throw new UserError(`${sdkFolder} holds ${content}. Remove it, or choose another "path".`);
+  // The copy is renamed into place, which would replace a link.
+  if (!record || record.id === id) return fs.existsSync(sdkFolder) ? fs.realpathSync(sdkFolder) : sdkFolder;
+  throw new UserError(
+    `${sdkFolder} holds another SDK (${record.version} for ${record.board}), perhaps with your edits. Remove it, or choose another "path".`,
+  );
 }
 
 /** An SDK that this job or user may patch, and the variables that NXP's projects read. */
@@ -51,24 +50,26 @@ export async function setupSdk(request: Request): Promise<SetUpSdk> {
       board: board.id,
       // A folder that the user chose may hold their work.
       fresh: request.fresh && request.sdkFolder === undefined,
+      setting: request.sdkFolder === undefined ? undefined : "path",
     });
 
   const provideSdk = async (): Promise<Omit<SetUpSdk, "environment">> => {
-    if (request.sdk === undefined) {
+    const named = request.sdk ?? profile.folder;
+    if (named === undefined) {
       const cached = await installSdk(request, board, profile);
       return { sdk: await copy(cachedOriginal(cached)), origin: cached.origin };
     }
-    const sdk = openSdk(request.sdk);
+    const sdk = openSdk(named, profile);
     checkSdk(sdk, profile);
-    // Projects append "/mcuxsdk" to the variable, so an SDK under another name is copied too.
-    const isUsableInPlace =
-      !process.env.RUNNER_TEMP && request.sdkFolder === undefined && path.basename(sdk.root) === "mcuxsdk";
+    // Projects append "/mcuxsdk" to the variable, so such an SDK under another name is copied too.
+    const isMisnamed = sdk.kind === "mcuxsdk" && path.basename(sdk.root) !== "mcuxsdk";
+    const isUsableInPlace = !process.env.RUNNER_TEMP && request.sdkFolder === undefined && !isMisnamed;
     return { sdk: isUsableInPlace ? sdk : await copy(foreignOriginal(sdk, profile)), origin: "machine" };
   };
 
   const [provided, python] = await Promise.allSettled([
     provideSdk(),
-    request.venv && provideSdkPython(request),
+    request.venv && !namesOwnSdk(profile) && provideSdkPython(request),
   ]);
   if (provided.status === "rejected") throw provided.reason;
   if (python.status === "rejected") throw python.reason;

@@ -1,5 +1,5 @@
 import { findBoard } from "../boards/boards.ts";
-import { file, location, program, secret, settings, single, toggle } from "./input.ts";
+import { file, type Input, location, program, secret, settings, single, toggle } from "./input.ts";
 
 export const boardSettings = settings({
   board: single(
@@ -17,9 +17,18 @@ export const cacheSettings = settings({
   fresh: toggle("Trust no cache: download and build everything again.", false),
 });
 
+export const githubToken: Input<string | undefined> = {
+  ...secret(
+    "The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.",
+    "GITHUB_TOKEN",
+  ),
+  actionDefault: "${{ github.token }}",
+};
+
 export const gitSettings = settings({
   gitMirror: location("A base URL or folder that holds every upstream repository as `<owner>/<name>`."),
   gitToken: secret("A token for private repositories.", "ET_CM33_GIT_TOKEN"),
+  githubToken,
 });
 
 export const pythonSettings = settings({

@@ -33,7 +33,7 @@ export const sdkSettings = {
   ...boardSettings,
   ...settings({
     sdk: file(
-      "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk` find theirs through `SdkRootDirPath`.",
+      "An SDK already on the machine: `mcuxsdk/`, the folder that holds it, or for a `project` NXP's packaged SDK. Steps after `setup-sdk` find theirs through `SdkRootDirPath`.",
     ),
     sdkVersion: single(
       "A tag, branch or commit of the SDK's manifest. Default: `v25.09.00` for `imx93`, `v26.06.00-LTS` for `rt700`.",

@@ -28,7 +28,7 @@ export default defineStep({
     const assignments = Object.entries(environment).map(([name, value]) => `${name}=${value}`);
     return {
       document: { ...places, version, manifestCommit, projects, origin, environment },
-      text: [`MCUXpresso SDK ${version}`, ...assignments].join("\n"),
+      text: [`${sdk.kind === "plain" ? "" : "MCUXpresso "}SDK ${version}`, ...assignments].join("\n"),
       outputs: { ...places, version, "cache-hit": origin.endsWith("-cache") },
       environment,
     };

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, it, vi } from "vitest";
 import { listFiles } from "../../actions/host/files.ts";
-import { ShallowClone } from "../../actions/host/git.ts";
+import { remoteFor, ShallowClone } from "../../actions/host/git.ts";
 import { sha256OfFolder } from "../../actions/host/hash.ts";
 import { gitSettingsFor } from "../../actions/sdk/git-token.ts";
 import { cli, cliJson, type CliOptions, startCli } from "../support/cli.ts";
@@ -231,6 +231,88 @@ describe("an SDK on the machine", () => {
     });
     expect(patched.json.root).toBe(copy.mcuxsdk);
     expect(fs.readFileSync(path.join(own.mcuxsdk, LINKER_SCRIPT), "utf8")).toBe(linkerScript);
+  });
+});
+
+describe("a copy replaces only a copy", () => {
+  it("and keeps the user's files that lie beside one, or in its place", async () => {
+    const cwd = scratch();
+    const { workspace, mcuxsdk } = await setUp([], { cwd });
+    fs.writeFileSync(path.join(workspace, "notes.txt"), "mine");
+    expect(await refusal(["--fresh"], { cwd })).toContain("holds other files, such as notes.txt");
+    fs.rmSync(mcuxsdk, { recursive: true });
+    expect(await refusal(["--path", workspace], { cwd })).toContain("notes.txt");
+    expect(await refusal(["--path", path.join(workspace, "notes.txt")], { cwd })).toContain("is a file");
+    expect(fs.readFileSync(path.join(workspace, "notes.txt"), "utf8")).toBe("mine");
+  });
+
+  it("and never the SDK that it is made from", async () => {
+    const cwd = scratch({ "app/main.c": "" });
+    const own = path.join(cwd, "build/imx93/.patched-sdk");
+    await setUp(["--path", own]);
+    const { code, stderr } = await cli(
+      [
+        "build-firmware",
+        "--board=imx93",
+        "--toolchain=system",
+        "--app=app",
+        "--sdk",
+        own,
+        "--patches=imx93-got",
+      ],
+      { cwd },
+    );
+    expect([code, stderr]).toEqual([2, expect.stringContaining("holds the SDK that is to be copied")]);
+  });
+
+  it("and goes through a link", async () => {
+    const [cwd, target] = [scratch(), scratch()];
+    fs.symlinkSync(target, path.join(cwd, "sdk"));
+    await setUp(["--path", "sdk"], { cwd });
+    expect(fs.readlinkSync(path.join(cwd, "sdk"))).toBe(target);
+    expect(fs.existsSync(path.join(target, "mcuxsdk", LINKER_SCRIPT))).toBe(true);
+  });
+});
+
+describe("the job's token", () => {
+  const JOB = `Basic ${Buffer.from("x-access-token:job-token").toString("base64")}`;
+
+  /** A board whose SDK is a repository on a stand-in for GitHub. */
+  async function fetchFrom(
+    refuses: (authorization: string | undefined, count: number) => boolean,
+    asMirror = false,
+  ) {
+    const seen: (string | undefined)[] = [];
+    const { url } = await serveGit(upstream.mirror, ({ headers }, response) => {
+      seen.push(headers.authorization);
+      return refuses(headers.authorization, seen.length) && !!response.writeHead(401).end();
+    });
+    const cwd = scratch({
+      "mine/board.json": '{ "extends": "qemu" }',
+      "mine/sdk.json": JSON.stringify({ git: `${url}/nxp-mcuxpresso/mpp`, version: "main" }),
+    });
+    const { code } = await cli(["setup-sdk", "--board=./mine", ...(asMirror ? ["--git-mirror", url] : [])], {
+      cwd,
+      cache: scratch(),
+      env: { GITHUB_SERVER_URL: url, GITHUB_TOKEN: "job-token" },
+    });
+    return { code, seen: [...new Set(seen)] };
+  }
+
+  it("goes to GitHub, whose refusal is tried again", async () => {
+    expect(await fetchFrom((_, count) => count === 1)).toEqual({ code: 0, seen: [JOB] });
+  });
+
+  it("never goes to a mirror", async () => {
+    expect(await fetchFrom(() => false, true)).toEqual({ code: 0, seen: [undefined] });
+    expect(remoteFor("https://github.com.test/a/b", { githubToken: "job" }).token).toBeUndefined();
+  });
+
+  it("is left out in the end, if GitHub does not take it", async () => {
+    expect(await fetchFrom((token, count) => token === JOB && count < 3)).toEqual({
+      code: 0,
+      seen: [JOB, undefined],
+    });
   });
 });
 
