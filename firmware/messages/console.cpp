@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/crc32.h"
-#include "waiting.h"
+#include "transport.h"
 
 namespace et_cm33::messages {
 namespace {
@@ -64,7 +64,7 @@ bool read_frame() {
 }  // namespace
 
 extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t) {
-  check_size(bytes);
+  prepare_to_send(bytes);
   for (size_t sent = 0; sent < bytes; sent += kBytesPerRecord) {
     const size_t part = std::min(kBytesPerRecord, bytes - sent);
     Line line("message");

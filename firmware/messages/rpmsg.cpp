@@ -4,7 +4,7 @@
 
 #include "rpmsg_lite.h"
 #include "rpmsg_ns.h"
-#include "waiting.h"
+#include "transport.h"
 
 namespace et_cm33::messages {
 namespace {
@@ -56,7 +56,7 @@ bool announce(const Deadline& deadline) {
 }  // namespace
 
 extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t timeout_ms) {
-  check_size(bytes);
+  prepare_to_send(bytes);
   const Deadline deadline(timeout_ms);
   void* buffer = nullptr;
   const auto has_buffer = [&buffer] {

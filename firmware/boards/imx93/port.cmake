@@ -3,6 +3,7 @@ set(device "${ET_CM33_SDK}/devices/i.MX/i.MX93/MIMX9352")
 
 target_sources(firmware PRIVATE
   "${port}/board.c"
+  "${port}/resource_table.c"
   "${port}/trace.c"
   "${device}/gcc/startup_MIMX9352_cm33.S"
   "${device}/system_MIMX9352_cm33.c"
@@ -20,6 +21,11 @@ target_compile_definitions(firmware PRIVATE CPU_MIMX9352DVVXM_cm33 __STARTUP_CLE
 
 if(ET_CM33_APP)
   set_source_files_properties("${port}/trace.c" PROPERTIES COMPILE_DEFINITIONS TRACE_SCROLLS)
+endif()
+
+if(ET_CM33_DRIVER_SOURCES)
+  target_sources(firmware PRIVATE
+    "${ET_CM33_SDK}/drivers/common/fsl_common.c" "${ET_CM33_SDK}/drivers/common/fsl_common_arm.c")
 endif()
 
 if(ET_CM33_MESSAGES)

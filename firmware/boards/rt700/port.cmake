@@ -22,6 +22,7 @@ target_sources(firmware PRIVATE
   "${evk}/flash_config/flash_config.c"
   "${evk}/common/clock/cm33_core0/clock_config.c"
   "${drivers}/cache/xcache/fsl_cache.c"
+  "${drivers}/common/fsl_common.c"
   "${drivers}/common/fsl_common_arm.c"
   "${drivers}/glikey/fsl_glikey.c"
   "${drivers}/gpio/fsl_gpio.c"
@@ -54,6 +55,8 @@ target_include_directories(firmware SYSTEM PRIVATE
 target_compile_definitions(firmware PRIVATE
   CPU_MIMXRT798SGFOA_cm33_core0 CPU_MIMXRT798SGFOB_cm33_core0 MIMXRT798S_cm33_core0_SERIES
   BOOT_HEADER_ENABLE=1 SDK_I2C_BASED_COMPONENT_USED=1 __STARTUP_CLEAR_BSS __STARTUP_INITIALIZE_NONCACHEDATA)
+set_source_files_properties("${port}/board.c" PROPERTIES
+  COMPILE_DEFINITIONS "FAST_CLOCK=$<STREQUAL:${ET_CM33_CLOCK},fast>")
 
 if(ET_CM33_NPU)
   target_sources(firmware PRIVATE "${port}/neutron.c")

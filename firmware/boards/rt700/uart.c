@@ -1,5 +1,5 @@
-// The console: the UART that the EVK's debug probe shows as a serial port. Polled, so that a fault
-// handler can use it.
+// The console: the UART that the EVK's debug probe shows as a serial port. Writes are polled, so
+// that a fault handler can make them.
 #include "uart.h"
 
 #include "board.h"
@@ -26,19 +26,46 @@ void uart_init(void) {
   config.enableTx = true;
   config.enableRx = true;
   LPUART_Init(UART, &config, BOARD_DEBUG_UART_CLK_FREQ);
+#if ET_CM33_MESSAGES
+  LPUART_EnableInterrupts(UART, kLPUART_RxDataRegFullInterruptEnable);
+  NVIC_EnableIRQ(BOARD_UART_IRQ);
+#endif
 }
 
 void board_console_write(const char* line, size_t length) {
+  const bool ends_line = length > 0 && line[length - 1] == '\n';
+  LPUART_WriteBlocking(UART, (const uint8_t*)line, length - ends_line);
   // A terminal needs the carriage return.
-  LPUART_WriteBlocking(UART, (const uint8_t*)line, length - 1);
-  LPUART_WriteBlocking(UART, (const uint8_t*)"\r\n", 2);
+  if (ends_line) LPUART_WriteBlocking(UART, (const uint8_t*)"\r\n", 2);
 }
 
 size_t board_console_room(void) { return SIZE_MAX; }
 
-int board_console_read(void) {
+static int read_byte(void) {
   const uint32_t status = LPUART_GetStatusFlags(UART);
   // The receiver stays deaf after an overrun until the flag is cleared.
   if (status & kLPUART_RxOverrunFlag) LPUART_ClearStatusFlags(UART, kLPUART_RxOverrunFlag);
   return status & kLPUART_RxDataRegFullFlag ? LPUART_ReadByte(UART) : -1;
 }
+
+#if ET_CM33_MESSAGES
+// A message may arrive while the app is busy, and the UART holds only a few bytes.
+static volatile uint8_t received[512];
+static volatile uint32_t arrived, taken;
+
+void BOARD_UART_IRQ_HANDLER(void) {
+  for (int byte; (byte = read_byte()) >= 0;) {
+    if (arrived - taken < sizeof received) received[arrived++ % sizeof received] = (uint8_t)byte;
+  }
+  SDK_ISR_EXIT_BARRIER;
+}
+
+int board_console_read(void) {
+  if (taken == arrived) return -1;
+  const uint8_t byte = received[taken % sizeof received];
+  ++taken;
+  return byte;
+}
+#else
+int board_console_read(void) { return read_byte(); }
+#endif

@@ -69,6 +69,7 @@ const PORTS = {
     args: [
       "-DET_CM33_NPU=1",
       `-I${inFirmware("boards/imx93")}`,
+      inFirmware("boards/imx93/resource_table.c"),
       inFirmware("boards/imx93/trace.c"),
       `-T${inFirmware("boards/imx93/memory.ld")}`,
     ],

@@ -49,20 +49,58 @@ export function traceEraser(elf: Elf, trace: Range): Buffer {
 /** Room for one more line of ordinary length. */
 const LINE_BYTES = 128;
 
-/** Joins reads of a trace buffer, which firmware may rewind, into one text that only grows. */
+/** An app's trace after its oldest lines have made way: its first lines, how many bytes have gone, and the rest. */
+const SCROLLED = /^([^]{0,255}\n)et-cm33 scrolled bytes=(\d{10})\n/;
+
+/** Joins reads of a trace buffer, which firmware may rewind or scroll, into one text that only grows. */
 export class TraceHistory {
-  #earlier = "";
-  #latest: Buffer = Buffer.alloc(0);
+  #text = "";
+  /** The latest read, and how many bytes the firmware had written by then. One character is one byte. */
+  #latest = "";
+  #written = 0;
+  #lost = 0;
 
   add(snapshot: Buffer): string {
-    const hasGrown = snapshot.subarray(0, this.#latest.length).equals(this.#latest);
-    if (!hasGrown) this.#earlier += `${this.#latest.toString().trimEnd()}\n`;
-    this.#latest = snapshot;
-    return this.#earlier + snapshot.toString();
+    const read = snapshot.toString("latin1");
+    // Our own trace reads empty while it scrolls.
+    if (read !== "" || !this.#latest.startsWith("et-cm33 ")) this.#join(read);
+    return Buffer.from(this.#text, "latin1").toString();
+  }
+
+  #endLine(): void {
+    if (!this.#text.endsWith("\n")) this.#text += "\n";
+  }
+
+  #join(read: string): void {
+    const [opening = "", pinned = "", gone = "0"] = SCROLLED.exec(read) ?? [];
+    const rest = read.slice(opening.length);
+    const start = pinned.length + Number(gone);
+    const end = start + rest.length;
+    const hasGrown =
+      opening === ""
+        ? read.startsWith(this.#latest)
+        : end >= this.#written && pinned.startsWith(this.#latest.slice(0, pinned.length));
+    if (!hasGrown) {
+      this.#endLine();
+      this.#written = 0;
+    }
+    this.#text += pinned.slice(this.#written);
+    const unread = start - Math.max(this.#written, pinned.length);
+    if (unread > 0) {
+      this.#endLine();
+      this.#text += `et-cm33 lost bytes=${unread}\n`;
+      this.#lost += unread;
+    }
+    this.#text += rest.slice(Math.max(0, this.#written - start));
+    this.#latest = read;
+    this.#written = end;
   }
 
   loss(size: number): string | undefined {
-    if (this.#latest.length < size - Math.min(LINE_BYTES, size / 4)) return undefined;
+    if (this.#lost > 0)
+      return `The app printed faster than its trace was read, and ${formatBytes(this.#lost)} scrolled away unread. Print less.`;
+    if (SCROLLED.test(this.#latest) || this.#latest.length < size - Math.min(LINE_BYTES, size / 4))
+      return undefined;
     return `The trace buffer is full (${this.#latest.length} of ${size} bytes), and drops what does not fit. Print less, or enlarge it.`;
   }
 }

@@ -37,9 +37,10 @@ class Deadline {
   uint64_t end_;
 };
 
-inline void check_size(size_t bytes) {
+inline void prepare_to_send(size_t bytes) {
   if (bytes == 0 || bytes > ET_CM33_MESSAGE_BYTES)
     et_cm33_fail("messages", "a message has 1 to 496 bytes");
+  et_cm33_report_usage();
 }
 
 }  // namespace et_cm33::messages
