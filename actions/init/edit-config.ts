@@ -1,6 +1,6 @@
 // Adds to et-cm33.yml. What the file says stays: its comments, spellings, aliases and merge keys.
 import { type Document, isAlias, isMap, isNode, parse, parseDocument, type YAMLMap } from "yaml";
-import { type Board, findBoard } from "../boards/boards.ts";
+import { type Board, boardReference, findBoard } from "../boards/boards.ts";
 import { CONFIG_VERSION } from "../config/config-file.ts";
 
 type Keys = Record<string, unknown>;
@@ -37,11 +37,13 @@ export function extendConfig(
   source: string | undefined,
   board: Board,
   { wanted = {}, proposed = {} }: { wanted?: Keys; proposed?: Keys },
+  folder = ".",
 ): Extended {
   const text = source ?? `version: ${CONFIG_VERSION}\n`;
   const top = keysOf(parse(text, { ...SCHEMA, merge: true }));
   const boards = keysOf(top.boards);
-  const name = Object.keys(boards).find((key) => findBoard(key).id === board.id) ?? board.id;
+  const name =
+    Object.keys(boards).find((key) => findBoard(key, folder) === board) ?? boardReference(board, folder);
   const section = keysOf(boards[name]);
   const current = { ...top, ...section };
   const spelled = (value: unknown): string => JSON.stringify([value].flat());

@@ -1,14 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
+import { fitsStockLayout } from "../firmware/layout.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { decodeText } from "../formats/text.ts";
 import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
-import { runPipeline } from "../pipeline/pipeline.ts";
+import { type PipelineResult, runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
 import { comparesOutputs } from "../pipeline/run.ts";
-import type { AllSettings } from "../settings/all.ts";
+import { type AllSettings, allSettings } from "../settings/all.ts";
+import { parseInput } from "../settings/parse.ts";
 import { extendConfig } from "./edit-config.ts";
 import { describeFlags, proposeBudget } from "./starter-config.ts";
 import { starterWorkflows } from "./workflows.ts";
@@ -45,7 +47,7 @@ export async function initProject(
   };
   const addToConfig = (keys: Parameters<typeof extendConfig>[2]): void => {
     const before = readIfThere(configFile);
-    const { text, conflicts } = extendConfig(before, board, keys);
+    const { text, conflicts } = extendConfig(before, board, keys, path.dirname(configFile));
     if (text !== before) write(configFile, text);
     for (const key of conflicts)
       log.warning(
@@ -62,10 +64,16 @@ export async function initProject(
     else write(path.resolve(name), content);
   }
 
-  const first =
-    isBuildable && settings.build
-      ? await runPipeline({ ...settings, run: false, requireOutputs: false })
-      : undefined;
+  const build = (changes: Partial<AllSettings> = {}): Promise<PipelineResult> =>
+    runPipeline({ ...settings, ...changes, run: false, requireOutputs: false });
+  let first = isBuildable && settings.build ? await build() : undefined;
+  // A project that is set up already may have a device tree for the default layout.
+  const isNew = ["model", "script"].some((key) => key in flags.keys) && settings.project === undefined;
+  const hasLayout = Object.keys(settings.layout ?? {}).length > 0;
+  if (isNew && !hasLayout && first?.firmware && fitsStockLayout(board, first.firmware.models)) {
+    addToConfig({ proposed: { layout: "stock" } });
+    first = await build({ layout: parseInput(allSettings.layout, "stock", ".", "layout") });
+  }
   const banks = first?.firmware && settings.budget.length === 0 ? (first.memory?.banks ?? []) : [];
   const budgets = Object.fromEntries(banks.map((bank) => [bank.name, proposeBudget(bank)]));
   if (banks.length > 0) addToConfig({ proposed: { budgets } });

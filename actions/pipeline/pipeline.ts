@@ -3,11 +3,13 @@ import path from "node:path";
 import { type Board, requireBoard } from "../boards/boards.ts";
 import { checkFirmware } from "../checks/check.ts";
 import type { BuiltFirmware } from "../firmware/build.ts";
+import { withdrawFirmware } from "../firmware/output-files.ts";
 import { UserError } from "../formats/errors.ts";
 import { reportOfError } from "../host/failure.ts";
-import { displayPath, remove } from "../host/files.ts";
+import { displayPath } from "../host/files.ts";
 import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { withLock } from "../host/lock.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { timed } from "../host/progress.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../memory/report.ts";
 import { checkMemoryAgainstBase } from "../review/baseline.ts";
@@ -17,6 +19,7 @@ import { RESULT_FILES as RUN_FILES } from "../run/report.ts";
 import { uncheckedLimits } from "../run/verdict/limits.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
+import { keepingBaseline } from "./baseline-file.ts";
 import { exportAndBuild } from "./build.ts";
 import { missingOutputs, type PipelineRun, runStage } from "./run.ts";
 import { type StageOutcome, Stages } from "./stages.ts";
@@ -89,18 +92,12 @@ async function checkAndRun(
 /** The order of the build: export, build, checks, run, and then the budgets, some of which limit what the run measured. */
 async function runStages(settings: Settings, folder: string): Promise<PipelineResult> {
   const stages = new Stages();
-  for (const file of RESULT_FILES.map((name) => path.join(folder, name))) {
-    if (file !== settings.baseline) remove(file);
-  }
+  await withdrawFirmware(settings);
+  new Outputs(folder).remove(...RESULT_FILES);
 
   const firmware = await exportAndBuild(settings, stages);
   const run = firmware && (await checkAndRun(settings, firmware, stages));
-  const isOverflow = !firmware && settings.baseline !== path.join(folder, REPORT_FILE);
-  const memory = firmware
-    ? await measure(settings, firmware, run, stages)
-    : isOverflow
-      ? overflowReport(folder)
-      : undefined;
+  const memory = firmware ? await measure(settings, firmware, run, stages) : overflowReport(folder);
 
   const failed = stages.outcomes
     .map(({ verdict }) => verdict)
@@ -133,5 +130,7 @@ export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
   const settings = { ...given, board, toolchain: given.toolchain ?? board.toolchain };
   const folder = outputFolder(settings);
   // Another pipeline must not replace the firmware between this one's stages.
-  return withLock(path.join(folder, ".pipeline"), displayPath(folder), () => runStages(settings, folder));
+  return withLock(path.join(folder, ".pipeline"), displayPath(folder), () =>
+    keepingBaseline(settings, (baseline) => runStages({ ...settings, baseline }, folder)),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Board } from "../boards/boards.ts";
+import { type Board, boardReference } from "../boards/boards.ts";
 import type { Config } from "../config/config-file.ts";
 import { UserError } from "../formats/errors.ts";
 import { requireRunContext, requireTag, type RunContext } from "../host/github/context.ts";
@@ -62,16 +62,17 @@ export function planJobs(
     throw new UserError(
       `The ${emulated.id} board is an emulator, which cannot stand for hardware. Name a real board.`,
     );
-  const boards = [
-    ...new Set((board.length > 0 ? board : configuredBoards(config).filter(suits)).map(({ id }) => id)),
-  ];
+  const boards = [...new Set(board.length > 0 ? board : configuredBoards(config).filter(suits))];
   if (boards.length === 0)
     throw new UserError('No board was chosen. Set "board", or list some under "boards" in et-cm33.yml.');
   const wanted = labels.length > 0 ? labels : ["self-hosted", "{board}"];
   return {
-    boards,
+    boards: boards.map((each) => boardReference(each)),
     labels: Object.fromEntries(
-      boards.map((id) => [id, wanted.map((label) => label.replaceAll("{board}", id))]),
+      boards.map((each) => [
+        boardReference(each),
+        wanted.map((label) => label.replaceAll("{board}", each.id)),
+      ]),
     ),
   };
 }

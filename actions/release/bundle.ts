@@ -1,15 +1,19 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type Board, findBoard } from "../boards/boards.ts";
+import { type Board, findBoard, knownBoard } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { formatRoundedBytes } from "../formats/units.ts";
 import { type Files, readZip } from "../formats/zip.ts";
 import { displayPath, listFiles, readUserFile, remove } from "../host/files.ts";
+import { Ledger, LEDGER_NAME } from "../host/outputs/ledger.ts";
 import { CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
 import { type Manifest, MANIFEST_FILE, parseManifest } from "./manifest.ts";
 
 export const MAX_BUNDLE_BYTES = 512 * 1024 ** 2;
+
+/** Holds the folder of a board that is not built in. */
+export const BOARD_FOLDER = "board";
 
 /** What a file manager leaves in a folder that it has shown. */
 const LITTER = /(^|\/)(\.DS_Store|Thumbs\.db|desktop\.ini)$|^__MACOSX\//;
@@ -55,10 +59,24 @@ export function parseBundle(zip: Uint8Array, name: string): Bundle {
   return verified(readZip(zip, label, MAX_BUNDLE_BYTES), label);
 }
 
+/** Checking or running an unpacked bundle from inside it leaves results there, which are no part of it. */
+function withoutOurResults(folder: string, names: string[]): string[] {
+  const results = names
+    .filter((name) => path.posix.basename(name) === LEDGER_NAME)
+    .flatMap((ledger) => {
+      const place = path.posix.dirname(ledger);
+      return [
+        ledger,
+        ...new Ledger(path.join(folder, place)).names().map((name) => path.posix.join(place, name)),
+      ];
+    });
+  return names.filter((name) => !results.includes(name));
+}
+
 function readFolder(folder: string, label: string): Files {
   if (!fs.existsSync(path.join(folder, CHECKSUMS_FILE)))
     throw new UserError(`${label} has no ${CHECKSUMS_FILE}. Name the .zip that package-firmware made.`);
-  const names = listFiles(folder);
+  const names = withoutOurResults(folder, listFiles(folder));
   const size = names.reduce((sum, name) => sum + fs.lstatSync(path.join(folder, name)).size, 0);
   if (size > MAX_BUNDLE_BYTES)
     throw new UserError(`${label} is over the limit of ${formatRoundedBytes(MAX_BUNDLE_BYTES)}.`);
@@ -91,7 +109,11 @@ export async function openBundle(source: string): Promise<OpenBundle> {
   });
   await writeFiles(folder, files);
   return {
-    board: manifest.board === undefined ? undefined : findBoard(manifest.board),
+    board:
+      manifest.board === undefined
+        ? undefined
+        : (knownBoard(manifest.board) ??
+          findBoard(path.join(folder, BOARD_FOLDER, path.basename(manifest.board)))),
     elf: path.join(folder, manifest.files.elf),
     models: manifest.files.models.map((name) => path.join(folder, name)),
     folder,

@@ -1,9 +1,10 @@
+import path from "node:path";
 import { UserError } from "../formats/errors.ts";
 import type { Files } from "../formats/zip.ts";
-import { buildFolderAtomically } from "../host/files.ts";
 import { connect, ignoreMissing } from "../host/github/api.ts";
 import { ownArtifacts } from "../host/github/artifacts.ts";
 import { requireRunContext } from "../host/github/context.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { ARTIFACT_PREFIX, artifactName, buildName, type Named, slug } from "../review/names.ts";
 import { downloadAsset } from "./assets.ts";
 import { MAX_BUNDLE_BYTES, writeFiles } from "./bundle.ts";
@@ -12,6 +13,11 @@ export interface DownloadSettings extends Named {
   path: string;
   release?: string;
   githubToken?: string;
+}
+
+function fill(target: string, files: Files): Promise<string> {
+  const outputs = new Outputs(path.dirname(target), [], "path");
+  return outputs.replaceFolder(path.basename(target), (folder) => writeFiles(folder, files));
 }
 
 async function fromRelease(settings: DownloadSettings, tag: string): Promise<Files> {
@@ -44,7 +50,7 @@ export async function downloadFirmware(settings: DownloadSettings): Promise<stri
     settings.release === undefined
       ? await fromThisRun(settings)
       : { files: await fromRelease(settings, settings.release), isBundle: true };
-  await buildFolderAtomically(settings.path, (folder) => writeFiles(folder, files));
+  await fill(settings.path, files);
   return isBundle ? [...files.keys()].find((name) => name.endsWith(".zip")) : undefined;
 }
 
@@ -58,6 +64,6 @@ export async function downloadBundles(target: string): Promise<string[]> {
   }
   if (bundles.size === 0)
     throw new UserError("No job of this run has uploaded a bundle. Run all its jobs again.");
-  await buildFolderAtomically(target, (folder) => writeFiles(folder, bundles));
+  await fill(target, bundles);
   return [...bundles.keys()];
 }

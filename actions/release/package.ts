@@ -1,29 +1,33 @@
-import fs from "node:fs";
 import path from "node:path";
+import { boardDataFiles } from "../boards/boards.ts";
 import type { Component } from "../firmware/build-record.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { formatRoundedBytes } from "../formats/units.ts";
 import { writeZip } from "../formats/zip.ts";
-import { displayPath, withScratchFolder, writeFileAtomically } from "../host/files.ts";
+import { displayPath, withScratchFolder } from "../host/files.ts";
 import { headCommit } from "../host/github/checkout.ts";
 import { runContext } from "../host/github/context.ts";
 import { sha256 } from "../host/hash.ts";
 import { log } from "../host/log.ts";
+import { Outputs } from "../host/outputs/outputs.ts";
 import { productVersion } from "../host/product.ts";
 import { checkMemory } from "../memory/check.ts";
+import { PAGE_FILE } from "../memory/publish.ts";
 import { type MemoryReport, REPORT_FILE } from "../memory/report.ts";
+import { loadModel } from "../model/load.ts";
 import { buildName, shortCommit } from "../review/names.ts";
 import { limitsChange } from "../settings/budgets.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import { parseBundle, readBundle } from "./bundle.ts";
+import { BOARD_FOLDER, parseBundle, readBundle } from "./bundle.ts";
 import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
 import { Contents } from "./contents.ts";
 import { findFirmware, type FirmwareFiles, type FirmwareSource } from "./firmware-files.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
 import { bundleName, bundleNotes } from "./notes.ts";
 import { NOTICES_FILE, noticesOf } from "./notices.ts";
+import { recordedRuns } from "./recorded-runs.ts";
 import { SBOM_FILE, sbomOf } from "./sbom.ts";
 
 export interface PackageSettings
@@ -48,18 +52,20 @@ export interface Packaged {
 function addMemoryReport(
   contents: Contents,
   settings: PackageSettings,
-  { board, elf }: FirmwareFiles,
+  firmware: FirmwareFiles,
   map: string,
 ): Promise<MemoryReport> {
+  const { board, elf } = firmware;
+  const models = firmware.models.map((file) => loadModel(file));
   // Growth is for pull requests to decide.
   const budget = settings.budget.filter((each) => !limitsChange(each));
   return withScratchFolder(async (outputDir) => {
     const { document, failure, summary } = await checkMemory(
       { ...settings, board, budget, outputDir, baseline: undefined },
-      { map, elf },
+      { map, elf, models, runs: recordedRuns(firmware, models) },
     );
     if (failure) throw new FirmwareError(`${failure.message}\nNo bundle was made.`, { summary });
-    for (const name of fs.readdirSync(outputDir)) contents.addFile(path.join(outputDir, name));
+    for (const name of [REPORT_FILE, PAGE_FILE]) contents.addFile(path.join(outputDir, name));
     return document;
   });
 }
@@ -109,6 +115,8 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
     build: built?.record,
   };
   const components = built ? contents.addLicences(built) : linkedLibraries(memory);
+  for (const [name, content] of board ? boardDataFiles(board) : [])
+    contents.add(`${BOARD_FOLDER}/${board?.id ?? ""}/${name}`, content);
   if (settings.executorchDir) contents.addFolder(settings.executorchDir, "executorch");
   for (const extra of settings.include) contents.include(extra);
   contents.add(NOTICES_FILE, noticesOf(components));
@@ -120,13 +128,14 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
   const zip = writeZip(new Map([...contents.files].map(([file, content]) => [`${name}/${file}`, content])));
   // Reading it back proves that it can be opened, within the limits, before anyone relies on it.
   const summary = bundleNotes(parseBundle(zip, `${name}.zip`), previous);
-  const stem = path.join(
-    settings.bundleDir ?? path.join(outputFolder({ ...settings, board }), "bundle"),
-    name,
-  );
-  const document = { bundle: `${stem}.zip`, sha256: sha256(zip), notes: `${stem}.md`, manifest };
-  writeFileAtomically(document.notes, `${summary}\n`);
-  writeFileAtomically(document.bundle, zip);
+  const inputs = [settings.previous, ...settings.include];
+  const [outputs, stem] =
+    settings.bundleDir === undefined
+      ? [new Outputs(outputFolder({ ...settings, board }), inputs), `bundle/${name}`]
+      : [new Outputs(settings.bundleDir, inputs, "bundle-dir"), name];
+  outputs.claim(`${stem}.zip`, `${stem}.md`);
+  const notes = outputs.write(`${stem}.md`, `${summary}\n`);
+  const document = { bundle: outputs.write(`${stem}.zip`, zip), sha256: sha256(zip), notes, manifest };
   return {
     document,
     text: `${displayPath(document.bundle)}: ${contents.files.size} files, ${formatRoundedBytes(zip.length)}\nSHA-256 ${document.sha256}`,

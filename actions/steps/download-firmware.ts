@@ -9,7 +9,7 @@ import { defineStep } from "./step.ts";
 export default defineStep({
   description: "Download one board's firmware, from this run or from a release.",
   inputs: {
-    path: required(file("The folder to fill. What it held is replaced.")),
+    path: required(file("The folder to fill. An earlier download there is replaced.")),
     board: required({ ...boardSettings.board, inFile: false }),
     release: text("The tag of a published release to take it from."),
     reportName,

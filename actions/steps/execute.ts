@@ -18,7 +18,11 @@ export function resultOfError(error: unknown, hasVerdict = false): StepResult {
 /** Runs a step for either front end. Errors come back as a result. */
 export async function execute(step: Step, rawInputs: RawInputs): Promise<StepResult> {
   try {
-    return await step.run(await resolveInputs(step, rawInputs), rawInputs);
+    const values = await resolveInputs(step, rawInputs).catch(async (error: unknown) => {
+      if (step.buildsFirmware) await (await import("./refused-build.ts")).withdrawEarlierBuild(rawInputs);
+      throw error;
+    });
+    return await step.run(values, rawInputs);
   } catch (error) {
     return resultOfError(error, step.hasVerdict);
   }

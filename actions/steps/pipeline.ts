@@ -1,3 +1,4 @@
+import { boardReference } from "../boards/boards.ts";
 import { runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
 import { allSettings, settingGroups } from "../settings/all.ts";
@@ -18,7 +19,7 @@ export default defineStep({
   groups: settingGroups,
   outputs: {
     verdict: "`pass`, `flashed`, `fail` or `error`.",
-    board: "The board's id.",
+    board: "The board's id, or the folder of your own.",
     "ran-on": "Where the firmware ran, such as `imx93` or `imx93-emulated`. Empty when nothing ran.",
     "output-dir": "The folder with the firmware and the reports.",
     elf: "The firmware.",
@@ -26,6 +27,7 @@ export default defineStep({
     "executorch-dir": "The ExecuTorch package that was linked, if any.",
   },
   hasVerdict: true,
+  buildsFirmware: true,
   async run(values) {
     const result = await runPipeline(values);
     const { verdict, board, folder, firmware } = result;
@@ -33,7 +35,7 @@ export default defineStep({
       ...reportPipeline(result),
       outputs: {
         verdict,
-        board: board.id,
+        board: boardReference(board),
         "ran-on": result.run?.ranOn,
         "output-dir": folder,
         elf: firmware?.elf,

@@ -26,13 +26,14 @@ export default defineStep({
     attest: toggle("The release will attest its bundles.", false),
   },
   outputs: {
-    boards: "The boards' ids, as a JSON list.",
+    boards: "The boards' ids or folders, as a JSON list.",
     labels: "Each board's runner labels, as a JSON object.",
   },
   async run(values) {
-    const board = itemsOf(values.board, /[^\s,"'[\]]+/g).map(findBoard);
+    const config = await loadConfig(values.config);
+    const board = itemsOf(values.board, /[^\s,"'[\]]+/g).map((name) => findBoard(name));
     const labels = itemsOf(values.labels, /[^,"'[\]]+/g);
-    const plan = planJobs({ ...values, board, labels }, await loadConfig(values.config));
+    const plan = planJobs({ ...values, board, labels }, config);
     if (values.purpose === "build") await requirePullRequestCheckout();
     return {
       document: plan,

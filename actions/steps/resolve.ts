@@ -6,7 +6,7 @@ import { UserError } from "../formats/errors.ts";
 import { maskSecret } from "../host/log.ts";
 import { withoutOverruled } from "../settings/alternatives.ts";
 import { combine, isUnset, parseInput } from "../settings/parse.ts";
-import { type NamedInput, namedInputs, type RawInputs, type Step } from "./step.ts";
+import { type NamedInput, namedInputs, type RawInputs, type StepInputs } from "./step.ts";
 
 export function defaultConfigFile(): string | undefined {
   return ["et-cm33.yml", "et-cm33.yaml"].map((name) => path.resolve(name)).find(fs.existsSync);
@@ -30,13 +30,18 @@ function refuseToSkipSections({ boards }: Config, inputs: NamedInput[]): void {
 }
 
 /** An input beats the file's section for the board, which beats the file's top level. */
-export async function resolveInputs(step: Step, rawInputs: RawInputs): Promise<Section> {
+export async function resolveInputs(step: StepInputs, rawInputs: RawInputs): Promise<Section> {
   const inputs = namedInputs(step);
   const aliased = new Map<string, string>();
   for (const [name, alias] of Object.entries(step.aliases ?? {})) {
     const value = String(rawInputs(name) ?? "").trim();
     if (value !== "") aliased.set(alias.standsFor(value), value);
   }
+  // First, as the file may list a board's folder that an input then names by its id.
+  const [named] = [rawInputs("config") ?? []].flat();
+  const config = inputs.some(({ key }) => key === "config")
+    ? await loadConfig(named?.trim() ? path.resolve(named.trim()) : undefined)
+    : undefined;
   const given: Section = {};
   for (const { key, name, input } of inputs) {
     const raw = [rawInputs(name), aliased.get(name), input.variable && process.env[input.variable]].find(
@@ -47,9 +52,6 @@ export async function resolveInputs(step: Step, rawInputs: RawInputs): Promise<S
     given[key] = parseInput(input, raw, process.cwd(), `Input "${name}"`);
   }
 
-  const config = inputs.some(({ key }) => key === "config")
-    ? await loadConfig(given.config as string | undefined)
-    : undefined;
   const listed = [...(config?.boards.keys() ?? [])];
   const board = (given.board ?? config?.shared.board ?? (listed.length === 1 ? listed[0] : undefined)) as
     Board | undefined;

@@ -26,6 +26,8 @@ export interface Step<Of extends Inputs = Inputs, Output extends string = string
   outputs: Record<Output, string>;
   /** Its document carries a `verdict` even when the step throws. */
   hasVerdict?: boolean;
+  /** It replaces the firmware in the output folder, so not even bad inputs may leave the earlier one. */
+  buildsFirmware?: boolean;
   /** `typed` tells what the user gave from what et-cm33.yml holds. */
   run(
     values: Values<Of>,
@@ -43,6 +45,8 @@ export const configInput = file(
   "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one.",
 );
 
+export type StepInputs = Pick<Step, "inputs" | "names" | "aliases">;
+
 export interface NamedInput {
   key: string;
   name: string;
@@ -50,7 +54,7 @@ export interface NamedInput {
 }
 
 /** A step's inputs as users see them. A step with any setting also takes `config`. */
-export function namedInputs(step: Step): NamedInput[] {
+export function namedInputs(step: StepInputs): NamedInput[] {
   const readsConfig = Object.values(step.inputs).some((input) => input.inFile);
   const aliases = Object.entries(step.aliases ?? {}).map(
     ([name, { description }]) => [name, text(description)] as const,

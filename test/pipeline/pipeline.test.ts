@@ -123,6 +123,40 @@ describe("with bring-up", () => {
     expect(stderr).toContain("huge_table");
   });
 
+  it.each(["firmware.map", "memory.json"])(
+    "reads the baseline %s before it builds, and keeps it after a failure",
+    async (name) => {
+      const cwd = copyOfBringUp();
+      const grow = (bytes: number) =>
+        fs.writeFileSync(
+          `${cwd}/big.c`,
+          `volatile const char table[${bytes}] = {1};\n__attribute__((constructor)) static void use(void) { (void)table[1]; }\n`,
+        );
+      const baseline = `${cwd}/build/qemu/${name}`;
+      const pipeline = (...args: string[]) =>
+        cliJson(["pipeline", "--no-run", "--budget", "ITCM.max-growth=2KiB", ...args], { cwd });
+      await pipeline();
+      const first = sha256OfFile(baseline);
+      grow(9000);
+      expect((await pipeline("--baseline", baseline)).json.error).toMatch(/ITCM grew/);
+      expect((await pipeline("--baseline", baseline, "--layout", "nonsense")).code).toBe(2);
+      expect(sha256OfFile(baseline)).toBe(first);
+      grow(100);
+      expect((await pipeline("--baseline", baseline)).code).toBe(0);
+      expect(sha256OfFile(baseline)).not.toBe(first);
+    },
+  );
+
+  it("leaves no earlier firmware when its inputs are refused, and never takes a user's run.json", async () => {
+    const cwd = copyOfBringUp();
+    const { json } = await cliJson(["pipeline", "--no-run"], { cwd });
+    expect((await cliJson(["pipeline", "--timeout", "soon"], { cwd })).code).toBe(2);
+    expect(fs.existsSync(json.elf)).toBe(false);
+    fs.writeFileSync(`${json.outputDir}/run.json`, "mine");
+    expect((await cliJson(["pipeline"], { cwd })).json.error).toMatch(/run.json was not written by et-cm33/);
+    expect(fs.readFileSync(`${json.outputDir}/run.json`, "utf8")).toBe("mine");
+  });
+
   it("gives the same bytes in any folder, for any user, after kills, and two at once", async () => {
     const start = performance.now();
     const reference = await cliJson(["pipeline"], { cwd: copyOfBringUp() });

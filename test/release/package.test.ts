@@ -122,6 +122,11 @@ describe("what build-firmware made", () => {
     expect(await cli(["check-firmware", "--bundle", bundle])).toMatchObject({ code: 0 });
     expect((await cliJson(["run-firmware", "--bundle", bundle])).json.verdict).toBe("pass");
     const folder = unpack(bundle);
+    for (const round of [1, 2])
+      expect(
+        (await cliJson(["run-firmware", "--bundle", "."], { cwd: folder })).json.verdict,
+        `run ${round}`,
+      ).toBe("pass");
     fs.appendFileSync(path.join(folder, "firmware.elf"), "\0");
     for (const step of ["check-firmware", "run-firmware"])
       expect(await cli([step, "--bundle", folder])).toMatchObject({
@@ -183,7 +188,7 @@ describe("what something else made", () => {
     const { json } = await pack(project, "--elf", "app.elf");
     expect(fs.readFileSync(path.join(unpack(json.bundle), `app.${extension}`))).toEqual(own);
 
-    objcopy(project, ...flags, "--reverse-bytes=2", "app.elf", image);
+    objcopy(project, ...flags, "-j", ".text", "--reverse-bytes=2", "app.elf", image);
     for (const content of [fs.readFileSync(image), own.subarray(0, 500), ""]) {
       fs.writeFileSync(image, content);
       expect(await pack(project, "--elf", "app.elf")).toMatchObject({
