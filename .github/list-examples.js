@@ -4,7 +4,7 @@ import process from "node:process";
 
 const SDKS = ["v25.06.00", "v25.09.00", "v26.06.00-LTS"];
 // The commit is the one that Arm's i.MX 93 tutorial pins.
-const REFS = ["c70a742344e30158dc370d7d35d60ed07660fee0", "v1.3.1", "v1.4.1"];
+const REFS = ["c70a742344e30158dc370d7d35d60ed07660fee0", "v1.3.1", "v1.4.1", "v1.5.1", "v1.6.0"];
 const TOOLCHAINS = Object.keys(JSON.parse(fs.readFileSync("data/toolchains.json", "utf8")));
 
 const isThorough = ["schedule", "workflow_dispatch"].includes(process.argv[2] ?? "");
@@ -19,11 +19,13 @@ function build(example, variant = {}) {
 }
 
 const builds = fs.readdirSync("firmware/examples").map((example) => build(example));
+// The workflow looks it up, so that a release which breaks us shows within a week.
+const newest = process.argv[3];
 if (isThorough) {
   builds.push(
     ...TOOLCHAINS.map((toolchain) => build("add", { toolchain })),
     ...SDKS.map((sdk) => build("keyword-spotting", { board: "imx93", sdk })),
-    ...REFS.map((ref) => build("keyword-spotting", { ref })),
+    ...[...new Set([...REFS, newest ?? ""])].filter(Boolean).map((ref) => build("keyword-spotting", { ref })),
   );
 }
 process.stdout.write(`builds=${JSON.stringify(builds)}\n`);

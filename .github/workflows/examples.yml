@@ -29,7 +29,11 @@ jobs:
         with:
           persist-credentials: false
       - id: list
-        run: node .github/list-examples.js "$GITHUB_EVENT_NAME" >>"$GITHUB_OUTPUT"
+        run: |
+          newest=$(gh release view --repo pytorch/executorch --json tagName --jq .tagName)
+          node .github/list-examples.js "$GITHUB_EVENT_NAME" "$newest" >>"$GITHUB_OUTPUT"
+        env:
+          GH_TOKEN: ${{ github.token }}
 
   build:
     name: ${{ matrix.name }}

@@ -13,7 +13,7 @@ import { repoRoot, writeTree } from "../support/files.ts";
 import { stageProduct } from "../support/stage.ts";
 
 const read = (name: string) => fs.readFileSync(path.join(repoRoot, name), "utf8");
-const pages = globSync(["README.md", "docs/**/*.md", "firmware/**/*.md"], { cwd: repoRoot });
+const pages = globSync(["*.md", "docs/**/*.md", "firmware/**/*.md"], { cwd: repoRoot });
 
 function blocksOf(language: string) {
   return pages.flatMap((page) =>

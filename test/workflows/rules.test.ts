@@ -122,13 +122,14 @@ describe("every caller grants exactly what its callee needs", () => {
 });
 
 test("the weekly run builds every example with no cache, each under a name of its own", () => {
-  const { stdout } = spawnSync(process.execPath, [".github/list-examples.js", "schedule"], {
+  const { stdout } = spawnSync(process.execPath, [".github/list-examples.js", "schedule", "v9.0.0"], {
     cwd: repoRoot,
     encoding: "utf8",
   });
   const builds: Record<string, string>[] = JSON.parse(stdout.replace("builds=", ""));
   const column = (key: string) => [...new Set(builds.map((build) => build[key]))].sort();
   expect(column("config")).toEqual(globSync("firmware/examples/*/et-cm33.yml", { cwd: repoRoot }).sort());
+  expect(column("ref")).toContain("v9.0.0");
   expect(column("cache")).toEqual(["false"]);
   expect(column("name")).toHaveLength(builds.length);
 });
