@@ -75,7 +75,7 @@ async function checkAndRun(
   firmware: BuiltFirmware,
   stages: Stages,
 ): Promise<PipelineRun | undefined> {
-  const job = { elf: firmware.elf, models: firmware.models.map((model) => model.path) };
+  const job = { elf: firmware.elf, models: firmware.models };
   const checks = await stages.attempt("Checks", () =>
     timed("Firmware checks", () => checkFirmware(settings, job)),
   );

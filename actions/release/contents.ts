@@ -6,7 +6,8 @@ import { formatRoundedBytes } from "../formats/units.ts";
 import { type Files, isPlainRelativeName } from "../formats/zip.ts";
 import { displayPath, isInside, listFiles, readUserFile, withScratchFolder } from "../host/files.ts";
 import { productPath } from "../host/product.ts";
-import { copyModel, loadModel } from "../model/load.ts";
+import { loadModel } from "../model/load.ts";
+import { copyModel } from "../model/publish.ts";
 import { MAX_BUNDLE_BYTES } from "./bundle.ts";
 import type { FirmwareFiles } from "./firmware-files.ts";
 
