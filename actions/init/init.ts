@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { requireBoard } from "../boards/boards.ts";
 import { fitsStockLayout } from "../firmware/layout.ts";
+import { starterApp } from "../firmware/model-api-starter.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { decodeText } from "../formats/text.ts";
 import { displayPath } from "../host/files.ts";
@@ -58,6 +59,9 @@ export async function initProject(
   addToConfig({ wanted: flags.keys });
   const ignored = ignoringBuilds(readIfThere(IGNORE_FILE));
   if (ignored !== undefined) write(path.resolve(IGNORE_FILE), ignored);
+  const [model = settings.script] = settings.model;
+  if (settings.app !== undefined && model !== undefined && !fs.existsSync(settings.app))
+    write(path.join(settings.app, "main.c"), starterApp(model));
   const kept: string[] = [];
   for (const [name, content] of starterWorkflows(settings.uses)) {
     if (fs.existsSync(name)) kept.push(name);

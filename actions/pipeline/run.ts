@@ -62,8 +62,8 @@ async function findVenue(settings: Settings, firmware: BuiltFirmware): Promise<V
     const twin = await buildTwin(settings, firmware);
     return typeof twin === "object" ? { ...twin, standsInFor: firmware.elf } : `${obstacle} ${twin ?? ""}`;
   }
-  const { program, buildId } = firmware.record;
-  if (buildId === undefined && patternsOf(settings).expect.length === 0)
+  const { program } = firmware.record;
+  if (program === "project" && settings.messages.length === 0 && patternsOf(settings).expect.length === 0)
     return `${obstacle} To run your project on the emulator, say what it prints with "expect" or "expect-profile".`;
   const lacksNpu = usesNpu(firmware.models) && !ROUTE_TABLE[via].computesNpu;
   return {
@@ -96,10 +96,10 @@ export async function runStage(
   const { board } = settings;
   const { firmware, standsInFor } = venue;
   const { runFirmware } = await import("../run/run.ts");
-  const { elf, toolchain } = firmware;
+  const { elf, models, toolchain } = firmware;
   const request = {
     elf,
-    models: firmware.models.map(({ path }) => path),
+    models: models.map(({ path }) => path),
     toolchain,
     checked: true,
     standsInFor,

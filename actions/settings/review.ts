@@ -1,4 +1,5 @@
-import { type Input, secret, settings, single, text, type Values, withDefault } from "./input.ts";
+import { githubToken } from "./common.ts";
+import { type Input, settings, single, text, type Values, withDefault } from "./input.ts";
 
 function leavesOf(value: unknown): string[] {
   if (typeof value === "object") return Object.values(value ?? {}).flatMap(leavesOf);
@@ -13,11 +14,6 @@ function parseReportName(name: string): string[] {
     return [name];
   }
 }
-
-export const githubToken: Input<string | undefined> = {
-  ...secret("The token for GitHub's API.", "GITHUB_TOKEN"),
-  actionDefault: "${{ github.token }}",
-};
 
 export const reportName: Input<string[] | undefined> = {
   ...single(

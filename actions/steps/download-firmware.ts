@@ -1,9 +1,9 @@
 import path from "node:path";
 import { builtFirmware } from "../release/firmware-files.ts";
 import { downloadFirmware } from "../release/download.ts";
-import { boardSettings } from "../settings/common.ts";
+import { boardSettings, githubToken } from "../settings/common.ts";
 import { file, required, text } from "../settings/input.ts";
-import { githubToken, reportName } from "../settings/review.ts";
+import { reportName } from "../settings/review.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({

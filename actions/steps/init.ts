@@ -13,7 +13,7 @@ function parseUses(text: string): string {
 
 export default defineStep({
   description:
-    "Write et-cm33.yml and workflows for a board, and propose budgets from a first build. It also takes the pipeline's inputs.",
+    "Write et-cm33.yml and workflows for a board, and propose budgets from a first build. An `app` folder that does not exist gets a starter that calls the model. It also takes the pipeline's inputs.",
   inputs: {
     config: configInput,
     uses: withDefault(

@@ -1,6 +1,6 @@
 import { postReport } from "../review/post.ts";
 import { choice } from "../settings/input.ts";
-import { githubToken } from "../settings/review.ts";
+import { githubToken } from "../settings/common.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({

@@ -1,6 +1,6 @@
 import { publishRelease } from "../release/publish.ts";
 import { file, required, toggle } from "../settings/input.ts";
-import { githubToken } from "../settings/review.ts";
+import { githubToken } from "../settings/common.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({

@@ -6,7 +6,7 @@ import { extendConfig } from "../../actions/init/edit-config.ts";
 import { proposeBudget } from "../../actions/init/starter-config.ts";
 import { cli, cliJson } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
-import { bringUpFolder } from "../support/firmware.ts";
+import { bringUpFolder, standInPackage, writeStandInModel } from "../support/firmware.ts";
 
 it("writes a project whose pipeline passes within the proposed budgets", async () => {
   const cwd = scratch({
@@ -101,4 +101,28 @@ it("saves its flags through a link, with paths from the file's folder, and ignor
   });
   expect((await cliJson(args, { cwd })).json.written).toEqual([]);
   expect(fs.readFileSync(`${cwd}/.gitignore`, "utf8")).toBe("*.o\nbuild/\n");
+});
+
+it.each([
+  [[], { "require-outputs": "true" }],
+  [["--app", "app"], { app: "app" }],
+])("starts a model's project with %j, whose pipeline runs", async (more, keys) => {
+  const cwd = scratch();
+  writeStandInModel(`${cwd}/m.pte`);
+  const args = [
+    "--board",
+    "qemu",
+    "--model",
+    "m.pte",
+    "--toolchain",
+    "system",
+    "--executorch-package",
+    standInPackage,
+  ];
+  const init = await cli(["init", ...args, ...more], { cwd });
+  expect(init.code, init.stderr).toBe(0);
+  expect(
+    parse(fs.readFileSync(`${cwd}/et-cm33.yml`, "utf8"), { schema: "failsafe" }).boards.qemu,
+  ).toMatchObject(keys);
+  expect((await cliJson(["pipeline"], { cwd })).json).toMatchObject({ verdict: "pass", ran: true });
 });
