@@ -6,6 +6,7 @@ export const SYSTEM_TOOLS = {
   git: { apt: "git", brew: "git", winget: "Git.Git" },
   python3: { apt: "python3 python3-venv", brew: "python@3.12", winget: "Python.Python.3.12" },
   xz: { apt: "xz-utils", brew: "xz" },
+  zstd: { apt: "zstd", brew: "zstd" },
   "qemu-system-arm": { apt: "qemu-system-arm", brew: "qemu", winget: "SoftwareFreedomConservancy.QEMU" },
   "arm-none-eabi-gcc": {
     apt: "gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib",

@@ -2,7 +2,7 @@ import { cacheSettings, pythonSettings } from "./common.ts";
 import { location, program, settings, type Values } from "./input.ts";
 
 /** Each is a row of run/routes/table.ts. */
-export const ROUTES = ["qemu", "emulator", "renode", "remoteproc", "jlink", "linkserver"] as const;
+export const ROUTES = ["qemu", "emulator", "renode", "remoteproc", "jlink", "linkserver", "pyocd"] as const;
 export type Via = (typeof ROUTES)[number];
 
 /** Where the emulators come from. */

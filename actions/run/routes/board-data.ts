@@ -10,6 +10,20 @@ export const runDataSchema = z.strictObject({
       linuxMemory: z.string(),
     })
     .optional(),
+  renode: z
+    .strictObject({
+      /** A .repl file, in the board's folder or in Renode's. */
+      platform: z.string(),
+      /** Names in that platform. */
+      core: z.string(),
+      nvic: z.string(),
+      uart: z.string(),
+      /** For Renode's monitor, once the platform is loaded. */
+      commands: z.array(z.string()).default([]),
+      /** The driver's functions that start the NPU. A run ends there. */
+      npuEntries: z.array(z.string()).default([]),
+    })
+    .optional(),
   remoteproc: z
     .strictObject({
       /** The core's `name` in sysfs. */

@@ -1,7 +1,9 @@
 // Every way to run firmware. No other code asks which one it has.
 import type { Board } from "../../boards/boards.ts";
+import { UserError } from "../../formats/errors.ts";
+import { unknownName } from "../../formats/suggest.ts";
 import type { SystemTool } from "../../host/system-tools.ts";
-import type { EmulatorSettings, Via } from "../../settings/routes.ts";
+import { type EmulatorSettings, ROUTES, type Via } from "../../settings/routes.ts";
 import { hostResources, probeResources } from "../rigs/resources.ts";
 import type { Rig } from "../rigs/rig.ts";
 import type { ProbeTool } from "./probe/tool.ts";
@@ -50,6 +52,13 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
     open: async ({ board }, settings) =>
       (await import("./emulator/emulator.ts")).emulatorRoute(board, settings),
   },
+  renode: {
+    isEmulator: true,
+    locks: () => [],
+    tools: [{ tool: "zstd", purpose: "unpacks Renode", optional: true }],
+    isAvailable: async (settings) => (await import("./renode/installation.ts")).isRenodeInstalled(settings),
+    open: async ({ board }, settings) => (await import("./renode/renode.ts")).renodeRoute(board, settings),
+  },
   remoteproc: {
     isEmulator: false,
     locks: hostResources,
@@ -58,13 +67,20 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
   },
   jlink: probeRow(async () => (await import("./probe/jlink.ts")).jlink),
   linkserver: probeRow(async () => (await import("./probe/linkserver.ts")).linkserver),
+  pyocd: probeRow(async () => (await import("./probe/pyocd.ts")).pyocd),
 };
 
+function routesOf(board: Board): Via[] {
+  const unknown = board.via.find((via) => !Object.hasOwn(ROUTE_TABLE, via));
+  if (unknown === undefined) return board.via as Via[];
+  throw new UserError(`The board.json of the ${board.id} board: ${unknownName("via", unknown, ROUTES)}`);
+}
+
 export function defaultVia(board: Board): Via {
-  return board.via[0] as Via;
+  return routesOf(board)[0] as Via;
 }
 
 /** False for a board that exists only as an emulator. */
 export function isRealBoard(board: Board): boolean {
-  return board.via.some((via) => !ROUTE_TABLE[via as Via].isEmulator);
+  return routesOf(board).some((via) => !ROUTE_TABLE[via].isEmulator);
 }

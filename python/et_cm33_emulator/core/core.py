@@ -59,7 +59,7 @@ class Core:
                 self.cpu.on_reaching(address, look)
 
     def step(self, most: int) -> bool:
-        """Runs up to `most` instructions, or sleeps up to the next tick. False when only the outside can wake it."""
+        """Runs up to `most` instructions, or sleeps until a tick. False when only the host can wake it."""
         self._timer.catch_up()
         until_tick = self._timer.until_interrupt()
         waiting = self.nvic.most_urgent()

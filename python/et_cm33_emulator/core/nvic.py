@@ -61,7 +61,7 @@ class Nvic:
             self.hard_fault_status |= HFSR_FORCED
         if self.group_priority(number) >= current:
             raise Crashed(
-                f"The core locked up: it faulted where no fault handler can run (CFSR 0x{self.fault_status:08X}). "
+                f"The core locked up: it faulted with no usable handler (CFSR 0x{self.fault_status:08X}). "
                 "Check the vector table and the stack, and that the firmware is linked for this board."
             )
         self.pend(number)

@@ -28,8 +28,13 @@ interface Chip {
 function setupFor({ elf, areas, writes, exchange }: Trial, { rules, linuxMemory }: Chip): Setup {
   const { remoteproc, vectorTable } = rules;
   if (!remoteproc) throw new UserError('The emulator needs "remoteproc" in the board\'s checks.json.');
-  const loads = [...writes, ...loadsOf(elf, remoteproc)].map(({ address, data }) => ({ address, data }));
   const trace = exchange?.serialRequest ? undefined : traceBufferOf(elf);
+  // As on a board, the trace is erased before the start.
+  const erased = trace ? [{ address: trace.address, data: Buffer.alloc(trace.size) }] : [];
+  const loads = [...erased, ...writes, ...loadsOf(elf, remoteproc)].map(({ address, data }) => ({
+    address,
+    data,
+  }));
   const setup = {
     rams: ramsOf(elf, rules, linuxMemory, [...areas, ...(trace ? [trace] : [])]),
     loads,
