@@ -52,14 +52,15 @@ class Filling {
     return address === this.top || address === roundUp(this.top, alignment);
   }
 
-  /** Whether a section that starts past the end could be this region's next, pushed there by its alignment. */
-  mayHavePushed({ section, address }: Placement): boolean {
+  /**
+   * Whether a section that starts past the end could be this region's next, pushed there by its alignment.
+   * Where the map does not give that, it is taken to be at most `share` of the region.
+   */
+  mayHavePushed({ section, address }: Placement, share: number): boolean {
     if (this.placements.length === 0 || address < this.end) return false;
     if (section.alignment) return this.continuesExactlyAt(address, section.alignment);
-    return (
-      this.continuesAt(address, Math.min(this.region.length / 4, LARGEST_RARE_ALIGNMENT)) ||
-      this.continuesAt(address)
-    );
+    const largest = Math.min(this.region.length * share, LARGEST_RARE_ALIGNMENT);
+    return this.continuesAt(address, Math.max(largest, LARGEST_ALIGNMENT));
   }
 
   allows(access: Traits["access"]): boolean {
@@ -90,7 +91,7 @@ function findOwners(
     around.length === 0
       ? each.continuesAt(address) ||
         (address >= each.region.origin && address < each.top) ||
-        (!access && each.mayHavePushed(placement))
+        (!access && each.mayHavePushed(placement, 1 / 4))
       : each.top > each.end &&
         each.continuesAt(address) &&
         !around.some(({ region }) => region.origin === address),
@@ -145,7 +146,7 @@ function findNeighbour(fillings: Filling[], placement: Placement, owner: Filling
   return fillings.find(
     (each) =>
       each.top <= each.end &&
-      (each.mayHavePushed(placement) ||
+      (each.mayHavePushed(placement, 1 / 2) ||
         (isAtFixedAddress && each.placements.length > 0 && each.end === owner.region.origin)) &&
       !isFullByDesign(each.region.length, each.placements.at(-1)?.section.name),
   );

@@ -2,7 +2,7 @@
 // room that a region's `used` does not show.
 import type { OutputSection } from "../formats/map/linker-map.ts";
 import { replayAssertions } from "../formats/map/lld-assertions.ts";
-import { contains, describeRange, endOf, type NamedRange } from "../formats/ranges.ts";
+import { describeRange, endOf, type NamedRange } from "../formats/ranges.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { listSome } from "./layout.ts";
 import type { Build } from "./measure.ts";
@@ -81,13 +81,15 @@ function judgeOverlaps({ map, traits, script }: Build): LinkProblems {
     const { name, address, loadAddress, size } = section;
     if (!allocated.value || (address <= 1 && !allocated.isSure)) continue;
     running.push({ name, address, size, section, isSure: allocated.isSure });
-    if (hasImage.value)
+    // lld gives load addresses even to what stores nothing.
+    const isReserved = map.linker === "lld" && address !== loadAddress;
+    if (hasImage.value || isReserved)
       stored.push({
         name: `the load image of ${name}`,
         address: loadAddress,
         size,
         section,
-        isSure: hasImage.isSure,
+        isSure: isReserved ? allocated.isSure : hasImage.isSure,
       });
     else if (address === loadAddress && seemsStored(section) && !script?.rules.get(name)?.type)
       stored.push({ name, address, size, section, isSure: true });
@@ -114,30 +116,47 @@ function judgeOverlaps({ map, traits, script }: Build): LinkProblems {
   };
 }
 
-/** The linkers also hold a section to its region when it is empty or lies below it, and lld when it stores nothing. */
+/** The linkers also hold a section to its region when it is empty, and ld when it lies below the region. */
 function judgeHomes({ map, traits, script }: Build, regions: Region[]): string[] {
   return map.sections.flatMap((section) => {
-    const { name, address, loadAddress, size } = section;
-    const { region, loadRegion, type } = script?.rules.get(name) ?? {};
-    if (size > 0 ? !traits.get(section)?.allocated.value : type === "unallocated" || address === 0) return [];
-    const places = [
-      { home: region, address },
-      ...(map.linker === "lld" ? [{ home: loadRegion, address: loadAddress }] : []),
-    ];
-    return places.flatMap((place) => {
-      const home = regions.find((each) => each.name === place.home);
-      return !home || contains({ address: home.origin, size: home.length }, { address: place.address, size })
-        ? []
-        : `${name} (${formatBytes(size)} at ${formatAddress(place.address)}) is not within ${home.name}, where the script puts it.`;
-    });
+    const { name, address, size } = section;
+    const { region, type } = script?.rules.get(name) ?? {};
+    const home = regions.find((each) => each.name === region);
+    const isAllocated =
+      size > 0 ? traits.get(section)?.allocated.value : type !== "unallocated" && address > 0;
+    if (!home || !isAllocated) return [];
+    const isOutside =
+      address + size > home.origin + home.length || (map.linker === "ld" && address < home.origin);
+    return isOutside
+      ? `${name} (${formatBytes(size)} at ${formatAddress(address)}) is not within ${home.name}, where the script puts it.`
+      : [];
   });
+}
+
+/** With `AT> REGION`, lld wants room there even for a section that stores nothing. */
+function judgeReservations({ map, traits, script, elf }: Build, regions: Region[]): LinkProblems {
+  const problems: LinkProblems = { errors: [], warnings: [] };
+  for (const [{ name, address, loadAddress, size }, { allocated }] of map.linker === "lld" ? traits : []) {
+    if (!allocated.value || address === loadAddress) continue;
+    const home = regions.find((each) =>
+      script
+        ? each.name === script.rules.get(name)?.loadRegion
+        : !elf && each.used > 0 && loadAddress >= each.origin && loadAddress <= each.origin + each.length,
+    );
+    const excess = home ? loadAddress + size - home.origin - home.length : 0;
+    if (!home || excess <= 0) continue;
+    const fact = `The load addresses that lld gave ${name} end ${formatBytes(excess)} past ${home.name}.`;
+    if (script) problems.errors.push(`${fact} If it stores nothing, remove its AT>.`);
+    else problems.warnings.push(`${fact} The map does not show whether that failed the link. ${SETTLE}`);
+  }
+  return problems;
 }
 
 export function findLinkProblems(build: Build, regions: Region[]): LinkProblems {
   const problems = [judgeAssertions(build, regions)];
   // An overflow causes the others, and says more.
   if (regions.every(({ used, length }) => used <= length)) {
-    problems.push({ errors: judgeHomes(build, regions), warnings: [] });
+    problems.push({ errors: judgeHomes(build, regions), warnings: [] }, judgeReservations(build, regions));
     if (!build.elf) problems.push(judgeOverlaps(build));
   }
   const gather = (kind: keyof LinkProblems): string[] =>

@@ -67,11 +67,18 @@ cases("vector-table", [
   ["sound", {}, PASSED],
   ["sound, from flash", { board: "rt700" }, PASSED],
   ["sound, through an alias", { board: "rt700", edits: [["0x28004000", "0x38004000"]] }, PASSED],
+  ["with no .interrupts, where the boot firmware starts", { edits: [[".interrupts", "rom_start"]] }, PASSED],
   [
-    "in a section of another name",
-    { edits: [[".interrupts", ".vectors"]] },
-    /^error: The ELF has no section \.interrupts/,
+    "with no .interrupts, elsewhere",
+    {
+      edits: [
+        [".interrupts", "rom_start"],
+        ["0x0FFE0000", "0x0FFE1000"],
+      ],
+    },
+    /^error: .*0x0FFE0000, but the ELF loads nothing there/,
   ],
+  ["elsewhere, in .interrupts", { edits: [["0x0FFE0000", "0x0FFE1000"]] }, PASSED],
   ["misaligned", { edits: [["0x0FFE0000", "0x0FFE0010"]] }, /^error: .*multiple of 128/],
   [
     "a stack outside RAM",
@@ -154,7 +161,46 @@ cases("data-not-initialised", [
 const table = (changes: Record<number, number | string>) => ({
   table: Object.assign([...TRACE_TABLE], changes),
 });
+const withRings = (first: number, second: number, buffers = 256) => ({
+  table: [
+    1,
+    1,
+    0,
+    0,
+    20,
+    3,
+    7,
+    0,
+    1,
+    0,
+    0,
+    0x200,
+    first,
+    0x1000,
+    buffers,
+    0,
+    0,
+    second,
+    0x1000,
+    buffers,
+    1,
+    0,
+  ],
+});
 cases("resource-table", [
+  [
+    "two run together",
+    { table: [...TRACE_TABLE, ...TRACE_TABLE] },
+    /^error: .*two tables, at 0x0FFE0008 and 0x0FFE004C/,
+  ],
+  [
+    "an empty one and another",
+    { code: 'IN(".resource_table") const unsigned other[4] = {1};' },
+    /^error: .*two tables/,
+  ],
+  ["padding after it", { table: [...TRACE_TABLE, 0, 1, 0, 0, 0] }, PASSED],
+  ["a vdev", withRings(0xa4000000, 0xa4008000), PASSED],
+  ["a ring of no buffers", withRings(0xa4000000, 0xa4008000, 0), /^error: .*length or alignment is 0/],
   ["sound", {}, PASSED],
   ["no entries", { table: [1, 0, 0, 0] }, PASSED],
   ["missing", { table: [] }, /^error: The ELF has no \.resource_table/],
@@ -214,7 +260,36 @@ cases("loaded-into-ram", [
   ["a board without flash", {}, /^$/],
 ]);
 
+const app = (areas: object): Firmware => ({
+  ...withRings(0xa4000000, 0xa4008000),
+  descriptor: { program: "app", layout: { stack: { size: 1024 }, ...areas } },
+});
 cases("layout-overlap", [
+  ["RPMsg's rings apart", withRings(0xa4000000, 0xa4008000), PASSED],
+  [
+    "rings too close",
+    withRings(0xa4000000, 0xa4002000),
+    /^error: .*ring 0 \(0xA4000000 to 0xA4002805\) overlaps RPMsg's ring 1/,
+  ],
+  [
+    "a ring over the variables",
+    withRings(0x20003000, 0xa4008000),
+    /^error: .*ring 0 .*overlaps the segment with \.data/,
+  ],
+  [
+    "an app's scratch in RPMsg's buffers",
+    app({ scratch: { address: 0xa4030000, size: 4096 } }),
+    /^error: .*buffers \(0xA4020000 to 0xA405FFFF\) overlaps scratch/,
+  ],
+  [
+    "an app that leaves them their share",
+    app({
+      rings: { address: 0xa4000000, size: 0x10000 },
+      buffers: { address: 0xa4020000, size: 0x40000 },
+      scratch: { address: 0xa4060000, size: 4096 },
+    }),
+    PASSED,
+  ],
   ["nothing overlaps", { code: "KEEP char pool[4096];" }, PASSED],
   [
     "zeroing .bss at its load address wipes a segment",

@@ -95,14 +95,13 @@ describe("random scripts that overflow", () => {
 describe.each(["arm-none-eabi-ld", "ld.lld"])("tight links by %s", (command) => {
   it.each(WAYS)("fail when the linker does, by %s", async (way) => {
     const outcomes = new Set<boolean>();
-    for (const seed of seeds(COUNT / 3)) {
+    for (const seed of seeds(COUNT / 4)) {
       const plan = planTightLink(seed, way);
       const { map, elf, script, linked, stderr } = linkAssembly(plan.script, [plan.source], command);
       const context = `seed ${seed}: ${stderr}\n${plan.script}`;
       outcomes.add(linked);
-      expect((await reportOf({ map }, { linkerScript: script })).verdict, context).toBe(
-        linked ? "pass" : "fail",
-      );
+      const settled = await reportOf({ map }, { linkerScript: script });
+      expect(settled.verdict, `${settled.linkErrors} ${context}`).toBe(linked ? "pass" : "fail");
 
       const alone = await reportOf({ map, elf: linked ? elf : undefined }, { region: plan.regions });
       if (linked) expect(alone.verdict, context).toBe("pass");

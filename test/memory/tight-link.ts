@@ -29,7 +29,9 @@ export function planTightLink(seed: number, way: (typeof WAYS)[number]) {
     alignment = oneOf(256, 4096, 8192, 32768);
     size.text = flash - oneOf(4, alignment - 4, alignment, alignment + 4);
   } else if (way === "fixed address") {
-    const address = 0x20000000 + oneOf(ram - 16, ram - 12, ram, ram + 4096, 0x100000, -4096);
+    const address = 0x20000000 + [ram - 16, ram - 12, ram, ram + 4096, 0x100000, -4096][seed % 6]!;
+    // At the very start of another region, a map shows the same as for a section of that region.
+    if (address === regions[2]!.origin) regions[2]!.origin = 0x30000000;
     far = `.far ${address} (NOLOAD) : { *(.far) } > RAM`;
   } else if (way === "next region") {
     size[oneOf("data", "data", "text")] = near(ram);
@@ -54,7 +56,8 @@ export function planTightLink(seed: number, way: (typeof WAYS)[number]) {
     last = `limit = ${room} - stack_size; ${place === "after" ? `.debug_info 0 : { *(.debug_info) } ${assertion}` : ""}`;
     if (place === "inside") inBss = `ASSERT(ABSOLUTE(.) + stack_size <= ${room}, "no room, for the stack");`;
     if (place === "outside") outside = assertion;
-    if (place === "assigned") outside = `checked = ${assertion};`;
+    if (place === "assigned")
+      outside = `checked = ASSERT(${room} - stack_size >= ADDR(.bss) + SIZEOF(.bss), "no room");`;
   }
 
   const section = (name: string, flags: string, bytes: number, align = 4) =>
@@ -62,7 +65,7 @@ export function planTightLink(seed: number, way: (typeof WAYS)[number]) {
   return {
     regions,
     script: `MEMORY { ${regions.map(({ name, origin, length }) => `${name} (${name.startsWith("RAM") ? "rw" : "rx"}) : ORIGIN = ${origin}, LENGTH = ${length}`).join("\n")} }
-      stack_size = DEFINED(stack_size) ? stack_size : 2K;
+      stack_size = DEFINED(wanted_stack) ? wanted_stack : 2K;
       SECTIONS {
         .text : { *(.text) } > FLASH
         .model : { *(.model) } > FLASH

@@ -23,6 +23,8 @@ function findAssertions(source: string): string[] {
 
 class Replay implements Scope {
   dot = NaN;
+  /** The symbols that this pass has set so far. */
+  readonly passed = new Set<string>();
   readonly #assigned = new Map<string, number>();
   readonly #map: LinkerMap;
   readonly #regions: readonly MemoryRegion[];
@@ -48,12 +50,20 @@ class Replay implements Scope {
   }
 
   symbol(name: string): number | undefined {
-    return name === "." ? this.dot : (this.#assigned.get(name) ?? this.#outside(name));
+    if (name === ".") return this.dot;
+    const value = this.#assigned.get(name) ?? NaN;
+    return Number.isNaN(value) ? this.#outside(name) : value;
+  }
+
+  #isDefined(name: string): number | undefined {
+    if (this.passed.has(name)) return 1;
+    // Releases of lld differ on a symbol that the script sets only later.
+    if (this.#assigned.has(name)) return undefined;
+    return this.#outside(name) === undefined ? (this.#mayBeHidden ? undefined : 0) : 1;
   }
 
   property(name: string, subject: string): number | undefined {
-    if (name === "DEFINED")
-      return this.symbol(subject) === undefined ? (this.#mayBeHidden ? undefined : 0) : 1;
+    if (name === "DEFINED") return this.#isDefined(subject);
     const section = this.#map.sections.find((each) => each.name === subject);
     if (name === "SIZEOF") return section?.size ?? 0;
     if (name === "ADDR") return section?.address;
@@ -77,6 +87,7 @@ class Replay implements Scope {
     if (tokens.take("ASSERT") && tokens.take("(")) return [this.assert(tokens)];
     const value = tokens.expression(this);
     tokens.take(")");
+    this.passed.add(name);
     this.#assigned.set(name, isPlain && tokens.isDone ? value : NaN);
     return [];
   }
@@ -97,6 +108,7 @@ export function replayAssertions(
   const assert = (text: string): Assertion => replay.assert(new ScriptTokens(text));
   const pass = (): Assertion[] => {
     let next = 0;
+    replay.passed.clear();
     return map.statements.flatMap(({ text, dot }) => {
       replay.dot = dot;
       return text === "" ? (isPaired ? assert(written[next++] ?? "") : []) : replay.assign(text);

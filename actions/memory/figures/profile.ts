@@ -15,13 +15,11 @@ function bytesOf(tensors: readonly Tensor[]): number {
 }
 
 function npuCosts({ sidecar }: Model): Cost[] {
-  return (sidecar?.npuEstimate?.layers ?? []).map(
-    ({ layer, operator, cycles, weightBytes, activationBytes }) => ({
-      layer,
-      operator,
-      costs: { "npu-cycles": cycles, "model-bytes": weightBytes, "npu-scratch": activationBytes },
-    }),
-  );
+  return (sidecar?.npuEstimate?.layers ?? []).map(({ layer, operator, cycles, weightBytes }) => ({
+    layer,
+    operator,
+    costs: { "npu-cycles": cycles, "model-bytes": weightBytes },
+  }));
 }
 
 /** Each call's constants and planned tensors. A tensor that several calls use goes to the first. */
@@ -46,7 +44,7 @@ function callCosts({ program, sidecar }: Model): Cost[] {
       costs: {
         "model-bytes": held("constant") + (opaque?.data.length ?? 0),
         "planned-buffers": held("planned"),
-        "npu-scratch": opaque?.scratchBytes,
+        "npu-scratch": delegate?.scratchBytes,
       },
     };
   });
