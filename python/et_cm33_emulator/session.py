@@ -6,7 +6,9 @@ from typing import Any
 from .core.cpu import LR, PC
 from .endings import Ending, UnknownAddress
 from .imx93.chip import Chip
+from .linux.rpmsg import Rpmsg, find_vdev
 from .memory import Memory, Ram
+from .profiler import Profiler
 
 Json = dict[str, Any]
 
@@ -35,6 +37,13 @@ class Session:
         self._trace: Json | None = setup.get("trace")
         self._last_trace = b""
         self._printed_at = 0
+        self._ending: Json | None = None
+        self._profiler = Profiler(self._core.cpu, **setup["profile"]) if "profile" in setup else None
+        self._rpmsg = self._start_rpmsg(**setup["rpmsg"]) if "rpmsg" in setup else None
+
+    def _start_rpmsg(self, table: int, buffers: int) -> Rpmsg | None:
+        vdev = find_vdev(self._memory, table)
+        return None if vdev is None else Rpmsg(self._memory, self._chip.messaging_unit, vdev, buffers)
 
     def read(self, address: int, size: int) -> str:
         return encode(self._memory.read(address, size))
@@ -45,35 +54,56 @@ class Session:
     def type(self, data: str) -> None:
         self._chip.console.receive(b64decode(data))
 
+    def send(self, data: str) -> bool:
+        try:
+            return self._rpmsg is not None and self._rpmsg.send(b64decode(data))
+        except Ending as reason:
+            self._end(reason)
+            return False
+
     def advance(self) -> Json:
         core, cpu, npu = self._core, self._core.cpu, self._chip.npu
         start = cpu.instructions, core.cycles(), npu.jobs
         printed: list[str] = []
-        is_busy, ending = True, None
+        is_busy = True
         for _ in range(TURN_SLICES):
-            try:
-                is_busy = core.step(SLICE_INSTRUCTIONS)
-            except Ending as reason:
-                address = reason.address if isinstance(reason, UnknownAddress) else None
-                ending = {"kind": reason.kind, "message": str(reason), "address": address}
-                ending |= {"pc": cpu[PC], "lr": cpu[LR]}
-            printed += self._new_output()
             if (
-                ending
+                self._ending
                 or not is_busy
                 or cpu.instructions - start[0] >= TURN_INSTRUCTIONS
                 or core.cycles() - start[1] >= TURN_CYCLES
                 or npu.jobs - start[2] >= TURN_NPU_JOBS
             ):
                 break
+            try:
+                is_busy = core.step(SLICE_INSTRUCTIONS)
+            except Ending as reason:
+                self._end(reason)
+            printed += self._new_output()
         return {
             "printed": printed,
             "printedAt": self._printed_at,
             "instructions": cpu.instructions,
             "isIdle": not is_busy,
             "npuProblem": npu.problem,
-            "ending": ending,
+            "profile": list(self._profiler.instructions.items()) if self._profiler else [],
+            "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
+            "ending": self._ending,
         }
+
+    def _end(self, reason: Ending) -> None:
+        self._ending = {
+            "kind": reason.kind,
+            "message": str(reason),
+            "address": reason.address if isinstance(reason, UnknownAddress) else None,
+            "pc": self._core.cpu[PC],
+            "lr": self._core.cpu[LR],
+        }
+
+    @staticmethod
+    def _take_messages(rpmsg: Rpmsg) -> Json:
+        received, log, rpmsg.received, rpmsg.kernel_log = rpmsg.received, rpmsg.kernel_log, [], []
+        return {"isOpen": rpmsg.peer is not None, "received": list(map(encode, received)), "kernelLog": log}
 
     def _new_output(self) -> list[str]:
         """The trace buffer as Linux would show it, if it has changed; with no trace, the UART's new bytes."""

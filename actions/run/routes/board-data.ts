@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Board, readBoardFile } from "../../boards/boards.ts";
+import { type Board, boardNumber, readBoardFile } from "../../boards/boards.ts";
 import { UserError } from "../../formats/errors.ts";
 
 export const runDataSchema = z.strictObject({
@@ -8,6 +8,8 @@ export const runDataSchema = z.strictObject({
     .strictObject({
       /** The memory of checks.json that Linux runs in. The core gets only the firmware's areas of it. */
       linuxMemory: z.string(),
+      /** Where the stock device tree has RPMsg's buffers, for firmware that does not say. */
+      rpmsgBuffers: boardNumber,
     })
     .optional(),
   renode: z

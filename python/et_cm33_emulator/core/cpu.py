@@ -100,6 +100,7 @@ class Cpu:
         self._engine.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_stray_access)
         self._counter, self._limit = self._find_counter()
         self._finished = 0
+        self._new_watches: list[tuple[int, Callable[[], None]]] = []
         self._trap: int | None = None
         self.access: Access | None = None
 
@@ -174,15 +175,21 @@ class Cpu:
 
         self._engine.mmio_map(address, size, load, None, store, None)
 
-    def on_reaching(self, address: int, callback: Callable[[], None]) -> Callable[[], None]:
+    def on_reaching(self, address: int, callback: Callable[[], None]) -> None:
         """Costs nothing elsewhere. `address` must be a branch's target, or follow a CPS or an MSR.
 
-        Returns the way to stop it. Call neither while the core runs.
+        The callback is repeated when the core pauses at that very address.
         """
-        hook = self._engine.hook_add(uc.UC_HOOK_BLOCK, lambda *_: callback(), begin=address, end=address)
-        if self._finished:
-            self._engine.ctl_flush_tb()
-        return lambda: self._engine.hook_del(hook)
+        self._new_watches.append((address, callback))
+        self.pause()
+
+    def _add_watches(self) -> None:
+        """Only between runs, as code that was translated without the hook must go."""
+        while self._new_watches:
+            address, callback = self._new_watches.pop()
+            self._engine.hook_add(uc.UC_HOOK_BLOCK, lambda *event: event[-1](), callback, address, address)
+            if self._memory.find(address, 2) is not None:
+                self._engine.ctl_remove_cache(address, address + 2)
 
     def pause(self) -> None:
         """Makes `run` return before the next instruction."""
@@ -190,6 +197,7 @@ class Cpu:
 
     def run(self, most: int) -> Stop:
         """Executes up to `most` instructions, and the rest of an IT block."""
+        self._add_watches()
         start = self[PC]
         self._trap = self.access = None
         error = uc.UC_ERR_OK

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..device import Device
-from ..endings import NotModelled
+from ..endings import Crashed, NotModelled
 from ..ethos_u import BusError, EthosU65, Unsupported
 from ..memory import Bytes, Memory
 
@@ -24,30 +24,32 @@ class NpuBus:
 
 
 class Npu(Device):
-    def __init__(self, memory: Memory, drive_interrupt: Callable[[bool], None]) -> None:
+    def __init__(self, memory: Memory, drive_interrupt: Callable[[bool], None], has_clocks: Callable[[], bool]) -> None:
         super().__init__({})
         self._model = EthosU65(NpuBus(memory))
         self._drive_interrupt = drive_interrupt
+        self._has_clocks = has_clocks
         self.jobs = 0
         #: Kept, as the driver resets the NPU after an error.
         self.problem: str | None = None
 
     def read(self, offset: int) -> int:
-        with refusing_by_name():
+        with self._accessing():
             return self._model.read(offset)
 
     def write(self, offset: int, value: int) -> None:
         was_raised = self._model.interrupt
-        with refusing_by_name():
+        with self._accessing():
             self._model.write(offset, value)
         self.jobs += self._model.interrupt and not was_raised
         self.problem = self.problem or self._model.problem
         self._drive_interrupt(self._model.interrupt)
 
-
-@contextmanager
-def refusing_by_name() -> Iterator[None]:
-    try:
-        yield
-    except Unsupported as feature:
-        raise NotModelled(f"The emulated NPU lacks {feature}.") from None
+    @contextmanager
+    def _accessing(self) -> Iterator[None]:
+        if not self._has_clocks():
+            raise Crashed("The firmware used the NPU with its clock root off, which stalls the bus.")
+        try:
+            yield
+        except Unsupported as feature:
+            raise NotModelled(f"The emulated NPU lacks {feature}.") from None

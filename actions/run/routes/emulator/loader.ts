@@ -3,7 +3,7 @@ import { type BoardRules, memoryHolding } from "../../../boards/board-rules.ts";
 import type { Elf, ElfSegment } from "../../../formats/elf.ts";
 import { FirmwareError } from "../../../formats/errors.ts";
 import { contains, endOf, type Range } from "../../../formats/ranges.ts";
-import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../../../formats/resource-table.ts";
+import { parseResourceTable, RESOURCE_TABLE_SECTION, type ResourceTable } from "../../../formats/resource-table.ts";
 import { formatAddress, formatBytes, roundUp } from "../../../formats/units.ts";
 
 export interface Load {
@@ -41,22 +41,27 @@ function loadSegment(elf: Elf, segment: ElfSegment, { windows }: RemoteprocRules
   return { address, data: Buffer.concat([elf.segmentBytes(segment)], memorySize) };
 }
 
-/** A table with a bad header is ignored, and one with a bad entry is fatal. */
-function tableCopy(elf: Elf, rules: RemoteprocRules): Load[] {
+/** Linux ignores a table with a bad header, and refuses one with a bad entry. */
+export function resourceTableOf(elf: Elf): (ResourceTable & { data: Buffer }) | undefined {
   const section = elf.section(RESOURCE_TABLE_SECTION);
-  if (!section) return [];
+  if (!section) return undefined;
   const data = elf.sectionBytes(section);
   const table = parseResourceTable(data);
-  if (!("problem" in table)) return [{ address: rules.tableCopy, data }];
+  if (!("problem" in table)) return { ...table, data };
   if (table.problem.startsWith("entry")) throw refusal(`in its resource table, ${table.problem}`);
-  return [];
+  return undefined;
 }
 
 /** All that Linux writes before it starts the core, in order. */
 export function loadsOf(elf: Elf, rules: RemoteprocRules): Load[] {
-  const segments = segmentsOf(elf);
+  const segments = segmentsOf(elf).map((segment) => loadSegment(elf, segment, rules));
   if (segments.length === 0) throw refusal("it has nothing to load");
-  return [...segments.map((segment) => loadSegment(elf, segment, rules)), ...tableCopy(elf, rules)];
+  const table = resourceTableOf(elf);
+  if (!table) return segments;
+  const copy = { address: rules.tableCopy, data: table.data };
+  if (!memoryHolding(rules.windows, { ...copy, size: copy.data.length }))
+    throw refusal(`its resource table has ${formatBytes(copy.data.length)}, too many for the place of its copy`);
+  return [...segments, copy];
 }
 
 /** The instructions, where they run. */

@@ -13,6 +13,10 @@ export interface Setup {
   vectorTable: number;
   /** Without one, the console is the UART. */
   trace?: Range;
+  /** The addresses of the resource table's copy, and of Linux's buffers. */
+  rpmsg?: { table: number; buffers: number };
+  /** The addresses of the runner's two functions that show an inference. */
+  profile?: { run: number; step: number };
 }
 
 export interface Ending {
@@ -34,6 +38,9 @@ export interface Turn {
   /** Only the host can wake the core. */
   isIdle: boolean;
   npuProblem: string | null;
+  profile: [index: number, instructions: number][];
+  /** The messages and the kernel's lines are this turn's. */
+  rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
   ending: Ending | null;
 }
 
@@ -42,6 +49,7 @@ interface Requests {
   read: (range: Range) => string;
   write: (load: Load) => null;
   type: (keys: { data: Uint8Array }) => null;
+  send: (message: { data: Uint8Array }) => boolean;
 }
 
 export interface Emulator {
