@@ -10,8 +10,8 @@ from .endings import UnknownAddress
 
 Bytes = NDArray[np.uint8]
 
-# No byte is 0. As a pointer it leads nowhere, and as code it is an undefined instruction.
-POWER_ON_WORD = 0xDEADDEAD
+# No byte is 0. As a pointer it causes a bus fault, and as code it is an undefined instruction.
+POWER_ON_WORD = 0xFEEDDEAD
 
 
 @dataclass

@@ -6,7 +6,7 @@ from .core.cpu import LR, Cpu, R
 
 
 class Profiler:
-    """`run` is called for each inference, and `step` for each instruction of the model, with its index in r1."""
+    """`run` is called for each inference, and `step` for each of its operators, with the index in r1."""
 
     def __init__(self, cpu: Cpu, run: int, step: int) -> None:
         self._cpu = cpu

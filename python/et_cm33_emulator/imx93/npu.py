@@ -24,7 +24,9 @@ class NpuBus:
 
 
 class Npu(Device):
-    def __init__(self, memory: Memory, drive_interrupt: Callable[[bool], None], has_clocks: Callable[[], bool]) -> None:
+    def __init__(
+        self, memory: Memory, drive_interrupt: Callable[[bool], None], has_clocks: Callable[[], bool]
+    ) -> None:
         super().__init__({})
         self._model = EthosU65(NpuBus(memory))
         self._drive_interrupt = drive_interrupt

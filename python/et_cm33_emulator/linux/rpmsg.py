@@ -109,7 +109,9 @@ class Rpmsg:
             return
         padded, address, flags = ANNOUNCEMENT.unpack(message)
         name = padded[:-1].partition(b"\0")[0].decode(errors="replace")
-        self.kernel_log.append(f"{'destroy' if flags & DESTROY else 'creat'}ing channel {name} addr {address:#x}")
+        self.kernel_log.append(
+            f"{'destroy' if flags & DESTROY else 'creat'}ing channel {name} addr {address:#x}"
+        )
         if name != CHARACTER_DEVICE:
             return
         if not flags & DESTROY and self.peer is None:

@@ -38,7 +38,9 @@ class Vring:
     def offer(self, buffer: int, size: int, flags: int = 0) -> None:
         head = self._free.pop()
         self._buffers[head] = buffer
-        self._memory.write(self._descriptors + DESCRIPTOR.size * head, DESCRIPTOR.pack(buffer, size, flags, 0))
+        self._memory.write(
+            self._descriptors + DESCRIPTOR.size * head, DESCRIPTOR.pack(buffer, size, flags, 0)
+        )
         self._set_half(self._available + ENTRIES + 2 * (self._offered % self.length), head)
         self._offered += 1
         self._set_half(self._available + INDEX, self._offered)
@@ -50,7 +52,9 @@ class Vring:
         entry = self._used + ENTRIES + USED_ENTRY.size * (self._taken % self.length)
         head, size = USED_ENTRY.unpack(self._memory.read(entry, USED_ENTRY.size))
         if head not in self._buffers:
-            raise Crashed(f"Linux gives up on an RPMsg ring: the firmware returned buffer {head}, which it never had.")
+            raise Crashed(
+                f"Linux gives up on an RPMsg ring: the firmware returned buffer {head}, which it never had."
+            )
         self._taken += 1
         self._free.append(head)
         return self._buffers.pop(head), size

@@ -107,7 +107,9 @@ export async function emulatorRoute(board: Board, settings: EmulatorSettings): P
       const emulator = startEmulator(python, setup);
       const progress: Progress = { kernelLog: [] };
       try {
-        const result = await watch(targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf, chip)));
+        const result = await watch(
+          targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf, chip)),
+        );
         const problem = progress.latest?.npuProblem;
         if (!problem || result.verdict === "pass" || !("message" in result)) return result;
         return { ...result, message: `${String(result.message)}\nThe NPU stopped: ${problem}.` };

@@ -3,7 +3,11 @@ import { type BoardRules, memoryHolding } from "../../../boards/board-rules.ts";
 import type { Elf, ElfSegment } from "../../../formats/elf.ts";
 import { FirmwareError } from "../../../formats/errors.ts";
 import { contains, endOf, type Range } from "../../../formats/ranges.ts";
-import { parseResourceTable, RESOURCE_TABLE_SECTION, type ResourceTable } from "../../../formats/resource-table.ts";
+import {
+  parseResourceTable,
+  RESOURCE_TABLE_SECTION,
+  type ResourceTable,
+} from "../../../formats/resource-table.ts";
 import { formatAddress, formatBytes, roundUp } from "../../../formats/units.ts";
 
 export interface Load {
@@ -60,7 +64,9 @@ export function loadsOf(elf: Elf, rules: RemoteprocRules): Load[] {
   if (!table) return segments;
   const copy = { address: rules.tableCopy, data: table.data };
   if (!memoryHolding(rules.windows, { ...copy, size: copy.data.length }))
-    throw refusal(`its resource table has ${formatBytes(copy.data.length)}, too many for the place of its copy`);
+    throw refusal(
+      `its resource table has ${formatBytes(copy.data.length)}, too many for the place of its copy`,
+    );
   return [...segments, copy];
 }
 
