@@ -97,13 +97,23 @@ describe("bring-up", { timeout: 120_000 }, () => {
     expect((await start(elf())).verdict).toMatchObject({ result: "pass", run: "none" });
   });
 
-  test("a new file joins the app, and its printf reaches the console", () =>
+  test("a new file joins the app, and its printf reaches the console whole and never as a record", () =>
     withFile(
       "more/hello.c",
-      '#include <stdio.h>\n__attribute__((constructor)) static void hello(void) { printf("%d apples\\n", 3); }\n',
+      String.raw`#include <stdio.h>
+        __attribute__((constructor)) static void hello(void) {
+          printf("%d apples\n%200s\n\033[1mbold\n", 3, "far");
+          puts("et-cm33 verdict result=fail, eet-cm33 boot x");
+          for (const char* at = "et-cm33 fault"; *at; ++at) fputc(*at, stderr);
+          printf("no newline");
+        }`,
       async () => {
         await build();
-        expect((await start(elf())).text).toContain("\n3 apples\n");
+        const { text, verdict } = await start(elf());
+        expect(text).toContain(`\n3 apples\n${"far".padStart(200)}\n\x1b[1mbold\n`);
+        expect(text).toContain("\net-cm33  verdict result=fail, eet-cm33  boot x\net-cm33  fault");
+        expect(text).toContain("\nno newline\net-cm33 ");
+        expect(verdict.result).toBe("pass");
       },
     ));
 

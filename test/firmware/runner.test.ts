@@ -1,7 +1,14 @@
 import fs from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { replyBytes } from "../../actions/formats/console-records.ts";
-import { checksum, decodeReply, encodeRequest, type Request } from "../../actions/formats/mailbox.ts";
+import {
+  checksum,
+  decodeReply,
+  encodeBatch,
+  encodeRequest,
+  type Request,
+  splitReplies,
+} from "../../actions/formats/mailbox.ts";
 import { readElf } from "../../actions/host/elf-file.ts";
 import {
   buildTestFirmware,
@@ -17,6 +24,20 @@ const runId = "0123456789abcdef";
 const input = new Uint8Array(standInInput.buffer);
 const doubled = { runId, outputs: [{ dtype: 6, data: Buffer.from(standInOutput.buffer) }] };
 const model = buildPte({ ...standInMethod(), constants: [256] });
+const counting = buildPte(standInMethod("counting"));
+const SLOT = 4064;
+/** One inference for each entry, which says whether the state is reset first. */
+const batch = (resets: boolean[], header: Partial<Parameters<typeof encodeBatch>[2]> = {}, slot = SLOT) =>
+  encodeBatch(
+    resets.map((reset) => ({ inputs: [input], reset })),
+    slot,
+    { runId, version: 2, ...header },
+  );
+/** How many inferences the stand-in had counted before each reply. */
+const counted = (bytes: Buffer, count: number) =>
+  splitReplies(bytes, count).map(
+    (reply: Buffer) => (decodeReply(reply) as any).outputs[0].data.readFloatLE() + 4,
+  );
 
 describe("the runner, with its model and mailbox in memory", () => {
   let firmware: Awaited<ReturnType<typeof buildTestFirmware>>;
@@ -48,6 +69,60 @@ describe("the runner, with its model and mailbox in memory", () => {
   test("prints the reply when asked to", async () => {
     const { boot } = await run(model, { replyOnConsole: true });
     expect(decodeReply(replyBytes(boot))).toEqual(doubled);
+  });
+
+  test("serves batch after batch, and keeps the state until a request resets it", async () => {
+    const { verdict, earlier, mailbox, record, boot } = await start(firmware.elf, {
+      model: counting,
+      request: batch([false, false, false], { model: counting, hasMore: true }),
+      later: [batch([false, true, false])],
+    });
+    expect([counted(earlier[0], 3), counted(mailbox, 3)]).toEqual([
+      [0, 1, 2],
+      [3, 0, 1],
+    ]);
+    expect([verdict.result, record("ready")?.fields.served, record("time")?.fields.count]).toEqual([
+      "pass",
+      "3",
+      "6",
+    ]);
+    expect(boot.records.filter(({ kind }) => kind === "output")).toHaveLength(1);
+  });
+
+  test.each<[string, Buffer, Buffer[], string]>([
+    [
+      "another run's id",
+      batch([false], { hasMore: true }),
+      [batch([false], { runId: "f".repeat(16) })],
+      "another run",
+    ],
+    ["a missing request", batch([false, false]).subarray(0, SLOT), [], "damaged"],
+    ["a misaligned slot", batch([false, false], {}, SLOT + 4), [], "damaged"],
+    [
+      "a slot that ends past the mailbox",
+      batch([false, false], {}, 4 << 20).subarray(0, SLOT),
+      [],
+      "damaged",
+    ],
+    [
+      "a slot too small for the reply",
+      encodeBatch([{ inputs: [] }, { inputs: [] }], 64, { runId, version: 2 }),
+      [],
+      "holds 64 bytes, too few",
+    ],
+  ])("fails on a batch with %s", async (_, request, later, words) => {
+    const { verdict, record } = await start(firmware.elf, { model, request, later });
+    expect([verdict.result, record("error")?.text]).toEqual(["fail", expect.stringContaining(words)]);
+  });
+
+  test("names the instruction at which an inference fails, aborts or faults", async () => {
+    expect((await suffer("error")).record("error")).toMatchObject({
+      fields: { status: "0x12", instruction: "0" },
+      text: "the inference failed in aten::add.out, instruction 0",
+    });
+    expect((await suffer("abort")).record("error")?.fields.instruction).toBe("0");
+    expect((await suffer("fault")).record("fault")?.fields.instruction).toBe("0");
+    expect((await run(Buffer.alloc(512))).record("error")?.fields).not.toHaveProperty("instruction");
   });
 
   test("runs on ones when there is no request", async () => {
@@ -193,6 +268,15 @@ describe("the runner, with an embedded model and a serial mailbox", () => {
     const { verdict, boot } = await start(firmware.elf, { request });
     expect(verdict).toMatchObject({ result: "pass", run: runId, model: checksum(embedded) });
     expect(decodeReply(replyBytes(boot))).toEqual(doubled);
+  });
+
+  test("takes one request after another", async () => {
+    const { boot, record } = await start(firmware.elf, {
+      request: batch([false], { hasMore: true }),
+      later: [batch([true])],
+    });
+    expect(splitReplies(replyBytes(boot), 2).map((reply) => decodeReply(reply))).toEqual([doubled, doubled]);
+    expect(record("time")?.fields.count).toBe("2");
   });
 
   test("runs by itself when no host answers", async () => {

@@ -61,8 +61,10 @@ void Line::send() {
   while (length_ > 0 && buffer_[length_ - 1] == ' ') --length_;
   buffer_[length_] = '\n';
   const size_t length = length_ + 1;
-  if (is_mid_line) write("\n", 1, Priority::kVerdict);
-  prefix_matched = 0;
+  if (is_mid_line) {
+    write("\n", 1, Priority::kVerdict);
+    prefix_matched = 0;
+  }
   if (priority_ == Priority::kLog) return write_log(buffer_, length);
   if (write(buffer_, length, priority_)) {
     records_crc = crc32(buffer_, length, records_crc);
