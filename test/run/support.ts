@@ -3,6 +3,8 @@ import path from "node:path";
 import { expect } from "vitest";
 import { type CliOptions, startCli } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
+import { standInInput, standInMethod, standInOutput } from "../support/firmware.ts";
+import { writeModel } from "../support/pte.ts";
 
 export type Inputs = Record<string, string | number | boolean | string[] | undefined>;
 
@@ -89,3 +91,26 @@ export const npy = (description: string, shape: string, data: ArrayBufferView, f
     Buffer.from(data.buffer),
   ]);
 };
+
+export function amendSidecar(model: string, changes: object) {
+  const file = model.replace(/\.pte$/, ".json");
+  const sidecar = JSON.parse(fs.readFileSync(file, "utf8"));
+  const reference = { ...sidecar.reference, ...(changes as { reference?: object }).reference };
+  fs.writeFileSync(file, JSON.stringify({ ...sidecar, ...changes, reference }));
+}
+
+/** A model with state for the stand-in, whose reference may be wrong in one step. */
+export function writeSequenceModel(steps: number, wrongStep?: number) {
+  const each = (values: (step: number) => Float32Array) =>
+    Float32Array.from(Array.from({ length: steps }, (_, step) => [...values(step)]).flat());
+  const model = writeModel(
+    path.join(scratch(), "counting.pte"),
+    { ...standInMethod(), name: "counting" },
+    {
+      inputs: [each((step) => standInInput.map((value) => value + step))],
+      outputs: [each((step) => standInOutput.map((value) => value + (step === wrongStep ? 0 : 3 * step)))],
+    },
+  );
+  amendSidecar(model, { reference: { steps } });
+  return model;
+}

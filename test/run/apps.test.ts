@@ -1,0 +1,88 @@
+import path from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { cliJson } from "../support/cli.ts";
+import { fixture, scratch } from "../support/files.ts";
+import { standInPackage, writeStandInModel } from "../support/firmware.ts";
+import { expectVerdict, type Inputs, startRun } from "./support.ts";
+
+async function buildApp(app: string, ...more: string[]) {
+  const folder = scratch();
+  const args = ["--board=qemu", "--toolchain=system", `--app=${app}`, `--output-dir=${folder}`];
+  const built = await cliJson(["build-firmware", ...args, ...more]);
+  expect(built.code, built.stderr).toBe(0);
+  return built.json.elf as string;
+}
+
+const appOf = (body: string) =>
+  buildApp(
+    scratch({ "main.c": `#include <stdio.h>\n#include "et_cm33/app.h"\nint app_main(void) { ${body} }\n` }),
+  );
+
+describe("an app that listens", () => {
+  let listener: Inputs;
+  const run = (inputs: Inputs) => startRun({ ...listener, ...inputs }).done;
+
+  beforeAll(async () => {
+    const model = writeStandInModel(path.join(scratch(), "double.pte"));
+    const engine = `--executorch-package=${standInPackage}`;
+    listener = { model, elf: await buildApp(fixture("run/listener"), `--model=${model}`, engine) };
+  });
+
+  test("takes a file in order, replies, and reports its stack, pools and inferences", async () => {
+    const clip = path.join(scratch({ clip: Buffer.alloc(5000, 3) }), "clip");
+    const messages = [
+      `send-file ${clip}`,
+      "send total",
+      "expect doubled 30000",
+      "send total",
+      "expect /^doubled 0$/",
+    ];
+    const result = await run({ messages, expect: "et-cm33 listener is up" });
+    expectVerdict(result, "pass", "answered as expected");
+    const [{ inferences, instructions, memory }] = result.json.runs;
+    expect(inferences).toBe(2);
+    expect(instructions).toBeGreaterThan(1000);
+    expect(memory.map(({ name }: any) => name)).toEqual(expect.arrayContaining(["stack", "method"]));
+    expect(result.read("run.log")).toContain("doubled 30000\ndoubled 0");
+  });
+
+  const answered = ["send total", "expect doubled"];
+  test.each<[string, Inputs, RegExp]>([
+    [
+      "a wrong reply",
+      { messages: ["send total", "expect doubled 7"], timeout: 2 },
+      /did not reply "doubled 7"/,
+    ],
+    ["one reply for two", { messages: [...answered, "expect doubled"], timeout: 2 }, /did not reply/],
+    ["a rejected reply", { messages: answered, reject: "/^doubled 0$/" }, /printed: doubled 0/],
+    ["a fault after the reply", { messages: [...answered, "send fault"] }, /faulted[^]*main\.c/],
+    ["a reset after the reply", { messages: [...answered, "send reset"] }, /reset the core/],
+    ["a return before the reply", { messages: ["send return", "expect doubled"] }, /did not reply/],
+    ["too much stack", { messages: answered, "max-stack-use": 16 }, /The stack reached/],
+    ["a word that only our records hold", { expect: "build", timeout: 2 }, /did not print "build"/],
+    ["a failed check", { messages: ["send check", "expect doubled"] }, /The check "asked" failed/],
+  ])("fails on %s", async (_, inputs, message) => {
+    expectVerdict(await run(inputs), "fail", message);
+  });
+
+  test.each<[Inputs, RegExp]>([
+    [{ messages: "send-file missing.raw" }, /missing\.raw does not exist/],
+    [{ "min-accuracy": "90%" }, /"min-accuracy" does not apply/],
+    [{ model: undefined }, /reads the model double from memory/],
+  ])("%j is refused", async (inputs, message) => {
+    expectVerdict(await run(inputs), "error", message);
+  });
+});
+
+test("an app that prints for ever passes on its patterns, and is never called hung", async () => {
+  const elf = await appOf('for (;;) { puts("tick"); for (volatile int wait = 0; wait < 200000; ++wait); }');
+  expectVerdict(await startRun({ elf, expect: "tick", timeout: 2 }).done, "pass", "all that was expected");
+  const unjudged = await startRun({ elf, timeout: 2 }).done;
+  expectVerdict(unjudged, "fail", 'Give "expect" to judge an app that never returns');
+  expect(unjudged.json.message).not.toContain("hung");
+});
+
+test("an app that prints the expected line and then returns 1 fails", async () => {
+  const elf = await appOf('puts("started"); for (volatile int wait = 0; wait < 3000000; ++wait); return 1;');
+  expectVerdict(await startRun({ elf, expect: "started" }).done, "fail");
+});
