@@ -8,6 +8,7 @@ import { UserError } from "../formats/errors.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
+import type { Model } from "../model/load.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import type { Image } from "./trial.ts";
 
@@ -16,12 +17,12 @@ export interface Source {
   elf?: string;
   bundle?: string;
   /** These replace a bundle's, so that a new model can be tried on released firmware. */
-  models: readonly string[];
+  models: readonly (string | Model)[];
 }
 
 interface Located {
   elf: string;
-  models: readonly string[];
+  models: readonly (string | Model)[];
   board?: Board;
 }
 
@@ -30,13 +31,19 @@ interface Place {
   outputDir?: string;
 }
 
+export function pathOf(model: string | Model): string {
+  return typeof model === "string" ? model : model.path;
+}
+
 async function locate({ elf, bundle, models }: Source, settings: Place): Promise<Located> {
   if (elf !== undefined && bundle !== undefined) throw new UserError('Give "elf" or "bundle", not both.');
   if (elf !== undefined) return { elf, models };
   if (bundle !== undefined) {
     const opened = await (await import("../release/bundle.ts")).openBundle(bundle);
     if (models.length > 0)
-      log.info(`Running ${models.map(displayPath).join(", ")} in place of the bundle's models.`);
+      log.info(
+        `Running ${models.map((model) => displayPath(pathOf(model))).join(", ")} in place of the bundle's models.`,
+      );
     return { ...opened, models: models.length > 0 ? models : opened.models };
   }
   const folder = outputFolder(settings);

@@ -38,8 +38,10 @@ export function publishRun(
 
   const verdicts = runs.map((run) => ({
     run: run.name,
-    title: `Verdict: ${run.verdict}${context.emulated ? " (emulated)" : ""}`,
-    text: `${run.message}\n${describeNotChecked(context)}`,
+    title: `Verdict: ${run.verdict}`,
+    text: [run.message, context.emulated && "The run was emulated.", describeNotChecked(context)]
+      .filter(Boolean)
+      .join("\n"),
   }));
   outputs.remove(...Object.values(RESULT_FILES));
   outputs.write(RESULT_FILES.log, loggable(logOf([...entries, ...verdicts])));

@@ -21,7 +21,7 @@ import type { JournalEntry, RunCase, RunContext, RunDocument } from "./results/d
 import { candidateRigs } from "./rigs/choose.ts";
 import type { Rig } from "./rigs/rig.ts";
 import { isRealBoard, ROUTE_TABLE } from "./routes/table.ts";
-import { descriptorOf, openFirmware, type Source } from "./open-firmware.ts";
+import { descriptorOf, openFirmware, pathOf, type Source } from "./open-firmware.ts";
 import { runModels } from "./model-run.ts";
 import type { Journal } from "./routes/route.ts";
 import { type Image, loadsOwnModels, printsRecords } from "./trial.ts";
@@ -83,7 +83,7 @@ function warn(context: RunContext, warnings: string[]): void {
 /** On a board a mistake is a silent hang, or harms Linux. On an emulator the run itself shows it. */
 async function checkBeforeLoading(
   settings: RunSettings,
-  { elf, models }: { elf: string; models: readonly string[] },
+  { elf, models }: { elf: string; models: readonly Model[] },
   context: RunContext,
 ): Promise<void> {
   const { checkFirmware } = await import("../checks/check.ts");
@@ -179,14 +179,16 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
   // A run that is cancelled must not leave an earlier one's pass behind.
   outputsOf({ ...settings, board }, request).remove(...Object.values(RESULT_FILES));
   const callsNoModel = descriptor?.program === "app" && !descriptor.models;
-  const models = callsNoModel ? [] : subject.models.map((file) => loadModel(file));
+  const models = callsNoModel
+    ? []
+    : subject.models.map((model) => (typeof model === "string" ? loadModel(model) : model));
   if (models.length > 1 && settings.input.length + settings.expectedOutput.length > 0)
     throw new UserError(
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
     );
   const rigs = candidateRigs(board, settings);
   if (!request.checked && rigs.some(({ via }) => !ROUTE_TABLE[via].isEmulator))
-    await checkBeforeLoading({ ...settings, board }, subject, findings.context);
+    await checkBeforeLoading({ ...settings, board }, { elf: subject.elf, models }, findings.context);
   await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
 }
 
@@ -194,7 +196,13 @@ function outputsOf(settings: RunSettings, { elf, bundle, models }: RunRequest): 
   const files = [...settings.input, ...settings.expectedOutput, ...settings.messages].flatMap((source) =>
     "file" in source ? source.file : [],
   );
-  return new Outputs(outputFolder(settings), [elf, bundle, ...models, ...files, settings.testSet]);
+  return new Outputs(outputFolder(settings), [
+    elf,
+    bundle,
+    ...models.map(pathOf),
+    ...files,
+    settings.testSet,
+  ]);
 }
 
 /** Runs the firmware with each model in turn, and writes the reports whatever happens. */

@@ -26,7 +26,7 @@ floats = 2 * x
 floats[90:95, 77] = 3
 np.savez("plain", inputs=x, labels=labels)
 np.savez_compressed("packed", inputs_0=x[:, None], labels=labels.astype("uint8")[:, None])
-np.savez("few", inputs=x[87:93], labels=labels[87:93])
+np.savez("few", inputs=x[88:92], labels=labels[88:92], outputs=floats[88:92])
 np.savez("exported", inputs_0=x, labels=labels, outputs_0=floats)
 np.savez("unlabelled", inputs_0=x, outputs_0=floats)
 np.savez("image", inputs=np.arange(6, dtype="float32").reshape(1, 2, 1, 3) / 2, labels=[1])
@@ -65,29 +65,23 @@ describe.each([
   });
 
   test("every step of a sequence is checked, with its state kept", async () => {
-    expectVerdict(await run({ model: writeSequenceModel(5) }), "pass", "1,000 values in each of 5 steps");
+    expectVerdict(await run({ model: writeSequenceModel(4) }), "pass", "1,000 values in each of 4 steps");
     expectVerdict(
-      await run({ model: writeSequenceModel(5, 4) }),
+      await run({ model: writeSequenceModel(4, 3) }),
       "fail",
-      "1 of 5 steps are wrong. In step 5: Output 0",
+      "1 of 4 steps are wrong. In step 4: Output 0",
     );
   });
 
   test("each sample starts from the initial state", async () => {
     const model = writeSequenceModel(2);
-    fs.copyFileSync(set("exported"), path.join(path.dirname(model), "set.npz"));
-    amendSidecar(model, { testSet: { file: "set.npz", samples: 100 } });
+    fs.copyFileSync(set("few"), path.join(path.dirname(model), "set.npz"));
+    amendSidecar(model, { testSet: { file: "set.npz", samples: 4 } });
     const result = await run({ model });
     expectVerdict(result, "pass");
-    expect(result.json.runs[0].inferences).toBe(102);
-    expect(result.json.runs[0].accuracy).toEqual({
-      samples: 100,
-      correct: 90,
-      floatCorrect: 95,
-      agreeing: 95,
-      largestError: 3,
-      meanError: 15 / 100_000,
-      lostMost: [{ label: 77, samples: 10, correct: 0, floatCorrect: 5 }],
+    expect(result.json.runs[0]).toMatchObject({
+      inferences: 2 + 4,
+      accuracy: { samples: 4, correct: 2, meanError: 6 / 4000 },
     });
   });
 });
@@ -100,7 +94,7 @@ describe("firmware of version 1.0.0", () => {
     const model = writeStandInModel(path.join(scratch(), "double.pte"));
     const result = await startRun({ elf, model, "test-set": set("few") }).done;
     expectVerdict(result, "pass", "1,000 values");
-    expect(result.json.runs[0].accuracy).toEqual({ samples: 6, correct: 3 });
+    expect(result.json.runs[0].accuracy).toEqual({ samples: 4, correct: 2 });
   });
 
   test("runs a sequence's first step, and says that the others were not checked", async () => {
@@ -123,7 +117,17 @@ describe("limits on accuracy", () => {
 
   test("hold to the sample", async () => {
     const given = { "test-set": set("plain") };
-    expectVerdict(await run({ ...given, "min-accuracy": "90%", "max-accuracy-drop": "5%" }), "pass");
+    const result = await run({ ...given, "min-accuracy": "90%", "max-accuracy-drop": "5%" });
+    expectVerdict(result, "pass");
+    expect(result.json.runs[0].accuracy).toEqual({
+      samples: 100,
+      correct: 90,
+      floatCorrect: 95,
+      agreeing: 95,
+      largestError: 3,
+      meanError: 15 / 100_000,
+      lostMost: [{ label: 77, samples: 10, correct: 0, floatCorrect: 5 }],
+    });
     expectVerdict(
       await run({ ...given, "min-accuracy": "90.1%", "max-accuracy-drop": "4.9%" }),
       "fail",

@@ -96,6 +96,6 @@ export interface Route {
     journal: Journal,
     watch: (target: Target | undefined) => Promise<Result>,
   ): Promise<Result>;
-  /** The checks that come before loading, with nothing written to the board. */
-  examine(needs: Pick<Trial, "areas" | "usesNpu">): Promise<RigCheck[]>;
+  /** The checks that come before loading, with nothing written to the board. `journal` gets what doctor's report shows. */
+  examine(needs: Pick<Trial, "areas" | "usesNpu">, journal?: Journal): Promise<RigCheck[]>;
 }
