@@ -99,7 +99,7 @@ export async function runStage(
   const { elf, models, toolchain } = firmware;
   const request = {
     elf,
-    models: models.map(({ path }) => path),
+    models,
     toolchain,
     checked: true,
     standsInFor,
