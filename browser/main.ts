@@ -1,6 +1,8 @@
 // The script of memory.html.
 import { formatBytes, formatGrowth, groupDigits } from "../actions/formats/units.ts";
 import { byId, direction, element, hueOf } from "./dom.ts";
+import { drawFigures, drawProfile } from "./figures.ts";
+import { drawHistory } from "./history.ts";
 import { drawMemoryMap } from "./memory-map.ts";
 import { data, type Sized, symbols } from "./symbols.ts";
 import { buildTree, tilesOf, weigh } from "./treemap.ts";
@@ -92,5 +94,8 @@ window.onkeydown = ({ key }) => {
   if (key === "Escape") zoomTo(view.path.slice(0, -1));
 };
 window.onresize = draw;
+drawFigures();
+drawProfile();
+drawHistory();
 drawMemoryMap(zoomTo);
 draw();

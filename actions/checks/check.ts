@@ -10,6 +10,7 @@ import type { ChecksSettings } from "../settings/checks.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { readBoardRules } from "../boards/board-rules.ts";
 import { checkFlashConfig, checkLoadedIntoRam, checkVectorTable } from "./boot.ts";
+import { checkDimOrders } from "./dim-order.ts";
 import { checkEmbeddedModels, findEmbeddedPrograms } from "./embedded-models.ts";
 import { checkInitialisedData } from "./initialised-data.ts";
 import { checkInterfaces } from "./interfaces.ts";
@@ -45,6 +46,7 @@ const CHECKS: ((subject: Subject) => CheckResult[])[] = [
   checkInterfaces,
   checkExternalWeights,
   checkConstantLayout,
+  checkDimOrders,
 ];
 
 /** Says whether an ELF will load on the board and can run the models, and writes checks.json. */

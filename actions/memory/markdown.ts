@@ -2,7 +2,7 @@
 import { escapeMarkdown, folded, inlineCode, markdownTable } from "../formats/markup.ts";
 import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { FIGURES } from "../settings/figures.ts";
-import { describeFigure, formatAmount } from "./figures/wording.ts";
+import { describeFallbacks, describeFigure, formatAmount, formatChange } from "./figures/wording.ts";
 import { originLabel } from "./items.ts";
 import {
   allChecks,
@@ -183,6 +183,37 @@ function groupsTable(report: MemoryReport, rows: number): string {
     : "";
 }
 
+/** The layers that cost most, by the core's time and by the NPU's. */
+function layerTables({ profile = [], figures }: MemoryReport, rows: number): string {
+  const tables = (["instructions", "npu-cycles"] as const).map((name) => {
+    const isCompared = figures?.[name]?.baselineValue !== undefined;
+    const cells = profile
+      .map(({ layer, operator, costs, baselineCosts }) => ({
+        layer,
+        operator,
+        cost: costs[name] ?? 0,
+        before: baselineCosts?.[name] ?? 0,
+      }))
+      .filter(({ cost }) => cost > 0)
+      .sort((a, b) => b.cost - a.cost)
+      .slice(0, rows)
+      .map(({ layer, operator, cost, before }) => [
+        code(layer),
+        code(operator),
+        formatAmount(cost, "count"),
+        ...(isCompared ? [cost === before ? "" : formatChange(cost - before, "count")] : []),
+      ]);
+    return (
+      cells.length > 0 &&
+      markdownTable(
+        ["Layer", "Operator", `${FIGURES[name].title}:`, ...(isCompared ? ["Change:"] : [])],
+        cells,
+      )
+    );
+  });
+  return paragraphs(...tables);
+}
+
 /** Folded blocks of at most `rows` rows each. */
 export function memoryDetails(report: MemoryReport, rows = 10): string {
   if (rows <= 0) return "";
@@ -200,7 +231,9 @@ export function memoryDetails(report: MemoryReport, rows = 10): string {
     ...warnings.map((warning) => `⚠️ ${text(warning, 500)}`),
     ...describeLoading(report).map((note) => text(note, 300)),
   ];
+  const fallbacks = describeFallbacks(report).map((fallback) => text(fallback, 400));
   return paragraphs(
+    folded("Where an inference goes", paragraphs(layerTables(report, rows), list(fallbacks, rows))),
     changes.length > 0 &&
       folded(
         `What changed (${changes.length})`,

@@ -3,6 +3,8 @@ import fs from "node:fs/promises";
 import { escapeXml } from "../formats/markup.ts";
 import { formatBytes } from "../formats/units.ts";
 import { productPath } from "../host/product.ts";
+import { describeFallbacks } from "./figures/wording.ts";
+import { type PageFigures, pageFigures } from "./page-figures.ts";
 import { allChecks, areaNamer, areasOf, growthOf, limitsOf, regionsOf } from "./queries.ts";
 import type { Change, Item, MemoryReport, Region } from "./report.ts";
 import { describeCheck, describeLoading, formatFree, formatPercent, verdictOf } from "./wording.ts";
@@ -19,7 +21,7 @@ export interface PageArea {
 }
 
 /** What the script in browser/ draws from. */
-export interface PageData extends Pick<MemoryReport, "baseline" | "sections" | "references"> {
+export interface PageData extends PageFigures, Pick<MemoryReport, "baseline" | "sections" | "references"> {
   areas: PageArea[];
   notes: { kind: string; text: string }[];
   names: string[];
@@ -61,10 +63,21 @@ function pageData(report: MemoryReport): PageData {
       kind: "saving",
       text: `${formatBytes(size)}: ${message} ${cure}`,
     })),
+    ...describeFallbacks(report).map((text) => ({ kind: "fallback", text })),
     ...describeLoading(report).map((text) => ({ kind: "note", text })),
   ];
   const { baseline, sections, references } = report;
-  return { baseline, areas, sections, notes, references, names: [...names.keys()], items, changes };
+  return {
+    baseline,
+    areas,
+    sections,
+    notes,
+    references,
+    names: [...names.keys()],
+    items,
+    changes,
+    ...pageFigures(report),
+  };
 }
 
 /** One file that needs no network, and whose policy lets no script run but its own. */

@@ -24,6 +24,7 @@ export const FINDING_IDS = [
   "model-mismatch",
   "external-weights",
   "constant-layout",
+  "dim-order",
 ] as const;
 
 export type FindingId = (typeof FINDING_IDS)[number];

@@ -5,7 +5,8 @@ import { type Browser, chromium, type Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from "vitest";
 import { cli } from "../support/cli.ts";
 import { fixture, scratch } from "../support/files.ts";
-import { tool } from "./link.ts";
+import { measuredBuild } from "./figures.ts";
+import { reportOf, tool } from "./link.ts";
 
 const HOSTILE = "</script><img src=x onerror=alert(1)><!--{{script}}$&";
 let browser: Browser;
@@ -81,6 +82,44 @@ it("shows the changes, with a hostile name as text", async () => {
   expect((await symbols()).sort()).toEqual([HOSTILE, "sin", "sinl"]);
   expect(await tile("sinl").getAttribute("aria-label")).toBe("sinl, -16 B");
   expect(await page.locator("img").count()).toBe(0);
+});
+
+it("shows the figures, the profile as bars, and the history as charts", async () => {
+  expect(
+    await page
+      .locator("#profile, #history")
+      .evaluateAll((all) => all.map((each) => each.hasAttribute("hidden"))),
+  ).toEqual([true, true]);
+  const outputDir = scratch();
+  const first = await reportOf({ map: measuredBuild().map, commit: "first" });
+  const report = await reportOf({ ...measuredBuild(), previous: first, commit: HOSTILE });
+  await reportOf(
+    { ...measuredBuild({ width: 2, correct: 90 }), baseline: { name: "main", report } },
+    { outputDir },
+  );
+  const usual = url;
+  await page.goto((url = pathToFileURL(path.join(outputDir, "memory.html")).href));
+  url = usual;
+
+  expect(await page.locator("#figures .grew").first().innerText()).toBe("-2 points");
+  await page.getByRole("button", { name: "NPU cycles" }).click();
+  expect(await page.locator(".layer").allTextContents()).toEqual([
+    "features.0 Conv2D40066.7%",
+    "features.2 Conv2D20033.3%+100",
+  ]);
+  const [longer, shorter] = await Promise.all(
+    (await page.locator(".cost").all()).map((bar) => bar.boundingBox()),
+  );
+  expect(shorter!.width / longer!.width).toBeCloseTo(0.5, 2);
+
+  const chart = page.locator(".chart", { hasText: "Accuracy" });
+  expect([await chart.innerText(), await chart.locator("circle").count()]).toEqual([
+    "Accuracy\n90% to 92%",
+    2,
+  ]);
+  await chart.locator("svg").hover();
+  expect(await chart.innerText()).toContain(`${HOSTILE}: 92%`);
+  expect(await page.locator(".chart", { hasText: "FLASH" }).locator("circle").count()).toBe(3);
 });
 
 it("follows the reader's light or dark scheme", async () => {

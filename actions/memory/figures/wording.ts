@@ -60,3 +60,10 @@ export function describeLayers(name: FigureName, { figures, profile = [] }: Memo
   const largest = list(({ costs }) => costs[name] ?? 0, formatAmount);
   return largest && `Largest layers: ${largest}.`;
 }
+
+/** What the backend left to the portable kernels, and why. */
+export function describeFallbacks({ profile = [] }: MemoryReport): string[] {
+  return profile.flatMap(({ layer, operator, fallback }) =>
+    fallback ? `${layer ? `${layer} (${operator})` : operator} runs on a portable kernel: ${fallback}` : [],
+  );
+}
