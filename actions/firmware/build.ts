@@ -47,13 +47,14 @@ function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): 
 async function projectBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Promise<Builder> {
   if (settings.app !== undefined)
     throw new UserError('"project" and "app" each name what to build. Keep one.');
-  if (Object.keys(settings.layout).length + settings.firmwareFlags.length > 0)
+  const { projectNeeds } = await import("./project/source.ts");
+  const { modelApi, ...wants } = projectNeeds(settings, models);
+  if (!modelApi && Object.keys(settings.layout).length + settings.firmwareFlags.length > 0)
     log.warning(
       '"layout" and "firmware-flags" do not apply to a "project". Use its own files, or "cmake-variables".',
     );
-  const { projectNeeds } = await import("./project/source.ts");
   return {
-    wants: projectNeeds(settings, models),
+    wants,
     async link(ingredients, workFolder) {
       const { buildProject } = await import("./project/build.ts");
       const { elf, map, ...built } = await buildProject(settings, { ...ingredients, models, workFolder });

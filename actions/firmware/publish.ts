@@ -7,7 +7,8 @@ import { remove, writeFileAtomically } from "../host/files.ts";
 import type { Outputs } from "../host/outputs/outputs.ts";
 import { run } from "../host/process.ts";
 import { productVersion } from "../host/product.ts";
-import { copyModel, type Model } from "../model/load.ts";
+import type { Model } from "../model/load.ts";
+import { publishModel } from "../model/publish.ts";
 import { type Toolchain, toolPath } from "../toolchain/toolchain.ts";
 import { binImage } from "./bin-image.ts";
 import { BUILD_RECORD, type BuildRecord } from "./build-record.ts";
@@ -23,13 +24,13 @@ export interface LinkedFirmware extends Pick<BuildRecord, "program" | "preset" |
 }
 
 /** Two folders may each hold a model.pte. */
-function publishModels(models: readonly Model[], output: string): BuildRecord["models"] {
+function publishModels(models: readonly Model[], outputs: Outputs): BuildRecord["models"] {
   const taken = new Set<string>();
   return models.map((model) => {
     let name = model.name;
     for (let count = 2; taken.has(name.toLowerCase()); count++) name = `${model.name}-${count}`;
     taken.add(name.toLowerCase());
-    const file = copyModel(model, path.join(output, "models"), name);
+    const file = publishModel(model, outputs, name);
     return { file: `models/${path.basename(file)}`, sha256: model.sha256, size: model.bytes.length };
   });
 }
@@ -77,7 +78,7 @@ export async function publish(
       hex: `${name}.hex`,
       map: map === undefined ? undefined : `${name}.map`,
     },
-    models: publishModels(models, outputs.folder),
+    models: publishModels(models, outputs),
     loadAddresses: {
       bin: bin.address,
       ...Object.fromEntries((layout ? fixedAreas(layout) : []).map((area) => [area.name, area.address])),

@@ -6,6 +6,7 @@ import { defineStep } from "./step.ts";
 export default defineStep({
   description: "Build our runner for the model, or your own CMake project, into an ELF, bin, hex and map.",
   inputs: buildFirmwareSettings,
+  buildsFirmware: true,
   outputs: {
     elf: "The firmware.",
     bin: "The same as raw bytes.",

@@ -12,3 +12,9 @@ endforeach()
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   add_compile_options(${ET_CM33_PATH_FLAGS})
 endif()
+
+# NXP's packaged projects put their results beside their sources, over the user's own.
+if(EXECUTABLE_OUTPUT_PATH)
+  set(EXECUTABLE_OUTPUT_PATH "${CMAKE_BINARY_DIR}/${CMAKE_BUILD_TYPE}")
+  set(LIBRARY_OUTPUT_PATH "${EXECUTABLE_OUTPUT_PATH}")
+endif()

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { requireBoard } from "../../boards/boards.ts";
+import { boardPath, requireBoard } from "../../boards/boards.ts";
 import { Elf } from "../../formats/elf.ts";
 import { FirmwareError, UserError } from "../../formats/errors.ts";
 import { compareVersions } from "../../formats/units.ts";
@@ -16,6 +16,7 @@ import type { BuildFirmwareSettings } from "../../settings/build-firmware.ts";
 import { configure } from "../cmake.ts";
 import type { Ingredients } from "../ingredients.ts";
 import { compileAndLink } from "../link.ts";
+import { linksModelApi, provideModelApi } from "../model-api-project.ts";
 import { choosePreset, readPort } from "../port.ts";
 import { type NamedFolders, prefixMapFlags, withStablePaths } from "../stable-paths.ts";
 import { minimumCmakeOf, runsPrograms, variablesReadBy } from "./build-files.ts";
@@ -73,9 +74,10 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
   const board = requireBoard(settings.board);
   const source = await findSource(settings, context);
   const preset = readPreset(source.folder, settings.preset);
+  const hasBoardPresets = sdk && sdk.kind !== "plain" && boardPath(board, "firmware.json") !== undefined;
   const buildType = preset
     ? undefined
-    : (settings.preset ?? (sdk ? choosePreset(readPort(board), undefined).name : "Release"));
+    : (settings.preset ?? (hasBoardPresets ? choosePreset(readPort(board), undefined).name : "Release"));
   const cmakeVersions = [
     usesSdkBuildSystem(source) ? SDK_CMAKE : OLDEST_CMAKE,
     ...minimumCmakeOf(source.folder),
@@ -109,6 +111,7 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
     ccache: ccache?.program,
     buildFolder: path.join(workFolder, "project"),
     pathFlags: prefixMapFlags(folders),
+    modelApi: linksModelApi(source.buildFiles) ? provideModelApi(settings, context) : undefined,
     modelFolder: model && path.dirname(writeHeader(model, board, path.join(workFolder, "model"))),
   };
   const offered = projectEnvironment(build);

@@ -7,7 +7,7 @@ import { forwardSlashes } from "../../host/files.ts";
 import { pathWith } from "../../host/process.ts";
 import { productPath } from "../../host/product.ts";
 import { sdkProfile } from "../../sdk/profile.ts";
-import { rootVariable, type Sdk } from "../../sdk/sdk.ts";
+import { rootVariable, type Sdk, toolchainFileOf } from "../../sdk/sdk.ts";
 import { toolPath } from "../../toolchain/toolchain.ts";
 import type { Ingredients } from "../ingredients.ts";
 import type { ProjectPreset } from "./presets.ts";
@@ -24,6 +24,8 @@ export interface ProjectBuild extends Ingredients {
   pathFlags: string[];
   /** The folder of model_pte.h. */
   modelFolder?: string;
+  /** The variables by which the project finds the model API. */
+  modelApi?: Variables;
   /** MCUX_VENV_PATH. */
   venv?: string;
   ccache?: string;
@@ -44,7 +46,7 @@ function crossCompiling({ toolchain, sdk }: ProjectBuild): Variables {
     CMAKE_SYSTEM_PROCESSOR: "arm",
     CMAKE_TRY_COMPILE_TARGET_TYPE: "STATIC_LIBRARY",
     ...paths({
-      CMAKE_TOOLCHAIN_FILE: sdk && path.join(sdk.root, "cmake", "toolchain", "armgcc.cmake"),
+      CMAKE_TOOLCHAIN_FILE: sdk && toolchainFileOf(sdk),
       CMAKE_C_COMPILER: toolPath(toolchain, "gcc"),
       CMAKE_CXX_COMPILER: toolPath(toolchain, "g++"),
       CMAKE_ASM_COMPILER: toolPath(toolchain, "gcc"),
@@ -74,6 +76,7 @@ export function configureArguments(build: ProjectBuild, userVariables: readonly 
     ...(!preset && { CMAKE_BUILD_TYPE: build.buildType, ...sdkProfile(build.board)?.variables }),
     ...releaseVariables(build),
     ...source.variables,
+    ...build.modelApi,
     ...paths({
       CMAKE_MAKE_PROGRAM: generator.startsWith("Ninja") ? build.tools.ninja : undefined,
       CMAKE_C_COMPILER_LAUNCHER: build.ccache,

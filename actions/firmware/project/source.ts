@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import { delegatesOf } from "../../formats/pte/program.ts";
 import type { Model } from "../../model/load.ts";
 import type { BuildFirmwareSettings } from "../../settings/build-firmware.ts";
+import { linksModelApi } from "../model-api-project.ts";
 import { readBuildFiles, requireCmakeProject } from "./build-files.ts";
 
 /** A CMake project on the disk, ready to configure. */
@@ -34,13 +36,17 @@ export function openProject(named: string): ProjectSource {
 export function projectNeeds(
   settings: BuildFirmwareSettings,
   models: readonly Model[],
-): { executorch: boolean; npu: boolean } {
+): { executorch: boolean; npu: boolean; modelApi?: boolean } {
   const { project, operators, delegates, executorchPackage } = settings;
   if (project === undefined || !("folder" in project)) return { executorch: false, npu: true };
   const { buildFiles } = openProject(project.folder);
   const isAskedFor = operators.length + delegates.length > 0 || executorchPackage !== undefined;
+  const modelApi = linksModelApi(buildFiles);
+  const findsExecutorch = modelApi || /find_package\s*\(\s*executorch\b/i.test(buildFiles);
+  const hasDelegate = models.some(({ program }) => delegatesOf(program).length > 0);
   return {
-    executorch: isAskedFor || (models.length > 0 && /find_package\s*\(\s*executorch\b/i.test(buildFiles)),
-    npu: buildFiles.includes("NEUTRON_LIB_DIR"),
+    executorch: isAskedFor || (models.length > 0 && findsExecutorch),
+    npu: buildFiles.includes("NEUTRON_LIB_DIR") || (modelApi && hasDelegate),
+    modelApi,
   };
 }
