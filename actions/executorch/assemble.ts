@@ -32,11 +32,15 @@ function copyFolder(from: string, to: string): void {
   tree.copy(tree.files, to);
 }
 
+async function patchedFiles(patches: readonly Patch[]): Promise<string[]> {
+  return (await Promise.all(patches.map((patch) => patch.files()))).flat();
+}
+
 /** A patch may also touch tests and build files, which the libraries need not but the patch does. */
 async function copyPatchedFiles({ source, patches, settings }: Order, root: string): Promise<void> {
-  const names = (await Promise.all(patches.map((patch) => patch.files())))
-    .flat()
-    .filter((name) => isInside(root, path.resolve(root, name)) && !fs.existsSync(path.join(root, name)));
+  const names = (await patchedFiles(patches)).filter(
+    (name) => isInside(root, path.resolve(root, name)) && !fs.existsSync(path.join(root, name)),
+  );
   if (names.length === 0) return;
   const paths = names.map((name) => `/${name.replace(/[\\*?[]/g, "\\$&")}`);
   const wider =
@@ -113,7 +117,12 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
     flatbuffers.tree.copy(flatbuffers.tree.matching(/^include\//), work);
     cmsisNn?.tree.copy(cmsisNn.tree.files, path.join(work, "cmsis-nn"));
 
-    const plan = planBuild({ tree, ...found, cmsisNn: cmsisNn?.tree }, selection, settings.executorchLog);
+    const limits = { flags: settings.executorchFlags, patched: await patchedFiles(order.patches) };
+    const plan = planBuild(
+      { tree, ...found, ...limits, cmsisNn: cmsisNn?.tree },
+      selection,
+      settings.executorchLog,
+    );
     await compile(work, plan, { ...buildTools, toolchain, cpuFlags, flatc }, settings.executorchFlags);
 
     copyFolder(path.join(work, "out", "lib"), path.join(folder, "lib"));
@@ -140,6 +149,7 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
       constantBuffer: selection.constantBuffer,
       log: settings.executorchLog,
       flags: [...cpuFlags, ...COMPILER_FLAGS, ...settings.executorchFlags],
+      lto: toolchain.id,
       libraries: plan.libraries.map(({ name }) => `lib${name}.a`),
       components: [
         { ...keepLicense(executorch, folder), version: source.version },

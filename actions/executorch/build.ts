@@ -11,6 +11,7 @@ import { describePatches, loadPatches, type PatchRecord } from "../patching/load
 import type { ExecutorchSettings } from "../settings/executorch.ts";
 import { cpuFlagsOf, type Toolchain } from "../toolchain/toolchain.ts";
 import { checkedOutFlatbuffers } from "./dependencies.ts";
+import { digestOfFlagFiles } from "./flag-files.ts";
 import { buildInputs } from "./layout.ts";
 import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "./manifest.ts";
 import { type NamedProgram, select } from "./selection.ts";
@@ -71,6 +72,7 @@ export async function buildExecutorch(
         "constant layout": selection.constantBuffer,
         "executorch-log": settings.executorchLog,
         "executorch-flags": settings.executorchFlags,
+        "what executorch-flags name": await digestOfFlagFiles(settings.executorchFlags, toolchain),
         "ethos-u-headers": digestOfDriverHeaders(settings.ethosUHeaders),
         "et-cm33": [recipeDigest("executorch"), sha256OfFolder(productPath("firmware", "executorch"))],
       },

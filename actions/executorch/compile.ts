@@ -40,6 +40,7 @@ function describePlan(
     cmakeSet("CMAKE_C_COMPILER", tool("gcc")),
     cmakeSet("CMAKE_CXX_COMPILER", tool("g++")),
     cmakeSet("CMAKE_AR", tool("ar")),
+    cmakeSet("CMAKE_OBJCOPY", tool("objcopy")),
     cmakeSet("TOOLCHAIN_ROOT", [forwardSlashes(toolchain.root)]),
     cmakeSet("FLATC", [forwardSlashes(flatc)]),
     cmakeSet("FLAGS", [...cpuFlags, ...COMPILER_FLAGS]),

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
 import type { Kernel } from "./kernels.ts";
+import type { OwnCode } from "./own-kernels.ts";
 import type { SelectedOperator } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
@@ -15,18 +16,27 @@ export function wrapperPath({ library, source }: Kernel): string {
   return `${library}/${path.posix.basename(source)}`;
 }
 
+function entryBody(kernel: Kernel & OwnCode): string {
+  const upstream = `call(::${kernel.symbol}, context, stack);`;
+  if (!kernel.conversion) return upstream;
+  const { family, direction, needsUpstream } = kernel.conversion;
+  const kind = `quantize::Family::${family}, quantize::Direction::${direction}, ${dtypeMask([kernel])}`;
+  return `if (!quantize::convert<${kind}>(stack)) ${needsUpstream ? upstream : "quantize::refuse(context);"}`;
+}
+
 /** A kernel's source, followed by an entry point for each of its selected operators. */
-export function wrapperSource(source: string, kernels: readonly Kernel[]): string {
-  const entries = kernels
-    .filter((kernel) => kernel.source === source)
-    .map(
-      (kernel) => `void ${boxedName(kernel)}(${PARAMETERS}) { call(::${kernel.symbol}, context, stack); }`,
-    );
+export function wrapperSource(source: string, all: readonly (Kernel & OwnCode)[]): string {
+  const kernels = all.filter((kernel) => kernel.source === source);
+  const includes = {
+    "et_cm33/cmsis_layers.h": kernels.some(({ layers }) => layers),
+    [`executorch/${source}`]: kernels.some(({ conversion }) => conversion?.needsUpstream ?? true),
+    "et_cm33/quantize_kernels.h": kernels.some(({ conversion }) => conversion),
+    "et_cm33/boxing.h": true,
+  };
   return [
-    `#include <executorch/${source}>`,
-    "#include <et_cm33/boxing.h>",
+    ...Object.entries(includes).flatMap(([file, isNeeded]) => (isNeeded ? `#include <${file}>` : [])),
     "namespace et_cm33::kernels {",
-    ...entries,
+    ...kernels.map((kernel) => `void ${boxedName(kernel)}(${PARAMETERS}) { ${entryBody(kernel)} }`),
     "}\n",
   ].join("\n");
 }

@@ -31,6 +31,8 @@ export interface ExecutorchManifest {
   constantBuffer: boolean;
   log: ExecutorchSettings["executorchLog"];
   flags: string[];
+  /** The id of the toolchain that can link lib/lto/. Absent in packages of version 1.0.0. */
+  lto?: string;
   /** File names in lib/, in link order. */
   libraries: string[];
   components: Component[];

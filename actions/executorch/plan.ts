@@ -4,6 +4,7 @@ import { dtypeSelectionHeader, registrationSource, wrapperPath, wrapperSource } 
 import type { Kernels } from "./kernels.ts";
 import { CORE_SOURCES, DELEGATE_LIBRARIES, KERNEL_LIBRARIES, PRIM_OPS_FOLDER } from "./layout.ts";
 import { cmsisNnClosure, kernelClosure } from "./needed-sources.ts";
+import { LAYER_SOURCES, type OwnCodeLimits, ownCodeOf } from "./own-kernels.ts";
 import type { Selection } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
@@ -24,7 +25,7 @@ export interface Plan {
   registrySize: number;
 }
 
-export interface Sources extends Kernels {
+export interface Sources extends Kernels, OwnCodeLimits {
   tree: SourceTree;
   cmsisNn?: SourceTree;
 }
@@ -51,10 +52,11 @@ function delegateLibraries(tree: SourceTree, { delegates }: Selection): Library[
 
 /** Decides what to compile, and writes the code that upstream's build gets from torchgen. */
 export function planBuild(
-  { tree, kernels, primOperators, cmsisNn }: Sources,
+  { tree, kernels: declared, primOperators, cmsisNn, ...limits }: Sources,
   selection: Selection,
   logging: ExecutorchSettings["executorchLog"],
 ): Plan {
+  const kernels = declared.map((kernel) => ({ ...kernel, ...ownCodeOf(kernel, tree, limits) }));
   const kernelSources = kernels.map(({ source }) => source);
   const used = kernelClosure(tree, kernelSources);
   const shared = used.filter((file) => !kernelSources.includes(file));
@@ -70,10 +72,11 @@ export function planBuild(
       whole: true,
     },
     { name: "executorch_prim_ops", sources: inExecutorch(primSources), whole: true },
-    ...KERNEL_LIBRARIES.map(({ name }) => ({
-      name,
-      sources: [...new Set(kernels.filter(({ library }) => library === name).map(wrapperPath))],
-    })),
+    ...KERNEL_LIBRARIES.map(({ name }) => {
+      const own = kernels.filter(({ library }) => library === name);
+      const layers = own.some((kernel) => kernel.layers) ? LAYER_SOURCES : [];
+      return { name, sources: [...new Set(own.map(wrapperPath)), ...layers] };
+    }),
     { name: "kernels_util_all_deps", sources: inExecutorch(shared.filter((file) => file.endsWith(".cpp"))) },
     {
       name: "cmsis-nn",

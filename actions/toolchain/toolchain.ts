@@ -21,7 +21,7 @@ export interface Toolchain {
 export const CORTEX_M33_FLAGS = ["-mcpu=cortex-m33", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv5-sp-d16"];
 
 /** The flags that choose the core and its float ABI. */
-export function cpuFlagsOf(board?: Board & { cpuFlags?: readonly string[] }): readonly string[] {
+export function cpuFlagsOf(board?: Board): readonly string[] {
   return board?.cpuFlags ?? CORTEX_M33_FLAGS;
 }
 

@@ -7,6 +7,8 @@ import { RECEIPT_NAME } from "../../actions/host/cache/receipt.ts";
 import { listFiles } from "../../actions/host/files.ts";
 import { sha256OfFile, sha256OfFolder } from "../../actions/host/hash.ts";
 import { commitTo, serveGit } from "../sdk/upstream.ts";
+import { digestOfFlagFiles } from "../../actions/executorch/flag-files.ts";
+import { describeToolchain } from "../../actions/toolchain/toolchain.ts";
 import { cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { fixture, scratch, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
@@ -326,6 +328,18 @@ describe("a local checkout", () => {
     };
     expect(await compiler('exec /usr/bin/arm-none-eabi-gcc "$@"'), "compiler's folder").toBe(true);
     expect(await compiler('/usr/bin/arm-none-eabi-gcc "$@" | sed "1s/(/(Other /"'), "compiler").toBe(false);
+  });
+
+  test("a header that the flags name is in the key, and so is one that it includes", async () => {
+    const inner = path.join(scratch({ "inner.h": "#define TUNING 1\n" }), "inner.h");
+    const outer = path.join(scratch({ "outer.h": `#include "${inner}"\n` }), "outer.h");
+    const toolchain = await describeToolchain("/usr");
+    const digest = () => digestOfFlagFiles(["-O2", "-include", outer], toolchain);
+    const first = await digest();
+    expect(await digest()).toBe(first);
+    fs.writeFileSync(inner, "#define TUNING 2\n");
+    expect(await digest()).not.toBe(first);
+    expect(await digestOfFlagFiles(["-O2", "-DX=1/2"], toolchain)).toBeUndefined();
   });
 
   test("a compiler error is shown, and leaves nothing in the cache", async () => {

@@ -2,14 +2,20 @@
 #
 #   find_package(executorch CONFIG REQUIRED)
 #   target_link_libraries(app PRIVATE executorch::executorch)
+#
+# With executorch_LTO set, it links libraries for -flto, which need the very GCC that built them.
 include("${CMAKE_CURRENT_LIST_DIR}/contents.cmake")
 if(TARGET executorch::executorch)
   return()
 endif()
 
 get_filename_component(_executorch_root "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+set(_executorch_libraries "${_executorch_root}/lib")
+if(executorch_LTO)
+  string(APPEND _executorch_libraries /lto)
+endif()
 foreach(_executorch_list _executorch_whole _executorch_plain)
-  list(TRANSFORM ${_executorch_list} PREPEND "${_executorch_root}/lib/lib")
+  list(TRANSFORM ${_executorch_list} PREPEND "${_executorch_libraries}/lib")
   list(TRANSFORM ${_executorch_list} APPEND ".a")
 endforeach()
 

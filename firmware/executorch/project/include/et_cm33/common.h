@@ -37,3 +37,19 @@ void log_place(const char* file, unsigned line) noexcept;
 #include <memory>
 #include <tuple>
 #include <vector>
+
+// Joining an operator's name is the runtime's one use of snprintf, which links 3 KB with malloc.
+// C++ prefers this overload to the C library's.
+[[gnu::always_inline]] inline int snprintf(char* text, size_t size, const char* format,
+                                           const char* first, const char* second,
+                                           const char* third) {
+  if (__builtin_strcmp(format, "%s%s%s") != 0)
+    return __builtin_snprintf(text, size, format, first, second, third);
+  size_t length = 0;
+  for (const char* part : {first, second, third}) {
+    for (; *part != '\0'; ++part, ++length)
+      if (length < size) text[length] = *part;
+  }
+  if (size > 0) text[std::min(length, size - 1)] = '\0';
+  return length;
+}
