@@ -1,23 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { UserError } from "../formats/errors.ts";
-import { compareVersions } from "../formats/units.ts";
 import { cacheRoot } from "./cache/location.ts";
 import { type Caching, type Entry, provide } from "./cache/store.ts";
-import { executableName, findOnPath, run, tryRun } from "./process.ts";
+import { executableName, run, tryRun } from "./process.ts";
+import { productPath } from "./product.ts";
 import { withProgress } from "./progress.ts";
+import { type Python, pythonIn, searchPython, type VersionRange } from "./python-search.ts";
 import { installCommand } from "./system-tools.ts";
 
 export interface PythonSettings extends Caching {
   /** The interpreter that environments are made from. */
   python?: string;
   pipIndex?: string;
-}
-
-export interface Python {
-  executable: string;
-  /** Such as "3.12". */
-  version: string;
+  condaMirror?: string;
 }
 
 export interface PythonEnvironment extends Entry {
@@ -30,48 +27,75 @@ export interface EnvironmentRecipe {
   label: string;
   /** The arguments of each `pip install`, in order. Pin every package. */
   installs: readonly (readonly string[])[];
+  /** Modules to import once, so that the cache holds the bytecode of what is used and of nothing else. */
+  precompiled?: readonly string[];
   localOnly?: boolean;
   versions?: VersionRange;
   /** What to try when pip fails. */
   advice?: string;
 }
 
-interface VersionRange {
-  oldest: string;
-  newest?: string;
-}
+const ANY_PYTHON: VersionRange = { oldest: "3.10" };
+/** For a machine that has only Pythons that a recipe cannot use. */
+const SPARE_PYTHON = "3.12.15";
+const CONDA_INSTALLER = "py-rattler==0.30.0";
 
-const DESCRIBE =
-  "import os, sys; print('%d.%d' % sys.version_info[:2]); print(os.path.abspath(sys.executable))";
+function describeLack(named: string | undefined, { oldest, newest }: VersionRange, unfit: string[]): string {
+  const wanted = newest === undefined ? `${oldest} or later` : `${oldest} to ${newest}`;
+  return `Python ${wanted} is needed, but ${unfit.join(", ") || `${named ?? "python3"} was not found`}.`;
+}
 
 export async function findPython(
   named: string | undefined,
-  range: VersionRange = { oldest: "3.10" },
+  range: VersionRange = ANY_PYTHON,
 ): Promise<Python> {
-  const names =
-    named === undefined
-      ? ["python3", "python", "python3.13", "python3.12", "python3.11", "python3.10"]
-      : [named];
-  const seen: string[] = [];
-  for (const name of names) {
-    const command = fs.existsSync(name) ? name : findOnPath(name);
-    if (command === undefined) continue;
-    const { exitCode, stdout } = await tryRun(command, ["-I", "-S", "-X", "utf8", "-c", DESCRIBE]);
-    const [version, executable] = stdout.trim().split(/\r?\n/);
-    if (exitCode !== 0 || !version || !executable) continue;
-    if (
-      compareVersions(version, range.oldest) >= 0 &&
-      compareVersions(version, range.newest ?? version) <= 0
-    ) {
-      return { executable, version };
-    }
-    seen.push(`${command} is ${version}`);
-  }
-  const wanted =
-    range.newest === undefined ? `${range.oldest} or later` : `${range.oldest} to ${range.newest}`;
-  throw new UserError(
-    `Python ${wanted} is needed, but ${seen.join(", ") || `${named ?? "python3"} was not found`}. Install it (${installCommand("python3")}), or name one with "python".`,
+  const { found, unfit } = await searchPython(named, range);
+  if (found) return found;
+  const fix =
+    named !== undefined
+      ? 'Name another with "python", or leave that out.'
+      : unfit.length > 0
+        ? 'Name one with "python".'
+        : `Install it (${installCommand("python3")}), or name one with "python".`;
+  throw new UserError(`${describeLack(named, range, unfit)} ${fix}`);
+}
+
+/** One that is installed, or else conda-forge's, which any other Python can install. */
+async function providePython(range: VersionRange, settings: PythonSettings): Promise<Python> {
+  const { found, unfit } = await searchPython(settings.python, range);
+  if (found) return found;
+  if (settings.python !== undefined || range === ANY_PYTHON) return findPython(settings.python, range);
+  const label = `Python ${SPARE_PYTHON}`;
+  const advice = `${describeLack(undefined, range, unfit)} Name one with "python", or check the network, "pip-index" and "conda-mirror".`;
+  const { condaMirror: channel = "conda-forge" } = settings;
+  const recipe = { kind: "conda-installer", label: `the installer of ${label}`, localOnly: true, advice };
+  const entry = await provide(
+    {
+      kind: "python",
+      label,
+      // It names its own folder.
+      key: { version: SPARE_PYTHON, platform: [process.platform, process.arch], location: cacheRoot() },
+      async build(folder, finalFolder) {
+        const { python } = await providePythonEnvironment(
+          { ...recipe, installs: [[CONDA_INSTALLER]] },
+          settings,
+        );
+        const url = path.isAbsolute(channel) ? pathToFileURL(channel).href : channel;
+        const args = [
+          productPath("python", "install_conda.py"),
+          folder,
+          finalFolder,
+          url,
+          `python==${SPARE_PYTHON}`,
+        ];
+        await withProgress(`Installing ${label}`, () =>
+          run(python, args, { failure: `Cannot install ${label}. ${advice}` }),
+        );
+      },
+    },
+    settings,
   );
+  return findPython(pythonIn(entry.path), range);
 }
 
 /** Debian ships Python without the part that puts pip into an environment. */
@@ -106,7 +130,7 @@ export async function providePythonEnvironment(
   recipe: EnvironmentRecipe,
   settings: PythonSettings,
 ): Promise<PythonEnvironment> {
-  const base = await findPython(settings.python, recipe.versions);
+  const base = await providePython(recipe.versions ?? ANY_PYTHON, settings);
   const entry = await provide(
     {
       ...recipe,
@@ -136,6 +160,15 @@ export async function providePythonEnvironment(
                 failure: `Cannot install ${recipe.label}. ${recipe.advice ?? 'Check the network, or name a mirror with "pip-index".'}`,
               },
             );
+          }
+          if (recipe.precompiled) {
+            setStatus("compiling");
+            // A module that fails here fails again in use, where it is explained.
+            await tryRun(environmentPaths(folder).python, [
+              "-I",
+              "-c",
+              `import ${recipe.precompiled.join()}`,
+            ]);
           }
           relocateScripts(folder, finalFolder);
         }),
