@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type ExecutorchSource, provideExecutorchSource } from "../executorch/source.ts";
 import { UserError } from "../formats/errors.ts";
+import { compareVersions } from "../formats/units.ts";
 import { log } from "../host/log.ts";
 import { productPath } from "../host/product.ts";
 import { providePythonEnvironment } from "../host/python.ts";
@@ -23,7 +24,10 @@ export interface Exporter {
   runtimeVersion: string;
   /** Everything about it that can change an export. */
   identity: unknown;
-  python(): Promise<string>;
+  /** It has what exporting imports. When `complete`, it has all that `executorch` declares. */
+  python(complete?: boolean): Promise<string>;
+  /** The package that has this module, if only the complete environment has it. */
+  spareFor(module: string): string | undefined;
 }
 
 interface Requirements {
@@ -35,6 +39,28 @@ interface Requirements {
 
 const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 
+const PRECOMPILED = [
+  "executorch.exir",
+  "torchao.quantization.pt2e.quantize_pt2e",
+  "executorch.backends.arm.ethosu",
+  "executorch.backends.arm.quantizer",
+  "ethosu.vela.vela",
+  "executorch.backends.cortex_m.passes",
+];
+
+/** The packages of the locks whose modules have other names. */
+const PACKAGE_OF_MODULE: Record<string, string> = {
+  antlr4: "antlr4-python3-runtime",
+  attr: "attrs",
+  cattr: "cattrs",
+  cpuinfo: "py-cpuinfo",
+  dateutil: "python-dateutil",
+  google: "protobuf",
+  hydra: "hydra-core",
+  rpds: "rpds-py",
+  sklearn: "scikit-learn",
+};
+
 /** `1.4.1` of `v1.4.1`, `1.4.1+cpu` or `1.4.1a0`. */
 function releaseOf(version: string): string {
   return /\d+\.\d+\.\d+/.exec(version)?.[0] ?? version;
@@ -44,13 +70,17 @@ function nameOf(requirement: string): string {
   return (/^[\w.-]+/.exec(requirement)?.[0] ?? "").toLowerCase().replace(/[-_.]+/g, "-");
 }
 
+function readList(file: string): string[] {
+  return fs.readFileSync(file, "utf8").match(/^\w.*/gm) ?? [];
+}
+
 async function requirementsOf(
   version: string,
   source: () => Promise<ExecutorchSource>,
 ): Promise<Requirements> {
   const lock = productPath("python", "locks", `${version}.txt`);
   if (fs.existsSync(lock)) {
-    const pins = fs.readFileSync(lock, "utf8").match(/^\w.*/gm) ?? [];
+    const pins = readList(lock);
     const torch = pins.filter((pin) => nameOf(pin) === "torch").join();
     return { torch, locked: pins.filter((pin) => pin !== torch), resolved: [] };
   }
@@ -105,7 +135,12 @@ async function existingExporter(
     );
   }
   const identity = Object.entries(packages).map(([name, found]) => [name, found?.version]);
-  return { version, identity: identity.sort(), python: () => Promise.resolve(python) };
+  return {
+    version,
+    identity: identity.sort(),
+    python: () => Promise.resolve(python),
+    spareFor: () => undefined,
+  };
 }
 
 /** The exporter follows the runtime's release, unless the user names a version or a Python. */
@@ -124,16 +159,21 @@ export async function chooseExporter(
       ? source()
       : provideExecutorchSource({ ...settings, source: undefined, ref: `v${version}` }),
   );
+  const imported = readList(productPath("python", "locks", "imported"));
+  const needed = pins.locked.filter((pin) => imported.includes(nameOf(pin)));
+  const spare = pins.locked.map(nameOf).filter((name) => !imported.includes(name));
   return {
     version,
     runtimeVersion,
+    spareFor: (module) => spare.find((name) => name === (PACKAGE_OF_MODULE[module] ?? nameOf(module))),
     identity: [pins, settings.exporterPackages.toSorted(), process.platform, process.arch],
-    async python() {
+    async python(complete = false) {
       const recipe = {
         kind: "exporter",
         label: `the ExecuTorch ${version} exporter`,
-        installs: plannedInstalls(pins, settings),
-        versions: PYTHON_VERSIONS,
+        installs: plannedInstalls(complete ? pins : { ...pins, locked: needed }, settings),
+        precompiled: PRECOMPILED,
+        versions: { ...PYTHON_VERSIONS, ...(compareVersions(version, "1.6.0") >= 0 && { oldest: "3.11" }) },
         advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
       };
       return (await providePythonEnvironment(recipe, settings)).python;

@@ -4,18 +4,16 @@ import { mainMethod, type Program } from "../formats/pte/program.ts";
 import { formatBytes } from "../formats/units.ts";
 import { displayPath } from "../host/files.ts";
 import type { Lowering } from "./exporter.ts";
+import { isFallback } from "./fallbacks.ts";
 import { formatSection, inspectModels, methodRows, sidecarRows } from "./inspect.ts";
 import type { Model } from "./load.ts";
 
-/** Operators that only convert or lay out the tensors at a model's ends. */
-const PLUMBING =
-  /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\./;
-
 /** Says when the backend did less of the work than a user would assume. */
-export function exportWarnings(program: Program, { backend, target }: Lowering): string[] {
+export function exportWarnings(program: Program, lowering: Lowering): string[] {
+  const { target } = lowering;
   const { operators, delegates } = mainMethod(program);
-  const left = operators.filter((operator) => !PLUMBING.test(operator) && !operator.startsWith("cortex_m::"));
-  if (backend === "portable" || left.length === 0) return [];
+  const left = operators.filter((operator) => isFallback(operator, lowering));
+  if (left.length === 0) return [];
   const list = left.join(", ");
   if (target === undefined)
     return [`CMSIS-NN has no kernel for ${list} as used here, so portable kernels run instead.`];

@@ -17,7 +17,8 @@ import { outputFolder } from "../settings/output-folder.ts";
 import { provideCifarnet } from "./cifarnet.ts";
 import { chooseExporter, type ExportSettings } from "./environment.ts";
 import { exportWarnings, reportExport } from "./export-report.ts";
-import { runExporter } from "./exporter.ts";
+import { runExport } from "./exporter.ts";
+import { sortInstructions } from "./fallbacks.ts";
 import { loadModel, type Model } from "./load.ts";
 import { chooseLowering } from "./lowering.ts";
 import { NEUTRON_PACKAGE, provideNeutronPackage, requireNeutronPin } from "./neutron.ts";
@@ -135,14 +136,15 @@ export async function exportModel(
           exporter.python(),
           Promise.all(neutronPin === undefined ? [] : [provideNeutronPackage(settings, neutronPin)]),
         ]);
-        const {
-          inputs,
-          missingModules: _,
-          ...result
-        } = await withScratchFolder((scratch) => {
-          const paths = { script: script.file, workingFolder: script.env ? scratch : base, calibration };
-          return runExporter(
-            python,
+        const result = await withScratchFolder((scratch) => {
+          const paths = {
+            script: script.file,
+            workingFolder: script.env ? scratch : base,
+            calibration,
+            testSet,
+          };
+          return runExport(
+            exporter,
             { ...lowering, ...paths, output, packageFolders },
             script.shownAs,
             script.env,
@@ -157,12 +159,17 @@ export async function exportModel(
             ...(await versionsOf(python, lowering.backend)),
             ...(neutronPin !== undefined && { [NEUTRON_PACKAGE]: neutronPin }),
           },
-          ...result,
+          reference: result.reference,
+          quantizationError: result.quantizationError,
+          quantization: result.quantization,
+          testSet: result.testSet && { ...result.testSet, madeFrom: testSetDigest },
+          ...sortInstructions(result.instructions, lowering),
+          npuEstimate: result.npuEstimate,
           warnings: [...result.warnings, ...exportWarnings(readProgram(bytes, script.shownAs), lowering)],
         };
         fs.writeFileSync(path.join(output, "model.json"), JSON.stringify(sidecar));
         loadModel(path.join(output, "model.pte"));
-        return script.env ? [] : inputs;
+        return script.env ? [] : result.inputs;
       },
     },
     settings,

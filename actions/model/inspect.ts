@@ -79,10 +79,18 @@ export function sidecarRows({ sidecar, reference }: Model): Row[] {
     return `output ${index} within ${absoluteTolerance}${relative}`;
   });
   const error = sidecar?.quantizationError;
+  const cycles = sidecar?.npuEstimate?.cycles;
+  const fallbacks = sidecar?.fallbacks?.map(
+    ({ operator, layer, source, reason }) =>
+      `${[operator, layer && `in "${layer}"`, source && `at ${source}`].filter(Boolean).join(" ")}: ${reason}`,
+  );
   return [
     ["exported with", versions.length > 0 ? [versions.join(", ")] : []],
     ["reference", tolerances ?? ["none"]],
     ["int8 error", error === undefined ? [] : [`at most ${error} from the float model, on the example`]],
+    ["test set", sidecar?.testSet ? [`${sidecar.testSet.samples} samples`] : []],
+    ["NPU cycles", cycles === undefined ? [] : [`${cycles.toLocaleString("en")}, as Vela estimates`]],
+    ["fell back", [...new Set(fallbacks)]],
   ];
 }
 

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { UserError } from "../formats/errors.ts";
 import { run } from "../host/process.ts";
 
-/** The Pythons that every supported ExecuTorch release has wheels for. */
+/** The Pythons that Vela and the other pinned packages have wheels for. */
 export const PYTHON_VERSIONS = { oldest: "3.10", newest: "3.13" };
 
 export type InstalledPackages = Partial<Record<string, { version: string; folder: string }>>;

@@ -23,10 +23,10 @@ const quantizationSchema = z.strictObject({
 const originSchema = z.strictObject({
   /** The module's name, as `named_modules()` gives it. Absent for the outermost forward(). */
   layer: z.string().optional(),
-  /** `keywords.py:31`, from the script's folder. */
+  /** Such as `keywords.py:31`. */
   source: z.string().optional(),
 });
-const operatorSchema = originSchema.extend({ operator: z.string() });
+export const operatorSchema = originSchema.extend({ operator: z.string() });
 
 /** `<model>.json`. Shapes and dtypes are not repeated here: the model has them. */
 export const sidecarSchema = z.strictObject({
@@ -84,8 +84,10 @@ export const sidecarSchema = z.strictObject({
         operatorSchema.extend({
           instruction: count,
           cycles: count,
-          /** Before compression. */
+          /** Compressed, as they lie in the model. */
           weightBytes: count.optional(),
+          /** The NPU's scratch that is in use while the layer runs. */
+          activationBytes: count.optional(),
         }),
       ),
     })

@@ -102,14 +102,39 @@ describe("the exporter", () => {
     },
   );
 
-  test("has every package pinned in its lock files, and none for CUDA", () => {
+  test("has every package pinned in its lock files, and none that only a torch for CUDA needs", () => {
     const folder = path.join(repoRoot, "python/locks");
     for (const name of fs.readdirSync(folder).filter((file) => file.endsWith(".txt"))) {
       const pins = fs.readFileSync(path.join(folder, name), "utf8").match(/^\w.*/gm)!;
       expect(pins).toContain(`executorch==${path.parse(name).name}`);
       expect(pins.filter((pin) => /^torch==[\d.]+$/.test(pin))).toHaveLength(1);
-      expect(pins.filter((pin) => !/^[\w-]+==\d/.test(pin) || /nvidia|cuda/.test(pin))).toEqual([]);
+      expect(
+        pins.filter((pin) => !/^[\w-]+==\d/.test(pin) || /^(nvidia-(?!cuda-runtime=)|cuda)/.test(pin)),
+      ).toEqual([]);
     }
+  });
+
+  test("installs what exporting imports, and the rest only for a script that imports more", async () => {
+    const pins = fs.readFileSync(path.join(repoRoot, "python/locks/1.4.1.txt"), "utf8");
+    const wheels = [...pins.matchAll(/^([\w-]+)==(\S+)/gm)].map(([, name, version]) =>
+      buildWheel(name!, version!),
+    );
+    const index = await serveIndex(wheels);
+    const exporter = await choose({
+      ref: "v1.4.1",
+      torchIndex: index.url,
+      pipIndex: index.url,
+      cache: false,
+    });
+    const lean = await installedPackages(await exporter.python());
+    expect(Object.keys(lean)).toEqual(expect.arrayContaining(["executorch", "torch", "ethos-u-vela"]));
+    expect(["pandas", "scipy", "scikit-learn", "coremltools"].filter((name) => lean[name])).toEqual([]);
+    expect(["sklearn", "pandas", "numpy", "timm"].map((module) => exporter.spareFor(module))).toEqual([
+      "scikit-learn",
+      "pandas",
+      undefined,
+      undefined,
+    ]);
   });
 
   test("gets torch and torchvision from the torch index alone, and the rest from the other", async () => {

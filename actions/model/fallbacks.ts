@@ -1,0 +1,33 @@
+import type { ExportResult, Lowering } from "./exporter.ts";
+import type { Sidecar } from "./sidecar.ts";
+
+/** Operators that only convert or lay out tensors. */
+const PLUMBING =
+  /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\.|^executorch_prim::|^aten::copy_?(\.|$)/;
+
+/** Whether a portable kernel does work that a user would expect of the backend. */
+export function isFallback(operator: string, { backend }: Lowering): boolean {
+  return (
+    backend !== "portable" &&
+    operator.includes("::") &&
+    !PLUMBING.test(operator) &&
+    !operator.startsWith("cortex_m::")
+  );
+}
+
+/** The exporter gives a reason where the backend gave one. */
+export function sortInstructions(
+  instructions: ExportResult["instructions"],
+  lowering: Lowering,
+): Pick<Sidecar, "instructions" | "fallbacks"> {
+  const usual =
+    lowering.target === undefined
+      ? "CMSIS-NN has no kernel for it as it is used here."
+      : `${lowering.target} cannot run it as it is used here.`;
+  return {
+    instructions: instructions?.map(({ operator, layer, source }) => ({ operator, layer, source })),
+    fallbacks: instructions
+      ?.filter(({ operator }) => isFallback(operator, lowering))
+      .map((instruction) => ({ ...instruction, reason: instruction.reason ?? usual })),
+  };
+}
