@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { UserError } from "../formats/errors.ts";
 import { cacheRoot } from "./cache/location.ts";
 import { type Caching, type Entry, provide } from "./cache/store.ts";
+import { remove } from "./files.ts";
 import { executableName, run, tryRun } from "./process.ts";
 import { productPath } from "./product.ts";
 import { withProgress } from "./progress.ts";
@@ -29,6 +30,8 @@ export interface EnvironmentRecipe {
   installs: readonly (readonly string[])[];
   /** Modules to import once, so that the cache holds the bytecode of what is used and of nothing else. */
   precompiled?: readonly string[];
+  /** Folders of site-packages to leave out. */
+  unused?: readonly string[];
   localOnly?: boolean;
   versions?: VersionRange;
   /** What to try when pip fails. */
@@ -161,6 +164,8 @@ export async function providePythonEnvironment(
               },
             );
           }
+          const lib = process.platform === "win32" ? "Lib" : `lib/python${base.version}`;
+          for (const name of recipe.unused ?? []) remove(path.join(folder, lib, "site-packages", name));
           if (recipe.precompiled) {
             setStatus("compiling");
             // A module that fails here fails again in use, where it is explained.

@@ -173,6 +173,8 @@ export async function chooseExporter(
         label: `the ExecuTorch ${version} exporter`,
         installs: plannedInstalls(complete ? pins : { ...pins, locked: needed }, settings),
         precompiled: PRECOMPILED,
+        // The programs and static libraries of tosa-tools.
+        unused: complete ? [] : ["bin", "lib64"],
         versions: { ...PYTHON_VERSIONS, ...(compareVersions(version, "1.6.0") >= 0 && { oldest: "3.11" }) },
         advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
       };

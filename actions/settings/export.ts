@@ -11,6 +11,7 @@ import {
   texts,
   toggle,
 } from "./input.ts";
+import { condaSettings } from "./routes.ts";
 import { testSetSetting } from "./test-set.ts";
 
 export const BACKENDS = ["ethos-u", "neutron", "cortex-m", "portable"] as const;
@@ -67,6 +68,7 @@ export const exporterSettings = {
     ),
   }),
   ...neutronSettings,
+  ...condaSettings,
 };
 
 export const exportSettings = {
