@@ -36,3 +36,46 @@ export function without(range: Range, holes: readonly Range[]): Range[] {
 export function describeRange(range: NamedRange): string {
   return `${range.name} (${formatAddress(range.address)} to ${formatAddress(endOf(range) - 1)})`;
 }
+
+/** In a list that is sorted by `keyOf`, the last item whose key is not above `key`. */
+export function lastAtOrBelow<Item>(
+  sorted: readonly Item[],
+  key: number,
+  keyOf: (item: Item) => number,
+): Item | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (keyOf(sorted[middle] as Item) <= key) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low - 1];
+}
+
+/** In a list that is sorted by address, the range that starts last and holds `address`. */
+export function rangeHolding<Of extends Range>(sorted: readonly Of[], address: number): Of | undefined {
+  const range = lastAtOrBelow(sorted, address, (each) => each.address);
+  return range && address < endOf(range) ? range : undefined;
+}
+
+/** Cuts nested ranges into parts that do not overlap. Each byte goes to the innermost, or of equal ones to the last. */
+export function flatten<Of extends Range>(ranges: readonly Of[]): Of[] {
+  const parts: Of[] = [];
+  const open: Of[] = [];
+  let at = 0;
+  const advanceTo = (address: number): void => {
+    for (let top; at < address && (top = open.at(-1));) {
+      const end = Math.min(address, endOf(top));
+      if (end > at) parts.push({ ...top, address: at, size: end - at });
+      at = Math.max(at, end);
+      if (endOf(top) <= at) open.pop();
+    }
+    at = address;
+  };
+  for (const range of ranges.toSorted((a, b) => a.address - b.address || b.size - a.size)) {
+    advanceTo(range.address);
+    open.push(range);
+  }
+  advanceTo(Infinity);
+  return parts;
+}

@@ -2,6 +2,7 @@ import { groupDigits } from "../formats/units.ts";
 import type { Attribution } from "./attribution.ts";
 import { GROUP } from "./groups.ts";
 import { originLabel } from "./items.ts";
+import { LTO_OBJECT } from "./origins.ts";
 import { type Advice, clip, type Item, type Reference } from "./report.ts";
 import { shortName } from "./wording.ts";
 
@@ -13,6 +14,8 @@ interface Waste {
   id: string;
   what: string;
   cure: string;
+  /** The cure is an edit of the code that needs it, so it is no advice where that code is someone else's. */
+  needsEdit?: true;
   /** The runtime libraries' members that are this waste. */
   members: RegExp;
   /** What must be linked for the members to count as waste. */
@@ -25,6 +28,7 @@ const WASTES: Waste[] = [
     id: "iostream",
     what: "C++ streams and locales are linked",
     cure: "Remove the use of <iostream> and <sstream>. Before GCC 13, including <iostream> is enough to link them.",
+    needsEdit: true,
     members: /ios|locale|stream|-inst\.o|facets|ctype|codecvt|_members|globals_io|basic_file/,
     trigger: /^(ios_init|locale_init|locale|ios|iostream\.cpp|locale\.cpp)\.o/,
   },
@@ -40,6 +44,7 @@ const WASTES: Waste[] = [
     id: "soft-double",
     what: "Double-precision arithmetic runs in software",
     cure: "Use float constants (1.0f) and functions (sinf). -Wdouble-promotion finds the places.",
+    needsEdit: true,
     members: /^(_arm_)?_?(add|sub|mul|div|neg|cmp|compare|unord|fix|float|trunc|extend)\w*df\w*\.([cS]\.)?o/,
   },
   {
@@ -58,33 +63,51 @@ function total(items: Item[]): number {
   return items.reduce((sum, { size }) => sum + size, 0);
 }
 
-/** Follows the reference chain up from a member, to the first file outside the runtime libraries. */
+/** Follows the reference chain up from a member, to the first that comes from outside the runtime libraries. */
 function blame(
   member: Reference | undefined,
   references: Map<string, Reference>,
   runtime: Set<string>,
-): string {
+): Reference | undefined {
   for (let at = member, hops = 0; at && hops < 100; at = references.get(at.neededBy), hops++) {
-    if (at.neededBy === "") return ` The command line asks for ${clip(at.symbol, 200)}.`;
     const library = references.get(at.neededBy)?.library;
-    if (library === undefined || !runtime.has(library))
-      return ` ${clip(at.neededBy, 200)} needs ${shortName(at.symbol)}.`;
+    if (library === undefined || !runtime.has(library)) return at;
   }
-  return "";
+  return undefined;
+}
+
+function describeBlame({ neededBy, symbol }: Reference): string {
+  return neededBy === ""
+    ? ` The command line asks for ${clip(symbol, 200)}.`
+    : ` ${clip(neededBy, 200)} needs ${shortName(symbol)}.`;
+}
+
+/** Whether the user can edit a file. Of one that is not known, whether any code is theirs. */
+function isEditable(label: string | undefined, items: Item[]): boolean {
+  const own = items.filter((item) => item.object !== LTO_OBJECT && originLabel(item) === label);
+  const groups = (own.length > 0 && label ? own : items).map(({ group }) => group);
+  const isOpaque = !groups.includes(GROUP.runner) && groups.includes(GROUP.unattributed);
+  return isOpaque || groups.includes(GROUP.application);
 }
 
 function libraryWaste(items: Item[], references: Reference[]): Advice[] {
   const runtimeItems = items.filter(({ group }) => RUNTIME_GROUPS.includes(group));
   const runtime = new Set(runtimeItems.map(({ library }) => library));
   const byLabel = new Map(references.map((reference) => [originLabel(reference), reference]));
-  return WASTES.flatMap(({ id, what, cure, members, trigger = members, symbol }) => {
+  return WASTES.flatMap(({ id, what, cure, needsEdit, members, trigger = members, symbol }) => {
     const isMember = ({ library, object }: Item | Reference): boolean =>
       runtime.has(library) && (id !== "iostream" || library.includes("++")) && members.test(object);
     const found = runtimeItems.filter((item) => item.symbol !== symbol && isMember(item));
     const tables = items.filter((item) => item.symbol === symbol);
     if (tables.length === 0 && !found.some(({ object }) => trigger.test(object))) return [];
     const cause = blame(references.find(isMember), byLabel, runtime);
-    return { id, size: total(found) + total(tables), message: `${what}.${cause}`, cure };
+    if (needsEdit && !isEditable(cause?.neededBy, items)) return [];
+    return {
+      id,
+      size: total(found) + total(tables),
+      message: `${what}.${cause ? describeBlame(cause) : ""}`,
+      cure,
+    };
   });
 }
 

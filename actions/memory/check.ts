@@ -19,6 +19,7 @@ import { type MeasuredRun, measureFigures } from "./figures/measure.ts";
 import { profileOf } from "./figures/profile.ts";
 import { applyBudgets } from "./gate.ts";
 import { historyAfter } from "./history.ts";
+import { restoreObjects } from "./lto.ts";
 import { type Build, measure, type RegionSettings } from "./measure.ts";
 import { publishReport } from "./publish.ts";
 import { type Baseline, clip, type MemoryReport, parseMemoryReport } from "./report.ts";
@@ -57,7 +58,9 @@ function readBuild(settings: RegionSettings, { map: mapFile, elf: elfFile }: Mem
   // A link that fails leaves its map and no ELF.
   if (elfFile === undefined || (!fs.existsSync(elfFile) && hasFailed(measure(settings, build)))) return build;
   const elf = readElf(elfFile);
-  return { ...build, elf, elfFile, traits: traitsFromElf(build.map, elf) };
+  const traits = traitsFromElf(build.map, elf);
+  restoreObjects(build.map, elf);
+  return { ...build, elf, elfFile, traits };
 }
 
 /** What this build's ELF settled holds for the same sections of an earlier map, or growth would be made up. */

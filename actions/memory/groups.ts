@@ -5,6 +5,7 @@ import { LTO_OBJECT, type Origin } from "./origins.ts";
 
 export const GROUP = {
   application: "Your code",
+  unattributed: "Unattributed (LTO)",
   padding: "Padding",
   linker: "Linker",
   model: "Model",
@@ -14,6 +15,7 @@ export const GROUP = {
   cppLibrary: "C++ library",
   compilerRuntime: "Compiler runtime",
   executorch: "ExecuTorch core",
+  int8Layers: "Kernel: int8 layers",
   kernelUtilities: "Kernel utilities",
   runner: "et-cm33 runner",
 };
@@ -50,6 +52,7 @@ function firstMatch(rules: [RegExp, string][], name: string): string | undefined
 
 export function groupOfOrigin({ library, object, path, isRunner }: Origin): string {
   if (object === "") return GROUP.linker;
+  if (object === LTO_OBJECT) return GROUP.unattributed;
   const name = baseName(object);
   const known = firstMatch(BY_LIBRARY, library) ?? firstMatch(BY_OBJECT, name);
   if (known) return known;
@@ -57,6 +60,8 @@ export function groupOfOrigin({ library, object, path, isRunner }: Origin): stri
   if (isKernelCode || EXECUTORCH_LIBRARY.test(library) || EXECUTORCH_PATH.test(path)) {
     const operator = /^op_+(\w+)/.exec(name)?.[1];
     if (operator) return GROUP.kernel + operator;
+    if (/^(arithmetic|convolution|depthwise|fully_connected)\./.test(name) && library.includes("cortex_m"))
+      return GROUP.int8Layers;
     return isKernelCode || /_util\.|^(unary_)?ufunc|^delinearize/.test(name)
       ? GROUP.kernelUtilities
       : GROUP.executorch;
@@ -67,11 +72,13 @@ export function groupOfOrigin({ library, object, path, isRunner }: Origin): stri
     : GROUP.application;
 }
 
-/** Link-time optimisation loses the objects, and leaves only names to go by. */
+/** Without debug information, link-time optimisation leaves only names to go by. */
 const BY_SYMBOL: [RegExp, string][] = [
   [/^executorch::backends::arm::/, "Delegate: Ethos-U"],
   [/^torch::executor::neutron::/, "Delegate: Neutron"],
   [/^ethosu_/, "NPU driver"],
+  [/^et_cm33::layers::/, GROUP.int8Layers],
+  [/^et_cm33::(quantize|kernels)::/, GROUP.kernelUtilities],
   [/^et_cm33/, GROUP.runner],
   [/^(torch::executor|cortex_m)::/, GROUP.kernelUtilities],
   [/^(executorch|executorch_flatbuffer|flatbuffers)::/, GROUP.executorch],
@@ -100,7 +107,7 @@ export function groupOfSymbol(
   if (size >= SMALLEST_BUFFER && !input.startsWith(".text") && !symbol.endsWith(")")) {
     const name = symbol.slice(symbol.lastIndexOf(":") + 1);
     if (
-      /model_?(pte|data)|embedded_?model|^et_cm33_model$/i.test(name) ||
+      /model_?(pte|data)|embedded_?model|^et_cm33_(model$|pte_)/i.test(name) ||
       /^\.?(network_)?model(_sec|data)?$/.test(input)
     )
       return GROUP.model;

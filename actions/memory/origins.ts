@@ -14,10 +14,15 @@ export interface Origin {
 }
 
 export const LTO_OBJECT = "(LTO)";
-const RUNNER_PATH = /firmware\.dir\/(core|model|generated|et-cm33)\//;
+const RUNNER_PATH = /firmware\.dir\/(core|model|program|generated|et-cm33)\//;
+
+/** Whether this is the temporary object that link-time optimisation made. */
+export function isLtoFile(file: string): boolean {
+  return /\.ltrans\d*\.(ltrans\.)?o$|^lto\.tmp$|\.lto\.|^lto-llvm-|^ld-temp\.o$/.test(baseName(file));
+}
 
 function stableObjectName(name: string): string {
-  if (/\.ltrans\d*\.(ltrans\.)?o$|^lto\.tmp$|\.lto\.|^lto-llvm-|^ld-temp\.o$/.test(name)) return LTO_OBJECT;
+  if (isLtoFile(name)) return LTO_OBJECT;
   // gcc names an object this way when one command compiles and links.
   if (/^cc[A-Za-z\d]{6}\.o$/.test(name) && /[A-Z\d]/.test(name)) return "(temporary object)";
   return name.endsWith(".rcgu.o") ? `${name.split(/[-.]/, 1).join("")}.o` : name;

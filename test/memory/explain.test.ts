@@ -74,6 +74,7 @@ describe("a wasteful ExecuTorch-like program", () => {
   const build = linkProgram(
     {
       "executorch_demo/main.cpp": `
+        #include <iostream>
         extern "C" int add(int), run(), delegate(), ethosu_invoke(), CLOCK_Init(), snprintf(char*, unsigned, const char*, ...);
         char method_pool[4096] __attribute__((section("pools"))); volatile double x; void* __dso_handle;
         extern "C" void _fini() {}
@@ -135,16 +136,14 @@ describe("a wasteful ExecuTorch-like program", () => {
       "soft-double",
       "zeroed-load-image",
     ]);
-    expect(advice.iostream!.message).toContain("libportable_kernels.a(op_add.cpp.obj) needs std::");
+    expect(advice.iostream!.message).toContain("main.cpp.obj needs std::");
     expect(advice.iostream!.size).toBeGreaterThan(50_000);
     expect(advice["kernel-registry"]!.size).toBe(24_000);
     expect(advice["zeroed-load-image"]).toMatchObject({
       size: 4096,
       message: expect.stringContaining("method_pool"),
     });
-    expect(memorySummary(report)).toMatch(
-      /op\\_add\.cpp\.obj\) needs std::.*which brings in \d{2,3},\d{3} B/,
-    );
+    expect(memorySummary(report)).toMatch(/cpp\.obj\)? needs std::.*which brings in \d{2,3},\d{3} B/);
   });
 
   it("gets its reference chain from lld's cross-reference table", async () => {

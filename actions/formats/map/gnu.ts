@@ -74,6 +74,7 @@ function splitAssertion(inside: string): LinkerMap["failedAssertions"][number] {
 
 class LayoutReader {
   readonly sections: OutputSection[] = [];
+  readonly objects: string[] = [];
   readonly copiedSections = new Set<string>();
   readonly failedAssertions: LinkerMap["failedAssertions"] = [];
   sawOutputCommand = false;
@@ -130,6 +131,7 @@ class LayoutReader {
     this.section = this.#input = undefined;
     this.#inputName = "";
     if (line.startsWith("OUTPUT(")) this.sawOutputCommand = true;
+    if (line.startsWith("LOAD ")) this.objects.push(line.slice(5));
     if (COMMAND.test(line)) return "other";
     if (/\s/.test(line)) return "heading";
     this.#outputName = line;
@@ -215,6 +217,7 @@ export function readGnuMap(text: string, defaultRow: number): LinkerMap | undefi
     linker: "ld",
     regions,
     sections: reader.sections,
+    objects: reader.objects,
     references: readArchiveReferences(text, defaultRow),
     copiedSections: reader.copiedSections,
     failedAssertions: reader.failedAssertions,

@@ -58,6 +58,8 @@ export interface LinkerMap {
   regions: MemoryRegion[];
   /** In the script's order, empty ones included, without those that only tools read. */
   sections: OutputSection[];
+  /** The files that GNU ld was given. */
+  objects: string[];
   references: MemberReference[];
   /** The sections whose LOADADDR the script takes, as start-up code needs for what it copies. */
   copiedSections: Set<string>;

@@ -31,6 +31,7 @@ export function readLldMap(text: string): LinkerMap | undefined {
     linker: "lld",
     regions: [],
     sections: [],
+    objects: [],
     references: [],
     copiedSections: new Set(),
     failedAssertions: [],
