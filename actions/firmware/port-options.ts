@@ -4,6 +4,7 @@ import { type Board, boardPath } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
 import { forwardSlashes } from "../host/files.ts";
+import { productPath } from "../host/product.ts";
 import type { Sdk } from "../sdk/sdk.ts";
 import { driverFiles, foreignHeaders } from "./includes.ts";
 import type { Port } from "./port.ts";
@@ -59,6 +60,7 @@ export function portVariables(
   return {
     ET_CM33_PORT: forwardSlashes(path.dirname(script)),
     ET_CM33_BASE_PORT: board.folders.slice(1).map(forwardSlashes),
+    ET_CM33_PLAIN_STARTUP: forwardSlashes(productPath("firmware", "boards", "plain-startup.c")),
     ET_CM33_MESSAGES: options.usesMessages ? transport : undefined,
     ET_CM33_CLOCK: options.clock?.name,
     ET_CM33_NPU_MHZ: options.clock?.npuMhz?.toString(),

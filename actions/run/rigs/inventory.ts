@@ -3,13 +3,12 @@ import os from "node:os";
 import path from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
-import type { Board } from "../../boards/boards.ts";
+import { allBoards, type Board, isBoardPath, knownBoard } from "../../boards/boards.ts";
 import { messageOf, UserError } from "../../formats/errors.ts";
-import { unknownName } from "../../formats/suggest.ts";
+import { didYouMean, unknownName } from "../../formats/suggest.ts";
 import { decodeText } from "../../formats/text.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
-import { boardSettings } from "../../settings/common.ts";
-import { type Inputs, publicName } from "../../settings/input.ts";
+import { type Inputs, publicName, single } from "../../settings/input.ts";
 import { isUnset, parseInput } from "../../settings/parse.ts";
 import { type Wiring, wiringSettings } from "../../settings/run.ts";
 
@@ -17,15 +16,24 @@ const MAX_BYTES = 1024 * 1024;
 
 export interface InventoryEntry {
   name: string;
-  board: Board;
+  /** Only the id, for a board of a repository that this job does not build. */
+  board: Pick<Board, "id">;
   wiring: Partial<Wiring>;
 }
 
+/** The inventory outlives any checkout, so a board's folder need not exist: its name is enough. */
+function parseBoard(text: string): InventoryEntry["board"] {
+  const id = path.win32.basename(text);
+  const board = knownBoard(id);
+  const builtIn = allBoards().flatMap((each) => [each.id, ...each.aliases]);
+  if (board ?? (isBoardPath(text) || !didYouMean(id, builtIn))) return board ?? { id };
+  throw new UserError(`${unknownName("board", text, builtIn)} For a board of your own, write ./${text}.`);
+}
+
 const ENTRY_KEYS = new Map(
-  Object.entries({ ...boardSettings, ...wiringSettings } as Inputs).map(([key, input]) => [
-    publicName(key),
-    { key, input },
-  ]),
+  Object.entries({ board: single("What it is.", parseBoard), ...wiringSettings } as Inputs).map(
+    ([key, input]) => [publicName(key), { key, input }],
+  ),
 );
 
 const inventorySchema = z.strictObject({ rigs: z.record(z.string(), z.record(z.string(), z.unknown())) });
@@ -52,7 +60,7 @@ export function parseInventory(source: string, file: string): InventoryEntry[] {
       if (!isUnset(raw))
         values[known.key] = parseInput(known.input, raw, path.dirname(file), `${where}: ${keyName}`);
     }
-    const { board, ...wiring } = values as Partial<Wiring> & { board?: Board };
+    const { board, ...wiring } = values as Partial<Wiring> & Partial<Pick<InventoryEntry, "board">>;
     if (!board) throw new UserError(`${where} does not say what it is. Add "board", such as "board: imx93".`);
     return { name, board, wiring };
   });

@@ -29,7 +29,9 @@ export function configSchema(): string {
       boards: {
         description: "Settings for one board, which beat the top-level ones.",
         type: "object",
-        propertyNames: { enum: boardNames },
+        propertyNames: {
+          anyOf: [{ enum: boardNames }, { description: "A board's folder.", pattern: "^\\.|/" }],
+        },
         additionalProperties: {
           type: ["object", "null"],
           additionalProperties: false,

@@ -1,4 +1,4 @@
-// Reset and the vector table of QEMU's mps2-an505. The core stays in the secure state.
+// Reset and the core's own vectors, for a port with no SDK. The core stays in the secure state.
 #include <stdint.h>
 
 #define COPROCESSOR_ACCESS (*(volatile uint32_t*)0xE000ED88)

@@ -1,0 +1,16 @@
+MEMORY
+{
+  m_interrupts (rx) : ORIGIN = 0x10200000, LENGTH = 0x400
+  m_text       (rx) : ORIGIN = 0x10200400, LENGTH = 0x7FFC00
+  m_data       (rw) : ORIGIN = 0x30000000, LENGTH = 128K
+}
+
+PHDRS
+{
+  vectors PT_LOAD;
+  text    PT_LOAD;
+  data    PT_LOAD;
+  zero    PT_LOAD;
+}
+
+INCLUDE tcm.ld
