@@ -4,8 +4,8 @@ import { UserError } from "../formats/errors.ts";
 import { findOnPath } from "../host/process.ts";
 import { canMakeEnvironments } from "../host/python.ts";
 import type { SystemTool } from "../host/system-tools.ts";
-import { loadModel } from "../model/load.ts";
-import { isRealBoard, ROUTE_TABLE } from "../run/routes/table.ts";
+import { loadModel, type Model } from "../model/load.ts";
+import { defaultVia, ROUTE_TABLE } from "../run/routes/table.ts";
 import { needsNoNpu } from "../run/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 
@@ -23,14 +23,18 @@ export type NeedSettings = Pick<
 >;
 
 /** A model that does not exist yet, or is unusable, is the pipeline's to report. */
-function isCpuOnly({ model, backend }: NeedSettings): boolean {
-  if (backend !== undefined) return backend === "portable" || backend === "cortex-m";
+export function usableModels(files: readonly string[]): Model[] {
   try {
-    return needsNoNpu(model.map((file) => loadModel(file)));
+    return files.map((file) => loadModel(file));
   } catch (error) {
-    if (error instanceof UserError) return false;
+    if (error instanceof UserError) return [];
     throw error;
   }
+}
+
+function isCpuOnly({ model, backend }: NeedSettings): boolean {
+  if (backend !== undefined) return backend === "portable" || backend === "cortex-m";
+  return needsNoNpu(usableModels(model));
 }
 
 /** The system programs that a pipeline with these settings calls. With no board, those of any board. */
@@ -54,7 +58,9 @@ export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
     need("arm-none-eabi-gcc", 'is what "toolchain: system" asks for');
   }
   const { board } = settings;
-  const via = settings.via ?? (board && isRealBoard(board) ? undefined : "qemu");
+  const usual = board ? defaultVia(board) : "qemu";
+  // A real board may not be attached here.
+  const via = settings.via ?? (ROUTE_TABLE[usual].isEmulator ? usual : undefined);
   for (const { tool, purpose, optional } of via ? ROUTE_TABLE[via].tools : [])
     need(tool, purpose, { optional });
   if (!needs.some(({ tool }) => tool === "qemu-system-arm") && isCpuOnly(settings))

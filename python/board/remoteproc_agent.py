@@ -15,7 +15,9 @@ import hashlib
 import json
 import mmap
 import os
+import re
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -25,7 +27,13 @@ from typing import Any
 REPLY_PREFIX = "@et-cm33 "
 CORES = "/sys/class/remoteproc"
 TRACES = "/sys/kernel/debug/remoteproc"
-RESERVED_MEMORY = "/proc/device-tree/reserved-memory"
+DEVICE_TREE = "/proc/device-tree"
+RESERVED_MEMORY = f"{DEVICE_TREE}/reserved-memory"
+CHANNELS = "/sys/class/rpmsg"
+MESSAGE_DRIVER = "/sys/bus/rpmsg/drivers/rpmsg_chrdev"
+# The name and address that firmware/messages/rpmsg.cpp announces.
+APP_CHANNEL = ("rpmsg-raw", "30")
+MESSAGE_BYTES = 496
 FIRMWARE_PATH_PARAMETER = "/sys/module/firmware_class/parameters/path"
 LOCK = "/run/et-cm33.lock"
 UPLOAD_PREFIX = "et-cm33-"
@@ -34,6 +42,7 @@ IDLE_SECONDS = 30
 WORK_SECONDS = 90
 # Each earlier "start" raised the core's use count, and each "stop" lowers it by one.
 MAX_STOPS = 100
+MAX_TRACE_READS = 10
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -61,9 +70,12 @@ def cells(path: str, default: int) -> int:
     return default if value is None else int.from_bytes(value, "big")
 
 
+def reserved_cells() -> tuple[int, int]:
+    return cells(f"{RESERVED_MEMORY}/#address-cells", 2), cells(f"{RESERVED_MEMORY}/#size-cells", 1)
+
+
 def reserved_memory() -> Iterator[dict[str, Any]]:
-    address_bytes = 4 * cells(f"{RESERVED_MEMORY}/#address-cells", 2)
-    step = address_bytes + 4 * cells(f"{RESERVED_MEMORY}/#size-cells", 1)
+    address_bytes, step = 4 * reserved_cells()[0], 4 * sum(reserved_cells())
     for name in list_folder(RESERVED_MEMORY):
         node = f"{RESERVED_MEMORY}/{name}"
         if not os.path.isdir(node) or read_text(f"{node}/status") not in ("", "ok", "okay"):
@@ -75,7 +87,49 @@ def reserved_memory() -> Iterator[dict[str, Any]]:
                 "address": int.from_bytes(reg[start : start + address_bytes], "big"),
                 "size": int.from_bytes(reg[start + address_bytes : start + step], "big"),
                 "noMap": os.path.exists(f"{node}/no-map"),
+                "isDefaultPool": os.path.exists(f"{node}/linux,cma-default"),
             }
+
+
+def node_lines(node: str) -> Iterator[str]:
+    """A device-tree node and those below it, a property a line."""
+    for name in list_folder(node):
+        path = f"{node}/{name}"
+        if os.path.isdir(path):
+            yield from node_lines(path)
+            continue
+        value = read_bytes(path) or b""
+        words = re.findall("........", value.hex())
+        is_text = re.fullmatch(rb"([ -~]+\0)+", value)
+        shown = value.decode().replace("\0", " ") if is_text else " ".join(words)
+        yield f"{path[len(DEVICE_TREE) :]} {shown}".rstrip()
+
+
+def matching_lines(pattern: str, text: str) -> str:
+    return "\n".join(line for line in text.splitlines() if re.search(pattern, line))
+
+
+def read_if_allowed(path: str) -> str:
+    try:
+        return read_text(path)
+    except OSError as error:
+        return str(error)
+
+
+def read_kernel_log(descriptor: int) -> str:
+    records = b""
+    while len(records) < 1 << 18:
+        try:
+            record = os.read(descriptor, 8192)
+        except BrokenPipeError:
+            continue  # The ring buffer overtook this reader.
+        except OSError:
+            break
+        if not record:
+            break
+        records += record
+    lines = records.decode(errors="replace").splitlines()
+    return "\n".join(line.partition(";")[2] for line in lines if not line.startswith(" "))
 
 
 def refusal_to_open(path: str, flags: int) -> str | None:
@@ -119,6 +173,7 @@ class Agent:
         self._core = ""
         self._lock: int | None = None
         self._kernel_log: int | None = None
+        self._channel: int | None = None
         self._uploads: set[str] = set()
         self._earlier_firmware: str | None = None
 
@@ -151,6 +206,30 @@ class Agent:
             "commandLine": read_text("/proc/cmdline"),
             "iomem": read_text("/proc/iomem"),
             "reserved": list(reserved_memory()),
+            "cells": reserved_cells() if os.path.isdir(RESERVED_MEMORY) else None,
+        }
+
+    def describe(self) -> dict[str, str]:
+        """For doctor's report: only what bears on the core, since the rest may name the board's owner."""
+        log = ""
+        with contextlib.suppress(OSError):
+            log = read_kernel_log(os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK))
+        nodes = [name for name in list_folder(DEVICE_TREE) if re.search("cm33|ethosu|^memory", name)]
+        versions = [
+            read_text(f"{DEVICE_TREE}/model"),
+            matching_lines("^PRETTY_NAME=", read_text("/etc/os-release")),
+            f"Linux {os.uname().release} {os.uname().machine}",
+            f"Python {sys.version.split()[0]}",
+        ]
+        clocks = read_if_allowed("/sys/kernel/debug/clk/clk_summary")
+        return {
+            "Versions": "\n".join(versions),
+            "Kernel command line": read_text("/proc/cmdline"),
+            "Device tree": "\n".join(line for name in nodes for line in node_lines(f"{DEVICE_TREE}/{name}")),
+            "Reserved memory": "\n".join(node_lines(RESERVED_MEMORY)),
+            "/proc/iomem": matching_lines(r"^\S.* : (System RAM|reserved)$", read_text("/proc/iomem")),
+            "Clocks": matching_lines(r"^\s*(clock|c?m33|ml|mu1|sys_pll)|Errno", clocks),
+            "Kernel messages": matching_lines("(?i)rproc|remoteproc|ethos|rpmsg|reserved mem", log),
         }
 
     def claim(self, holder: str) -> str | None:
@@ -223,28 +302,50 @@ class Agent:
         self._write("state", "start")
 
     def poll(self) -> dict[str, Any]:
-        trace = read_bytes(f"{TRACES}/{self._core}/trace0")
+        # A read that the next one does not continue may have been torn by a scroll.
+        path = f"{TRACES}/{self._core}/trace0"
+        trace = read_bytes(path)
+        for _ in range(MAX_TRACE_READS):
+            again = read_bytes(path)
+            if trace is None or (again or b"").startswith(trace):
+                break
+            trace = again
         return {
             "trace": None if trace is None else encode(trace),
             "state": self._read("state"),
             "firmware": self._read("firmware"),
         }
 
+    def load_message_driver(self) -> bool:
+        """Older kernels do not load it when a channel appears."""
+        if not os.path.isdir(MESSAGE_DRIVER):
+            subprocess.run("PATH=$PATH:/sbin:/usr/sbin modprobe rpmsg_char", shell=True, capture_output=True)
+        return os.path.isdir(MESSAGE_DRIVER)
+
+    def open_messages(self) -> bool:
+        """The device appears when the app first sends or receives."""
+        for name in list_folder(CHANNELS) if self._channel is None else []:
+            if (read_text(f"{CHANNELS}/{name}/name"), read_text(f"{CHANNELS}/{name}/dst")) == APP_CHANNEL:
+                with contextlib.suppress(FileNotFoundError):
+                    self._channel = os.open(f"/dev/{name}", os.O_RDWR | os.O_NONBLOCK)
+        return self._channel is not None
+
+    def send_message(self, data: str) -> bool:
+        with contextlib.suppress(BlockingIOError):
+            return self._channel is not None and os.write(self._channel, binascii.a2b_base64(data)) > 0
+        return False
+
+    def receive_messages(self) -> list[str]:
+        messages: list[str] = []
+        self.open_messages()
+        with contextlib.suppress(BlockingIOError):
+            while self._channel is not None and len(messages) < 1000:
+                messages.append(encode(os.read(self._channel, MESSAGE_BYTES)))
+        return messages
+
     def kernel_messages(self) -> str:
         """What the kernel has logged since the claim, or since the last call."""
-        records = b""
-        while self._kernel_log is not None and len(records) < 1 << 18:
-            try:
-                record = os.read(self._kernel_log, 8192)
-            except BrokenPipeError:
-                continue  # The ring buffer overtook this reader.
-            except OSError:
-                break
-            if not record:
-                break
-            records += record
-        lines = records.decode(errors="replace").splitlines()
-        return "\n".join(line.partition(";")[2] for line in lines if not line.startswith(" "))
+        return "" if self._kernel_log is None else read_kernel_log(self._kernel_log)
 
     def finish(self, leave_running: bool = False) -> str | None:
         """Returns the core's state, if this agent had started it."""

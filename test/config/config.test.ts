@@ -91,6 +91,11 @@ describe("a file as editors save it", () => {
   });
 });
 
+it('takes null as unset, and "null" in quotes as a word', () => {
+  const { shared } = parseConfig('reject: "null"\nexpect: null\npreset: ~', "et-cm33.yml");
+  expect(shared).toEqual({ reject: [expect.objectContaining({ source: "null" })] });
+});
+
 describe("a bad file", () => {
   it.each([
     ["version: 1\nmodle: a.pte", /et-cm33.yml:2: Unknown key "modle". Did you mean "model"\?/],

@@ -2,9 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { allBoards, findBoard } from "../../actions/boards/boards.ts";
-import { resolveLayout } from "../../actions/firmware/layout.ts";
+import { fitsStockLayout, resolveLayout } from "../../actions/firmware/layout.ts";
 import { poolNeeds } from "../../actions/firmware/pool-needs.ts";
 import { readPort } from "../../actions/firmware/port.ts";
+import { fixedAreas } from "../../actions/formats/descriptor.ts";
 import { mainMethod } from "../../actions/formats/pte/program.ts";
 import { log } from "../../actions/host/log.ts";
 import { loadModel } from "../../actions/model/load.ts";
@@ -118,5 +119,66 @@ describe("resolving a layout", () => {
     const { method, scratch } = poolNeeds(mainMethod(add.program), resolve("qemu"));
     expect(method).toSatisfy((bytes) => bytes >= 776 && bytes < 2 * 776);
     expect(scratch).toSatisfy((bytes) => bytes >= 76 && bytes < 512);
+  });
+});
+
+describe("the stock layout", () => {
+  const board = findBoard("imx93");
+  const POOL = { start: 0xa4020000, end: 0xa4120000 };
+  const weighing = (bytes: number) => model({ constants: [bytes] });
+  const areasOf = (request: unknown, bytes: number, usesMessages = false) => {
+    const app = { isRunner: !usesMessages, usesModelApi: usesMessages, usesMessages, usesNpu: true };
+    const inputs = {
+      board,
+      port: readPort(board),
+      requested: parse(request),
+      models: [weighing(bytes)],
+      ...app,
+    };
+    return Object.fromEntries(fixedAreas(resolveLayout(inputs).layout).map((area) => [area.name, area]));
+  };
+
+  test.each([1000, 990_000])(
+    "holds every area for a model of %i bytes in the pool that both trees reserve",
+    (bytes) => {
+      const areas = areasOf("stock", bytes);
+      expect(Object.keys(areas).sort()).toEqual(["mailbox", "model", "planned", "scratch"]);
+      expect(
+        Object.values(areas).every(
+          ({ address, size }) => address >= POOL.start && address + size <= POOL.end,
+        ),
+      ).toBe(true);
+      expect(areas.model.size).toBeGreaterThan(bytes);
+      expect(fitsStockLayout(board, [weighing(bytes)])).toBe(true);
+    },
+  );
+
+  test("leaves RPMsg the start of the pool, where Linux puts its buffers", () => {
+    const { buffers, model, rings } = areasOf("stock", 1000, true);
+    expect([rings.address, buffers.address, buffers.size, model.address]).toEqual([
+      0xa4000000,
+      POOL.start,
+      0x8000,
+      0xa4028000,
+    ]);
+  });
+
+  test.each([["Stock, scratch=0xA8000000+2MiB"], [{ base: "stock", scratch: "0xA8000000+2MiB" }]])(
+    "takes changes: %j",
+    (request) => {
+      expect(areasOf(request, 1000)).toMatchObject({
+        model: { address: POOL.start },
+        scratch: { address: 0xa8000000 },
+      });
+    },
+  );
+
+  test("says what a larger model needs, and is not offered for it or on other boards", () => {
+    expect(() => areasOf("stock", 1_040_000)).toThrow(
+      /has 1,048,576 B, and this firmware needs 1,05\d,\d+ B/,
+    );
+    expect(fitsStockLayout(board, [weighing(1_020_000)])).toBe(false);
+    expect(fitsStockLayout(findBoard("rt700"), [model()])).toBe(false);
+    expect(() => resolve("qemu", ["stock"])).toThrow('has no "stock" layout');
   });
 });

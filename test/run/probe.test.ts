@@ -10,11 +10,11 @@ import { standInOutput, writeStandInModel } from "../support/firmware.ts";
 import { CIFARNET_GOOD, expectVerdict, type Inputs, processesWith, startRun } from "./support.ts";
 
 let board: SimulatedRt700;
-let runner: ReturnType<typeof buildBoardRunner>;
+let runner: Awaited<ReturnType<typeof buildBoardRunner>>;
 
 beforeAll(async () => {
   board = await startRt700();
-  runner = buildBoardRunner("rt700");
+  runner = await buildBoardRunner("rt700");
 });
 beforeEach(() => board.powerOn());
 afterAll(() => board.stop());

@@ -26,14 +26,15 @@ import {
   TUTORIAL_END,
   TUTORIAL_GOOD,
   TUTORIAL_RESULT,
+  writeSequenceModel,
 } from "./support.ts";
 
 let board: SimulatedImx93;
-let runner: ReturnType<typeof buildBoardRunner>;
+let runner: Awaited<ReturnType<typeof buildBoardRunner>>;
 
 beforeAll(async () => {
   board = await startImx93();
-  runner = buildBoardRunner("imx93");
+  runner = await buildBoardRunner("imx93");
 });
 beforeEach(() => board.powerOn());
 afterAll(() => board.stop());
@@ -116,6 +117,10 @@ describe("a good run", () => {
     expect(result.json.runs.map(({ name }: any) => name)).toEqual(["model", "chatty"]);
   });
 
+  test("serves a sequence that takes more than one batch", async () => {
+    expectVerdict(await run({ model: writeSequenceModel(1100) }), "pass", "each of 1,100 steps");
+  });
+
   test("moves a model that takes several requests, and whose length is not a whole word", async () => {
     const model = writeModel(path.join(scratch(), "large.pte"), { ...standInMethod(), constants: [600_001] });
     expect(fs.statSync(model).size % 4).not.toBe(0);
@@ -166,6 +171,7 @@ describe("before anything is written", () => {
       "model@c0000000 {\n\t\treg = <0 0xc0000000 0 0x400000>;\n\t\tno-map;",
     );
     expect(result.json.message).toMatch(/mount -t debugfs[^]*\/dev\/ethosu0 does not exist/);
+    expect(result.json.message).toContain('build with "layout: stock"');
     expect(result.stderr).toContain("run prepare_mcore");
     expect(result.json.runs[0].earlierErrors).toEqual([]);
     await expectUntouchedBoard();
@@ -219,6 +225,31 @@ describe("before anything is written", () => {
       /kernel refused[^]*bad phdr da 0x20480000/,
     );
     await expectTidyBoard();
+  });
+
+  test("doctor offers the stock layout, which the stock board passes", async () => {
+    await board.set({ reserved: STOCK_DEVICE_TREE });
+    const doctor = async (...args: string[]) =>
+      (await cliJson(["doctor", "--board=imx93", "--model", runner.model, ...args], { env: board.env }))
+        .stdout;
+    expect(await doctor()).toContain('The model fits \\"layout: stock\\"');
+    expect(await doctor("--layout=stock")).toMatch(
+      /reserved memory",\s*"status": "ok",\s*"detail": "model \(0xA4020000/,
+    );
+  });
+
+  test("doctor writes one report, with no secret in it", async () => {
+    await board.set({
+      commandLine: "console=ttyLP0 ip=10.1.2.3 ethaddr=00:04:9f:01:02:03 luks.key=hunter22",
+    });
+    const { json } = await cliJson(["doctor", "--board=imx93", "--report"], { env: board.env });
+    const report = fs.readFileSync(json.report, "utf8");
+    expect(report).toMatch(/Node v\d+[^]*git version[^]*Simulated i.MX93 board[^]*console=ttyLP0/);
+    expect(report).toMatch(
+      /remoteproc-cm33\/compatible fsl,imx93-cm33[^]*model@c0000000\/reg 00000000 c0000000[^]*ml_root/,
+    );
+    expect(report).not.toMatch(/10\.1\.2\.3|9f:01|hunter22|0123456789abcdef|127\.0\.0\.1|PRIVATE KEY|usdhc/);
+    await expectUntouchedBoard();
   });
 
   test("doctor makes the same checks", async () => {

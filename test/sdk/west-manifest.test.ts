@@ -1,7 +1,12 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { UserError } from "../../actions/formats/errors.ts";
+import { findOnPath } from "../../actions/host/process.ts";
 import { type ManifestFiles, resolveManifest } from "../../actions/sdk/west-manifest.ts";
+import { fixture, scratch } from "../support/files.ts";
 
 const remotes = [{ name: "r", "url-base": "https://host/base" }];
 const file = (manifest: object) => ({ manifest: { remotes, defaults: { remote: "r" }, ...manifest } });
@@ -94,4 +99,85 @@ it("answers any document with projects or a plain error", async () => {
     );
   });
   await fc.assert(property, { seed: 93, numRuns: 300 });
+});
+
+describe("on generated manifests", () => {
+  const some = <Value>(arbitrary: fc.Arbitrary<Value>) => fc.array(arbitrary, { minLength: 1, maxLength: 2 });
+  const name = fc.constantFrom("a", "b", "c", "d", "e");
+  const pattern = fc.constantFrom("lib/*", "a", "lib/b", "*/c", "*", "p/*", "p/lib/*");
+  const group = fc.constantFrom("x", "y", "z");
+  const optional = (shape: Record<string, fc.Arbitrary<unknown>>) => fc.record(shape, { requiredKeys: [] });
+  const filter = fc.oneof(
+    fc.constant({}),
+    optional({ "name-allowlist": some(name), "path-allowlist": pattern, "path-prefix": fc.constant("p") }),
+    optional({ "name-blocklist": name, "path-blocklist": some(pattern), "path-prefix": fc.constant("p") }),
+    optional({ "name-allowlist": name, "path-blocklist": pattern }),
+  );
+  const project = fc
+    .tuple(
+      name,
+      fc.boolean(),
+      optional({ revision: fc.constantFrom("v1", "dev"), groups: some(group) }),
+      fc.constantFrom({}, { url: "ssh://host/own" }, { "repo-path": "other.git" }, { remote: "r" }),
+    )
+    .map(([name, isNested, keys, place]) => ({
+      name,
+      ...(isNested && { path: `lib/${name}` }),
+      ...keys,
+      ...place,
+    }));
+  const manifest = fc.record(
+    {
+      projects: fc.uniqueArray(project, { selector: ({ name }) => name, maxLength: 4 }),
+      "group-filter": some(fc.tuple(fc.constantFrom("-", "-", "+"), group).map((parts) => parts.join(""))),
+      defaults: fc.constant({ remote: "r", revision: "stable" }),
+    },
+    { requiredKeys: ["projects"] },
+  );
+  /** The top repository imports a folder of its own and a project, which imports another. */
+  const workspace = fc
+    .tuple(fc.array(manifest, { minLength: 5, maxLength: 5 }), filter, filter, filter)
+    .map(([[top, first, second, middle, last], own, outer, inner]) => {
+      const importing = (manifest: typeof top, name: string, wanted: object) => ({
+        ...manifest,
+        projects: [...manifest.projects, { name, import: wanted }],
+      });
+      return {
+        top: {
+          "west.yml": file({
+            ...importing(top, "middle", { file: "west.yml", ...outer }),
+            self: { import: { file: "sub", ...own } },
+          }),
+          "sub/1.yml": file(first),
+          "sub/2.yml": file(second),
+        },
+        middle: { "west.yml": file(importing(middle, "last", { file: "west.yml", ...inner })) },
+        last: { "west.yml": file(last) },
+      };
+    });
+
+  it("agrees with west", async () => {
+    const workspaces = fc.sample(workspace, { seed: 1, numRuns: 150 });
+    const python = path.join(path.dirname(fs.realpathSync(findOnPath("west")!)), "python");
+    const answers = execFileSync(python, [fixture("sdk/west_projects.py")], {
+      cwd: scratch(),
+      input: JSON.stringify(workspaces),
+    });
+    const expected = JSON.parse(answers.toString());
+    expect(expected.flat().length).toBeGreaterThan(600);
+    for (const [index, repositories] of workspaces.entries()) {
+      const projects = await resolveManifest(
+        repositories.top,
+        async ({ url }) => repositories[path.basename(url) as "last"],
+      );
+      const ours = projects.map(({ name, url, revision, path, active }) => ({
+        name,
+        url,
+        revision,
+        path,
+        active,
+      }));
+      expect(ours, JSON.stringify(repositories)).toEqual(expected[index]);
+    }
+  });
 });

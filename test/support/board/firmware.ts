@@ -2,19 +2,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import {
-  BUILD_ID_PLACEHOLDER,
-  configHeader,
-  imageSource,
-} from "../../../actions/firmware/generated-files.ts";
-import type { Descriptor, Layout } from "../../../actions/formats/descriptor.ts";
-import { sha256 } from "../../../actions/host/hash.ts";
 import { CORTEX_M33_FLAGS } from "../../../actions/toolchain/toolchain.ts";
-import { fixture, repoRoot, scratch } from "../files.ts";
+import { descriptorOf } from "../../firmware/emulator.ts";
+import { cliJson } from "../cli.ts";
+import { fixture, scratch } from "../files.ts";
 import { standInPackage, writeStandInModel } from "../firmware.ts";
-
-const MIB = 1024 * 1024;
-const inFirmware = (...parts: string[]) => path.join(repoRoot, "firmware", ...parts);
 
 function compile(cwd: string, args: string[]) {
   const common = [
@@ -56,91 +48,66 @@ export function buildForeignFirmware(
   ]);
 }
 
+/** Each extends the real board, with a port that needs no SDK. Its id is as long as the real one. */
 const PORTS = {
   imx93: {
-    layout: (): Layout => ({
-      stack: { size: 4096 },
-      model: { kind: "memory", address: 0xc0000000, size: 4 * MIB },
-      method: { size: 24 * 1024 },
-      scratch: { address: 0xa8000000, size: 2 * MIB },
-      mailbox: { kind: "memory", address: 0xaa200000, size: 4 * MIB },
-    }),
-    npu: { name: "ethos-u65", target: "ethos-u65-256" },
-    args: [
-      "-DET_CM33_NPU=1",
-      `-I${inFirmware("boards/imx93")}`,
-      inFirmware("boards/imx93/resource_table.c"),
-      inFirmware("boards/imx93/trace.c"),
-      `-T${inFirmware("boards/imx93/memory.ld")}`,
-    ],
+    id: "imx9x",
+    layout: {},
+    cmake: `target_sources(firmware PRIVATE "\${base}/resource_table.c" "\${base}/trace.c")
+target_include_directories(firmware PRIVATE "\${base}")
+set(ET_CM33_LINKER_SCRIPT "\${base}/memory.ld")
+if(ET_CM33_APP)
+  target_compile_definitions(firmware PRIVATE TRACE_SCROLLS)
+endif()
+# The core has no messaging unit. An app's resource table has the device, and linux.py answers for it.
+target_include_directories(firmware PRIVATE ../messages/include ../messages/rpmsg-headers)
+unset(ET_CM33_MESSAGES)`,
   },
   rt700: {
-    layout: (model: Buffer): Layout => ({
-      stack: { size: 4096 },
-      model: { kind: "embedded", size: model.length, sha256: sha256(model) },
-      method: { size: 24 * 1024 },
-      scratch: { size: 4096 },
-      mailbox: { kind: "serial", size: 8192 },
-    }),
-    npu: undefined,
-    args: ["-DET_CM33_NPU=0", "-DUART", `-T${fixture("run/rt700.ld")}`],
+    id: "rt70x",
+    layout: { stack: "4KiB", scratch: "4KiB", heap: "256" },
+    cmake: `target_compile_definitions(firmware PRIVATE UART)
+set(ET_CM33_LINKER_SCRIPT "${fixture("run/rt700.ld")}")`,
   },
 };
 
-/** The real runner around the stand-in engine. On imx93 it has the real trace and linker script too. */
-export function buildBoardRunner(board: keyof typeof PORTS) {
-  const folder = scratch();
-  const model = writeStandInModel(path.join(folder, "model.pte"));
-  const { layout, npu, args } = PORTS[board];
-  const descriptor: Descriptor = {
-    descriptorVersion: 1,
-    buildId: BUILD_ID_PLACEHOLDER,
-    board,
-    program: "runner",
-    operators: [{ name: "aten::add.out" }],
-    delegates: [],
-    layout: layout(fs.readFileSync(model)),
-    npu,
-    versions: { etCm33: "1.0.0", mailbox: 1, console: 1, compiler: "system" },
-  };
-  fs.writeFileSync(path.join(folder, "config.h"), configHeader(descriptor, 256));
-  fs.writeFileSync(path.join(folder, "image.S"), imageSource(descriptor));
-  const sources = ["core", "model"].flatMap((part) =>
-    fs
-      .readdirSync(inFirmware("runner", part))
-      .filter((name) => name.endsWith(".cpp") && !name.startsWith("executorch_"))
-      .map((name) => inFirmware("runner", part, name)),
+async function buildFor(board: keyof typeof PORTS, args: string[]) {
+  const { id, layout, cmake } = PORTS[board];
+  const cwd = scratch({
+    [`${id}/board.json`]: JSON.stringify({ extends: board }),
+    [`${id}/sdk.json`]: '{ "folder": ".", "requires": null }',
+    [`${id}/firmware.json`]: JSON.stringify({ layout }),
+    [`${id}/port.cmake`]: `set(base "\${ET_CM33_BASE_PORT}")
+target_sources(firmware PRIVATE "${fixture("run/board.c")}" "\${ET_CM33_PLAIN_STARTUP}")
+${cmake}`,
+  });
+  const built = await cliJson(
+    ["build-firmware", `--board=./${id}`, "--toolchain=system", "--no-ccache", ...args],
+    { cwd },
   );
-  const elf = compile(folder, [
-    ...[
-      "-fno-exceptions",
-      "-fno-rtti",
-      "-fno-threadsafe-statics",
-      "-ffunction-sections",
-      "-Wl,--gc-sections",
-    ],
-    ...[
-      "-I.",
-      `-I${inFirmware("runner")}`,
-      `-I${inFirmware("runner/include")}`,
-      `-L${inFirmware("runner/linker")}`,
-    ],
-    `-Wl,--defsym=__stack_size__=${descriptor.layout.stack.size}`,
-    ...sources,
-    ...[
-      `${standInPackage}/engine.cpp`,
-      inFirmware("boards/qemu/startup.c"),
-      fixture("run/board.c"),
-      "image.S",
-    ],
-    ...args,
-  ]);
-  const linked = fs.readFileSync(elf, "latin1");
+  if (built.code !== 0) throw new Error(built.stderr);
+  const linked = fs.readFileSync(built.json.elf, "latin1").replaceAll(id, board);
+  const { buildId } = descriptorOf(built.json.elf);
   /** The same firmware, as if it came from another build. */
-  const withBuildId = (buildId: string) => {
+  const withBuildId = (other: string) => {
     const file = path.join(scratch(), "firmware.elf");
-    fs.writeFileSync(file, linked.replaceAll(BUILD_ID_PLACEHOLDER, buildId), "latin1");
+    fs.writeFileSync(file, linked.replaceAll(buildId, other), "latin1");
     return file;
   };
-  return { elf: withBuildId(sha256(linked).slice(0, BUILD_ID_PLACEHOLDER.length)), model, withBuildId };
+  return { elf: withBuildId(buildId), withBuildId };
+}
+
+/** The real runner around the stand-in engine. On imx93 it has the real trace and linker script, and asks for the NPU. */
+export async function buildBoardRunner(board: keyof typeof PORTS) {
+  const model = writeStandInModel(path.join(scratch(), "model.pte"));
+  const engine = scratch();
+  fs.cpSync(standInPackage, engine, { recursive: true });
+  const manifest = path.join(engine, "executorch.json");
+  const delegates = board === "imx93" ? ["EthosUBackend"] : [];
+  fs.writeFileSync(manifest, JSON.stringify({ ...JSON.parse(fs.readFileSync(manifest, "utf8")), delegates }));
+  return { model, ...(await buildFor(board, ["--model", model, "--executorch-package", engine])) };
+}
+
+export function buildBoardApp(board: keyof typeof PORTS, app: string, ...args: string[]) {
+  return buildFor(board, ["--app", app, ...args]);
 }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
-import { findOnPath } from "../../../actions/host/process.ts";
+import { findOnPath, tryRun } from "../../../actions/host/process.ts";
 import { scratch, writeTree } from "../files.ts";
 import { makeKey, startSshd } from "./sshd.ts";
 
@@ -16,18 +16,25 @@ export interface ReservedNode {
   status?: string;
 }
 
-const VDEV_BUFFER: ReservedNode = {
-  name: "vdevbuffer@a4100000",
-  address: 0xa4100000,
-  size: 0x1000,
+const noMap = (name: string, address: number, size: number): ReservedNode => ({
+  name: `${name}@${address.toString(16)}`,
+  address,
+  size,
   kind: "no-map",
-};
+});
+/** Both of NXP's boards have these. */
+export const RPMSG_NODES = [
+  ...["0vring0", "0vring1", "1vring0", "1vring1"].map((name, index) =>
+    noMap(`vdev${name}`, 0xa4000000 + index * 0x8000, 0x8000),
+  ),
+  noMap("vdevbuffer", 0xa4020000, 0x100000),
+];
 const ETHOS_U = { name: "ethosu_region@A8000000", address: 0xa8000000, size: 0x8000000 };
-export const STOCK_DEVICE_TREE: ReservedNode[] = [VDEV_BUFFER, { ...ETHOS_U, kind: "reusable" }];
+export const STOCK_DEVICE_TREE: ReservedNode[] = [...RPMSG_NODES, { ...ETHOS_U, kind: "reusable" }];
 export const PREPARED_DEVICE_TREE: ReservedNode[] = [
-  VDEV_BUFFER,
+  ...RPMSG_NODES,
   { ...ETHOS_U, kind: "no-map" },
-  { name: "model@c0000000", address: 0xc0000000, size: 0x400000, kind: "no-map" },
+  noMap("model", 0xc0000000, 0x400000),
 ];
 
 /** `start` and `stop` are writes to `state`; `memory`, `trace` and `npu` are opens; `dsp` is a write to the wrong core. */
@@ -52,20 +59,35 @@ const AT_POWER_ON = {
   diesBeforeMain: false,
   bootsLastImage: false,
   garblesTrace: false,
+  messageDriver: "module" as "module" | "loaded" | "absent",
+  /** Once its replies are read, as when the core stops. */
+  channelCloses: false,
   events: [] as BoardEvent[],
   pauseAt: [] as BoardEvent[],
 };
 
 export type BoardState = typeof AT_POWER_ON;
 
+const SCRIPTS = {
+  sudo: '[ "$1" = -n ] || exit 1\nshift\nunset BOARD_USER\nexec "$@"',
+  modprobe: '[ "$1" = rpmsg_char ] && echo > /sys/modprobe',
+  // It runs the unit's own commands. "boot" starts what multi-user.target wants.
+  systemctl: `units=/etc/systemd/system
+case $1 in
+  start) exec $(sed -n s/^ExecStart=//p "$units/$2") ;;
+  stop) exec $(sed -n s/^ExecStop=//p "$units/$2") ;;
+  boot) for unit in $(ls $units/multi-user.target.wants); do systemctl start "multi-user.target.wants/$unit"; done ;;
+esac`,
+};
+
 function installPrograms(bin: string) {
   const busybox = findOnPath("busybox");
   if (!busybox) throw new Error("busybox is not on PATH. Run the tests with scripts/test.");
-  writeTree(bin, { sudo: '#!/bin/sh\n[ "$1" = -n ] || exit 1\nshift\nunset BOARD_USER\nexec "$@"\n' });
-  fs.chmodSync(path.join(bin, "sudo"), 0o755);
+  for (const [name, script] of Object.entries(SCRIPTS))
+    fs.chmodSync(path.join(writeTree(bin, { [name]: `#!/bin/sh\n${script}\n` }), name), 0o755);
   fs.copyFileSync(busybox, path.join(bin, "busybox"));
   for (const applet of execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n"))
-    if (applet !== "busybox") fs.symlinkSync("busybox", path.join(bin, applet));
+    if (applet !== "busybox" && !(applet in SCRIPTS)) fs.symlinkSync("busybox", path.join(bin, applet));
   fs.symlinkSync("/usr/bin/python3", path.join(bin, "python3"));
 }
 
@@ -153,10 +175,13 @@ export async function startImx93() {
       fs.writeSync(descriptor, data, 0, data.length, address);
       fs.closeSync(descriptor);
     },
+    /** Runs a shell command on the board, as root. */
+    shell: (command: string) =>
+      tryRun(enter[0], [...enter.slice(1), "/bin/env", "-i", "PATH=/bin", "/bin/sh", "-c", command]),
     hasWrittenMemory: () => fs.statSync(path.join(root, ".ddr")).blocks > 0,
     /** Waits until no job holds the board's own lock. */
     whenFree: () => once(spawn("flock", [path.join(root, "run/et-cm33.lock"), "true"]), "exit"),
-    async powerOn(change: Partial<BoardState> = {}) {
+    async powerOn(change: Partial<BoardState> & { keepsFiles?: boolean } = {}) {
       hooks.clear();
       Object.assign(sshd.link, { isUp: true, refusals: 0 });
       fs.writeFileSync(profile, "");

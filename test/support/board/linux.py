@@ -21,6 +21,8 @@ from fuse import File, FileSystem, Link, Tree, refuse
 from remoteproc import Remoteproc
 
 OWN_FOLDERS = ("bin", "sbin", "dev", "lib", "proc", "run", "sys")
+# The machine's, less what an installed firmware writes.
+PRIVATE_PARTS = {"etc": {"systemd", "os-release"}, "opt": {"et-cm33"}}
 FIRMWARE = "/firmware/"
 
 
@@ -33,6 +35,7 @@ class Linux:
         self.board = board
         self.files: dict[str, bytearray] = {}
         self.messages = b"6,0,0,-;Booting Linux, long before this run\n"
+        self.replies: list[bytes] = []
         self.core = Core(folder)
         self.remoteproc = Remoteproc(board, self.core, self.files, self.log)
 
@@ -61,6 +64,8 @@ class Linux:
             line += os.read(0, 1) or sys.exit()
         change = json.loads(line)
         if change.pop("losePower", False):
+            if not change.pop("keepsFiles", False):
+                self.files.clear()
             self.core.lose_power()
             self.remoteproc.trace = None
         resume = change.pop("resume", False)
@@ -73,6 +78,8 @@ class Linux:
             word = data.decode().removesuffix("\n")
             self.happen(word if name == "state" else name)
             write(word)
+            if word == "start":
+                self.replies = [b"hello"]
 
         return File(lambda offset: f"{read()}\n".encode()[offset:], store)
 
@@ -109,6 +116,30 @@ class Linux:
         trace = self.remoteproc.read_trace()
         return (trace.replace(b"pool", b"p\xff\x1bl") if self.board["garblesTrace"] else trace)[offset:]
 
+    def read_reply(self, _: int) -> bytes:
+        if not self.replies:
+            raise refuse(errno.EPIPE if self.board["channelCloses"] else errno.EAGAIN)
+        return self.replies.pop(0)
+
+    def take_message(self, message: bytes) -> None:
+        """Stands for an app that reverses each message, since this core has no messaging unit."""
+        if len(self.replies) >= 4 and not self.board["channelCloses"]:
+            raise refuse(errno.EAGAIN)
+        self.replies.append(message[::-1])
+
+    def rpmsg(self) -> Tree:
+        if self.board["messageDriver"] != "loaded":
+            # The board's modprobe writes here.
+            load = "loaded" if self.board["messageDriver"] == "module" else "absent"
+            return {"/sys/modprobe": File(lambda _: b"", lambda _: self.board.update(messageDriver=load))}
+        tree: Tree = {"/sys/bus/rpmsg/drivers/rpmsg_chrdev": None}
+        if self.board["state"] == "running" and self.remoteproc.has_virtio_device:
+            tree["/sys/class/rpmsg/rpmsg_ctrl0"] = None
+            tree["/sys/class/rpmsg/rpmsg0/name"] = fixed(b"rpmsg-raw\n")
+            tree["/sys/class/rpmsg/rpmsg0/dst"] = fixed(b"30\n")
+            tree["/dev/rpmsg0"] = File(self.read_reply, self.take_message, root_only=True)
+        return tree
+
     def stored_file(self, name: str) -> File:
         content = self.files[name]
         return File(
@@ -120,6 +151,9 @@ class Linux:
     def device_tree(self) -> Tree:
         base = "/proc/device-tree/reserved-memory"
         tree: Tree = {f"{base}/#{kind}-cells": fixed(struct.pack(">I", 2)) for kind in ("address", "size")}
+        tree["/proc/device-tree/model"] = fixed(b"Simulated i.MX93 board\0")
+        tree["/proc/device-tree/serial-number"] = fixed(b"0123456789abcdef\0")
+        tree["/proc/device-tree/remoteproc-cm33/compatible"] = fixed(b"fsl,imx93-cm33\0")
         for node in self.board["reserved"]:
             tree[f"{base}/{node['name']}/reg"] = fixed(struct.pack(">QQ", node["address"], node["size"]))
             tree[f"{base}/{node['name']}/{node['kind']}"] = fixed(b"")
@@ -164,12 +198,14 @@ class Linux:
             FIRMWARE.rstrip("/"): None,
             **{FIRMWARE + name: self.stored_file(name) for name in self.files},
             **self.device_tree(),
+            **self.rpmsg(),
         }
         if board["npu"]:
             tree["/dev/ethosu0"] = File(lambda _: b"", lambda _: None, lambda: self.happen("npu"))
         if board["debugfs"]:
             traces = "/sys/kernel/debug/remoteproc/remoteproc1"
             tree[traces] = None
+            tree["/sys/kernel/debug/clk/clk_summary"] = fixed(b" ml_root 1 1 0 500000000\n usdhc1 0 0 0 0\n")
             if remoteproc.trace:
                 tree[f"{traces}/trace0"] = File(self.read_trace, on_open=self.open_trace, root_only=True)
         return tree
@@ -187,8 +223,15 @@ def lay_out(root: str) -> None:
     with open(f"{root}/.null", "wb"):
         subprocess.run(["mount", "--bind", "/dev/null", f"{root}/.null"], check=True)
     subprocess.run(["mount", "--rbind", "/proc", f"{root}/.proc"], check=True)
+    for name, private in PRIVATE_PARTS.items():
+        os.mkdir(f"{root}/{name}")
+        if os.path.isdir(f"/{name}"):
+            os.mkdir(f"{root}/.{name}")
+            subprocess.run(["mount", "--rbind", f"/{name}", f"{root}/.{name}"], check=True)
+            for part in set(os.listdir(f"/{name}")) - private:
+                os.symlink(f"/.{name}/{part}", f"{root}/{name}/{part}")
     for entry in os.scandir("/"):
-        if entry.name in OWN_FOLDERS or not entry.is_dir():
+        if entry.name in (*OWN_FOLDERS, *PRIVATE_PARTS) or not entry.is_dir():
             continue
         if entry.is_symlink():
             os.symlink(os.readlink(entry), root + entry.path)

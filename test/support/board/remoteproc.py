@@ -10,7 +10,7 @@ from typing import Any
 from core import Core
 from fuse import refuse
 
-PT_LOAD, RSC_TRACE = 1, 2
+PT_LOAD, RSC_TRACE, RSC_VDEV = 1, 2, 3
 
 
 def section_bytes(elf: bytes, wanted: bytes) -> bytes | None:
@@ -30,6 +30,7 @@ class Remoteproc:
     ) -> None:
         self.board, self.core, self.files, self.log = board, core, files, log
         self.trace: tuple[int, int] | None = None
+        self.has_virtio_device = False
         self.last_image = b""
 
     def set_firmware(self, name: str) -> None:
@@ -87,7 +88,9 @@ class Remoteproc:
             raise refuse(errno.EINVAL)
         self.log(f"Booting fw image {name}, size {len(image)}")
         self.load_segments(image)
-        self.trace = self.find_trace(image)
+        resources = self.resources(image)
+        self.trace = next(((address, size) for kind, address, size in resources if kind == RSC_TRACE), None)
+        self.has_virtio_device = any(kind == RSC_VDEV for kind, _, _ in resources)
         self.last_image = image
         if section_bytes(image, b".interrupts") is not None and not self.board["diesBeforeMain"]:
             self.core.start()
@@ -108,14 +111,13 @@ class Remoteproc:
             content = image[offset : offset + file_size].ljust(size if self.board["zeroFills"] else 0, b"\0")
             memory[: len(content)] = content
 
-    def find_trace(self, image: bytes) -> tuple[int, int] | None:
+    def resources(self, image: bytes) -> list[tuple[int, ...]]:
         table = section_bytes(image, b".resource_table")
         if not table or struct.unpack_from("<I", table)[0] != 1:
             self.log("No resource table in elf")
-            return None
+            return []
         offsets = struct.unpack_from(f"<{struct.unpack_from('<I', table, 4)[0]}I", table, 16)
-        entries = [struct.unpack_from("<3I", table, offset) for offset in offsets]
-        return next(((address, size) for kind, address, size in entries if kind == RSC_TRACE), None)
+        return [struct.unpack_from("<3I", table, offset) for offset in offsets]
 
     def read_trace(self) -> bytes:
         memory = self.trace and self.core.tcm(*self.trace)

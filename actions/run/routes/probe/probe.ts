@@ -71,8 +71,14 @@ async function perform(
     throw new RigError(`${opening} ${tool.name} exited with 0, but shows no download to flash.${said}`);
 }
 
-async function examineProbe(tool: ProbeTool, { probe }: Rig, program: string): Promise<RigCheck> {
+async function examineProbe(
+  tool: ProbeTool,
+  { probe }: Rig,
+  program: string,
+  journal?: Journal,
+): Promise<RigCheck> {
   const { output } = await withScratchFolder((folder) => invoke(program, tool.list, folder, COMMAND_SECONDS));
+  journal?.(`${tool.name}: probes`, output);
   const listed = output
     .split("\n")
     .filter((line) => tool.listedProbe.test(line))
@@ -109,12 +115,12 @@ export function probeRoute(rig: Rig, tool: ProbeTool): Route {
   };
   return {
     mailbox: "none",
-    async examine() {
+    async examine(_, journal) {
       const program = findProgram(tool, rig.probeTool);
       await checkPort();
       return [
         { name: tool.name, ok: true, detail: program },
-        await examineProbe(tool, rig, program),
+        await examineProbe(tool, rig, program, journal),
         { name: "serial port", ok: true, detail: serialPort ?? 'none, so the best verdict is "flashed"' },
       ];
     },

@@ -27,9 +27,18 @@ const RESULTS = {
     commandLine: z.string(),
     iomem: z.string(),
     reserved: z.array(
-      z.object({ name: z.string(), address: z.number(), size: z.number(), noMap: z.boolean() }),
+      z.object({
+        name: z.string(),
+        address: z.number(),
+        size: z.number(),
+        noMap: z.boolean(),
+        isDefaultPool: z.boolean(),
+      }),
     ),
+    /** Of an address and a size in /reserved-memory. Null when the tree has no such node. */
+    cells: z.tuple([z.int().positive(), z.int().positive()]).nullable(),
   }),
+  describe: z.record(z.string(), z.string()),
   claim: z.string().nullable(),
   stop: z.string(),
   upload: z.null(),
@@ -40,6 +49,10 @@ const RESULTS = {
   select: z.string(),
   start: z.null(),
   poll: z.object({ trace: bytes.nullable(), state: z.string(), firmware: z.string() }),
+  load_message_driver: z.boolean(),
+  open_messages: z.boolean(),
+  send_message: z.boolean(),
+  receive_messages: z.array(bytes),
   kernel_messages: z.string(),
   finish: z.string().nullable(),
 };

@@ -1,74 +1,84 @@
-import { formatAddress, roundUp } from "../../../formats/units.ts";
+import {
+  describeRange,
+  endOf,
+  type NamedRange,
+  overlaps,
+  type Range,
+  without,
+} from "../../../formats/ranges.ts";
+import { formatAddress, formatRoundedBytes } from "../../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
-import type { RigCheck, Range } from "../route.ts";
-import type { Area } from "../../trial.ts";
+import type { RigCheck } from "../route.ts";
 import type { Survey } from "./agent.ts";
+import { deviceTreeFragment } from "./device-tree.ts";
 
 export type RemoteprocData = NonNullable<RunData["remoteproc"]>;
-type Region = Survey["reserved"][number];
 
-/** The largest page of an arm64 kernel. */
-const PAGE = 0x10000;
+/** Linux finds RPMsg's memory by these nodes, whatever the resource table says. */
+const RPMSG_NODES = { rings: /^vdev0vring0\b/, buffers: /^vdev0?buffer\b/ };
 
-const endOf = ({ address, size }: Range): number => address + size;
-const overlap = (a: Range, b: Range): boolean => a.address < endOf(b) && b.address < endOf(a);
-const hex = (value: number): string => `0x${value.toString(16)}`;
+/** The top-level entries of /proc/iomem with one of these names. */
+function listedIn(iomem: string, ...names: string[]): Range[] {
+  return [...iomem.matchAll(/^([\da-f]+)-([\da-f]+) : (.*)$/gm)]
+    .filter(([, , , name = ""]) => names.includes(name))
+    .map(([, first = "", last = ""]) => ({
+      address: parseInt(first, 16),
+      size: parseInt(last, 16) + 1 - parseInt(first, 16),
+    }));
+}
 
-/** The parts of `range` that none of `covers` holds. */
-function uncovered(range: Range, covers: readonly Range[]): Range[] {
-  const gaps: Range[] = [];
-  let address = range.address;
-  for (const cover of covers.filter((other) => overlap(range, other)).sort((a, b) => a.address - b.address)) {
-    if (cover.address > address) gaps.push({ address, size: cover.address - address });
-    address = Math.max(address, endOf(cover));
+function describeAreas(areas: readonly NamedRange[]): string {
+  return areas.map(describeRange).join(", ");
+}
+
+function rpmsgProblem({ reserved }: Survey, areas: readonly NamedRange[]): string | undefined {
+  for (const [name, pattern] of Object.entries(RPMSG_NODES)) {
+    const area = areas.find((each) => each.name === name);
+    const node = reserved.find((each) => pattern.test(each.name));
+    if (!area || node?.address === area.address) continue;
+    return node
+      ? `The firmware has RPMsg's ${name} at ${formatAddress(area.address)}, and the device tree has ${node.name}. Set "rpmsg" in a board of your own: see docs/adding-a-board.md.`
+      : `The device tree reserves no ${name} for RPMsg. Add vdev0vring0, vdev0vring1 and vdevbuffer, as NXP's trees have them.`;
   }
-  return address < endOf(range) ? [...gaps, { address, size: endOf(range) - address }] : gaps;
+  return undefined;
 }
 
-/** What to add to the board's device tree so that all of `areas` is no-map. */
-export function deviceTreeFragment(areas: readonly Area[], regions: readonly Region[]): string {
-  const shared = regions.filter((region) => !region.noMap && areas.some((area) => overlap(area, region)));
-  const edits = [...new Set(shared.map(({ name }) => name))].map(
-    (name) => `&{/reserved-memory/${name}} {\n\t/delete-property/ reusable;\n\tno-map;\n};`,
+/** Areas that no fragment can save. */
+function placeProblem({ reserved, iomem }: Survey, exposed: readonly NamedRange[]): string | undefined {
+  const end = Math.max(...[...listedIn(iomem, "System RAM", "reserved"), ...reserved].map(endOf));
+  const beyond = exposed.filter((area) => listedIn(iomem, "System RAM").length > 0 && endOf(area) > end);
+  if (beyond.length > 0)
+    return `The board's memory ends at ${formatAddress(end - 1)}, before ${describeAreas(beyond)}. Move that with "layout".`;
+  const pool = reserved.find(
+    (region) => region.isDefaultPool && exposed.some((area) => overlaps(area, region)),
   );
-  const added: Area[] = [];
-  for (const area of areas) {
-    const address = area.address - (area.address % PAGE);
-    const pages = { address, size: roundUp(endOf(area) - address, PAGE) };
-    added.push(...uncovered(pages, [...regions, ...added]).map((gap) => ({ ...gap, name: area.name })));
-  }
-  const nodes = added.map(
-    ({ name, address, size }) =>
-      `\t${name}@${address.toString(16)} {\n\t\treg = <0 ${hex(address)} 0 ${hex(size)}>;\n\t\tno-map;\n\t};`,
+  return (
+    pool &&
+    `Linux's own pool ${describeRange(pool)} holds memory that the firmware uses. Move that with "layout".`
   );
-  return [...edits, ...(nodes.length > 0 ? [`&{/reserved-memory} {\n${nodes.join("\n")}\n};`] : [])].join(
-    "\n",
-  );
-}
-
-function systemRam(iomem: string): Range[] {
-  return [...iomem.matchAll(/^([\da-f]+)-([\da-f]+) : System RAM$/gm)].map(([, first = "", last = ""]) => ({
-    address: parseInt(first, 16),
-    size: parseInt(last, 16) + 1 - parseInt(first, 16),
-  }));
-}
-
-function describeAreas(areas: readonly Area[]): string {
-  return areas
-    .map((area) => `${area.name} (${formatAddress(area.address)} to ${formatAddress(endOf(area))})`)
-    .join(", ");
 }
 
 function memoryProblem(
-  { reserved, iomem, memoryRefusal }: Survey,
-  areas: readonly Area[],
+  survey: Survey,
+  areas: readonly NamedRange[],
+  stock: Range | undefined,
 ): string | undefined {
-  const noMap = reserved.filter((region) => region.noMap);
-  const exposed = areas.filter((area) => uncovered(area, noMap).length > 0);
+  const { reserved, iomem, memoryRefusal } = survey;
+  const isExposed = (area: Range): boolean =>
+    without(
+      area,
+      reserved.filter(({ noMap }) => noMap),
+    ).length > 0;
+  const exposed = areas.filter(isExposed);
   if (exposed.length > 0) {
-    return `Linux owns memory that the firmware uses: ${describeAreas(exposed)}. Make it no-map reserved memory: add this to the board's device tree, and reboot.\n\n${deviceTreeFragment(exposed, reserved)}\n`;
+    const problem =
+      placeProblem(survey, exposed) ??
+      `Linux owns memory that the firmware uses: ${describeAreas(exposed)}. Make it no-map reserved memory: add this to the board's device tree, and reboot.\n\n${deviceTreeFragment(exposed, survey)}\n`;
+    return stock && !isExposed(stock)
+      ? `${problem}\nOr leave the board as it is, and build with "layout: stock", which has ${formatRoundedBytes(stock.size)} for the model and its buffers.`
+      : problem;
   }
-  const inUse = areas.filter((area) => systemRam(iomem).some((ram) => overlap(area, ram)));
+  const inUse = areas.filter((area) => listedIn(iomem, "System RAM").some((ram) => overlaps(area, ram)));
   if (inUse.length > 0)
     return `The device tree reserves ${describeAreas(inUse)}, but /proc/iomem lists it as System RAM. Look in dmesg for a reservation that failed.`;
   if (memoryRefusal !== null)
@@ -79,8 +89,8 @@ function memoryProblem(
 /** What must hold before anything is written. A check stops the list when the later ones depend on it. */
 export function preflight(
   survey: Survey,
-  { core, npuDevice }: RemoteprocData,
-  { areas, usesNpu }: { areas: readonly Area[]; usesNpu: boolean },
+  { core, npuDevice, stock }: RemoteprocData & { stock?: Range },
+  { areas, usesNpu }: { areas: readonly NamedRange[]; usesNpu: boolean },
 ): RigCheck[] {
   const check = (name: string, problem: string | false | undefined, fine: string): RigCheck =>
     problem ? { name, ok: false, detail: problem } : { name, ok: true, detail: fine };
@@ -102,7 +112,13 @@ export function preflight(
     check("debugfs", !survey.hasDebugfs && noDebugfs, "mounted"),
     ...(usesNpu ? [check("NPU", !survey.hasNpuDevice && noNpu, `${npuDevice} exists`)] : []),
     ...(areas.length > 0
-      ? [check("reserved memory", memoryProblem(survey, areas), describeAreas(areas))]
+      ? [
+          check(
+            "reserved memory",
+            rpmsgProblem(survey, areas) ?? memoryProblem(survey, areas, stock),
+            describeAreas(areas),
+          ),
+        ]
       : []),
   ];
 }

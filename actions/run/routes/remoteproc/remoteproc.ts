@@ -1,4 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { boardPath } from "../../../boards/boards.ts";
+import { readPort } from "../../../firmware/port.ts";
 import { FirmwareError, messageOf, UserError } from "../../../formats/errors.ts";
 import { lastLines } from "../../../formats/text.ts";
 import { formatAddress } from "../../../formats/units.ts";
@@ -7,7 +9,7 @@ import { log } from "../../../host/log.ts";
 import { routeData } from "../board-data.ts";
 import { describeHolder, waitForBoard } from "../../rigs/waiting.ts";
 import type { Rig } from "../../rigs/rig.ts";
-import { type Journal, type Range, RigError, type Route, type Target } from "../route.ts";
+import { type Journal, type MessageLink, type Range, RigError, type Route, type Target } from "../route.ts";
 import { openSerialPort } from "../probe/serial-port.ts";
 import type { Trial } from "../../trial.ts";
 import { type Ask, BoardRefusal, type Survey, withAgent } from "./agent.ts";
@@ -150,6 +152,20 @@ function traceTarget(ask: Ask, name: string, trace: Range, mayBeStale: boolean):
   };
 }
 
+/** Before the start, since the kernel drops the messages of a channel that has no driver. */
+async function prepareMessages(ask: Ask): Promise<MessageLink> {
+  if (!(await ask("load_message_driver", "loading rpmsg_char")))
+    throw new UserError(
+      "The board's kernel has no rpmsg_char, which carries the app's messages. Enable CONFIG_RPMSG_CHAR.",
+    );
+  return {
+    isOpen: () => ask("open_messages", "opening the app's channel"),
+    send: (message) =>
+      ask("send_message", "sending a message", { data: Buffer.from(message).toString("base64") }),
+    receive: () => ask("receive_messages", "reading the app's messages"),
+  };
+}
+
 /** The verdict stands even if the board is lost now. The trace goes with the stop, and is saved by then. */
 async function finish(ask: Ask, journal: Journal, leaveRunning: boolean): Promise<void> {
   try {
@@ -163,7 +179,8 @@ async function finish(ask: Ask, journal: Journal, leaveRunning: boolean): Promis
 }
 
 export function remoteprocRoute(rig: Rig): Route {
-  const data = routeData(rig.board, "remoteproc");
+  const stock = boardPath(rig.board, "firmware.json") === undefined ? undefined : readPort(rig.board).stock;
+  const data = { ...routeData(rig.board, "remoteproc"), stock };
   const surveyBoard = async (ask: Ask): Promise<Survey> => {
     const survey = await ask("survey", "looking at it", { core: data.core, npu_device: data.npuDevice });
     const warning = survey.state === null ? undefined : kernelArgumentWarning(survey, data);
@@ -172,7 +189,13 @@ export function remoteprocRoute(rig: Rig): Route {
   };
   return {
     mailbox: "read-write",
-    examine: (needs) => withAgent(rig, async (ask) => preflight(await surveyBoard(ask), data, needs)),
+    examine: (needs, journal) =>
+      withAgent(rig, async (ask) => {
+        const survey = await surveyBoard(ask);
+        const facts = journal ? await ask("describe", "looking at it") : {};
+        for (const [title, text] of Object.entries(facts)) journal?.(title, text);
+        return preflight(survey, data, needs);
+      }),
     run: (trial, journal, watch) =>
       withAgent(rig, async (ask) => {
         const checks = preflight(await surveyBoard(ask), data, trial);
@@ -196,6 +219,7 @@ export function remoteprocRoute(rig: Rig): Route {
             : undefined;
         let leaveRunning = false;
         try {
+          const messages = trial.descriptor?.layout.rings && (await prepareMessages(ask));
           await stopCore(ask);
           if (trace && !trial.exchange) await eraseTrace(ask, trial, trace, journal);
           const name = await upload(ask, trial.elf.bytes);
@@ -210,6 +234,7 @@ export function remoteprocRoute(rig: Rig): Route {
           const result = await watch(
             source && {
               ...source,
+              messages,
               readMemory: (range) => readMemory(ask, range),
               writeMemory: (address, bytes) => writeMemory(ask, { name: "mailbox", address, data: bytes }),
             },
