@@ -23,6 +23,7 @@ import { outputFolder } from "../settings/output-folder.ts";
 import { BOARD_FOLDER, parseBundle, readBundle } from "./bundle.ts";
 import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
 import { Contents } from "./contents.ts";
+import { deployFiles } from "./deploy.ts";
 import { findFirmware, type FirmwareFiles, type FirmwareSource } from "./firmware-files.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
 import { bundleName, bundleNotes } from "./notes.ts";
@@ -117,6 +118,7 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
   const components = built ? contents.addLicences(built) : linkedLibraries(memory);
   for (const [name, content] of board ? boardDataFiles(board) : [])
     contents.add(`${BOARD_FOLDER}/${board?.id ?? ""}/${name}`, content);
+  for (const [name, text] of deployFiles(firmware, manifest.files)) contents.add(name, text);
   if (settings.executorchDir) contents.addFolder(settings.executorchDir, "executorch");
   for (const extra of settings.include) contents.include(extra);
   contents.add(NOTICES_FILE, noticesOf(components));

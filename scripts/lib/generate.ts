@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { writeFileIfChanged } from "../../actions/host/files.ts";
 import { log } from "../../actions/host/log.ts";
 import { productPath } from "../../actions/host/product.ts";
+import { boardSchemas } from "./generated/board-schemas.ts";
 import { configSchema } from "./generated/config-schema.ts";
 import { stepManifests } from "./generated/manifests.ts";
 import { referencePage } from "./generated/reference.ts";
@@ -13,6 +14,7 @@ const files = new Map([
   ["action.yml", await rootManifest()],
   ["docs/reference.md", await referencePage()],
   ["data/et-cm33.schema.json", configSchema()],
+  ...boardSchemas(),
 ]);
 
 for (const [name, content] of files) {
