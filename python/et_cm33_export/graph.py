@@ -1,15 +1,14 @@
 """Small tools for captured graphs and their tensors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 from torch.utils._pytree import tree_leaves
 
-from .request import Refusal
-from .source import Inputs
+Inputs = tuple[torch.Tensor, ...]
 
 
 def calls(node: object, operator: str) -> bool:
@@ -21,20 +20,11 @@ def calls(node: object, operator: str) -> bool:
 def outputs_of(module: Callable[..., Any], inputs: Inputs) -> list[torch.Tensor]:
     with torch.no_grad():
         outputs = tree_leaves(module(*(tensor.clone() for tensor in inputs)))
-    tensors = [output for output in outputs if isinstance(output, torch.Tensor)]
-    if not tensors:
-        raise Refusal("The model returns no tensor. Return a tensor or a tuple of tensors from forward().")
-    return tensors
+    # Copies, because an output may be a buffer that the next call changes.
+    return [output.clone() for output in outputs if isinstance(output, torch.Tensor)]
 
 
-def module_of(program: ExportedProgram) -> GraphModule:
-    """Without the checks on its inputs, which no backend can lower and which would refuse a batch."""
-    module = program.module(check_guards=False)
-    module.validate_inputs = False
-    return module
-
-
-def laid_out(inputs: Inputs, channels_last: bool) -> Inputs:
+def laid_out(inputs: Iterable[torch.Tensor], channels_last: bool) -> Inputs:
     """Copies, because an example that is a view or appears twice would be exported as that."""
     four_dimensional = torch.channels_last if channels_last else torch.contiguous_format
     return tuple(
@@ -43,9 +33,24 @@ def laid_out(inputs: Inputs, channels_last: bool) -> Inputs:
     )
 
 
-def to_channels_last(module: GraphModule) -> GraphModule:
-    # The usual `x.view(n, -1)` before a linear layer fails on a channels-last tensor.
-    for node in module.graph.find_nodes(op="call_function", target=torch.ops.aten.view.default):
-        node.target = torch.ops.aten.reshape.default
-    module.recompile()
-    return module.to(memory_format=torch.channels_last)
+@dataclass
+class StepFunction:
+    """A model as a pure function, from its inputs and its state to its outputs and its next state."""
+
+    module: GraphModule
+    # The initial value of each buffer that the model changes.
+    state: dict[str, torch.Tensor]
+
+    def arguments(self, inputs: Inputs) -> Inputs:
+        return (*inputs, *self.state.values())
+
+    def run(
+        self, sequence: Iterable[Inputs], through: Callable[..., Any] | None = None
+    ) -> Iterator[list[torch.Tensor]]:
+        """The outputs of each call, from the initial state on. `through` runs in place of the module."""
+        state = list(self.state.values())
+        for inputs in sequence:
+            results = outputs_of(through or self.module, (*inputs, *state))
+            count = len(results) - len(state)
+            state = results[count:]
+            yield results[:count]

@@ -8,8 +8,9 @@ import tempfile
 import traceback
 import warnings
 from pathlib import Path
+from typing import Any
 
-from .request import Refusal, read_request
+from .request import Refusal, Request, read_request
 from .watch import InputWatcher
 
 
@@ -30,6 +31,16 @@ def explain(error: BaseException, watcher: InputWatcher) -> str:
     return "\n".join([*(line[:500] for line in lines[:40]), *advice])
 
 
+def attempt(request: Request, watcher: InputWatcher) -> dict[str, Any]:
+    try:
+        from .export import export
+
+        return export(request, watcher) | watcher.report()
+    except (Exception, SystemExit) as error:
+        traceback.print_exc(file=sys.stderr)
+        return {"error": explain(error, watcher)}
+
+
 def main(request_file: Path) -> int:
     request = read_request(request_file)
     warnings.simplefilter("ignore", FutureWarning)
@@ -39,12 +50,6 @@ def main(request_file: Path) -> int:
     if " " in tempfile.gettempdir() and os.access("/tmp", os.W_OK):
         tempfile.tempdir = "/tmp"
     watcher = InputWatcher([request.output, *request.package_folders])
-    try:
-        from .export import export
-
-        result = export(request, watcher) | watcher.report()
-    except (Exception, SystemExit) as error:
-        traceback.print_exc(file=sys.stderr)
-        result = {"error": explain(error, watcher)}
+    result = attempt(request, watcher)
     request_file.with_name("result.json").write_text(json.dumps(result), encoding="utf-8")
     return int("error" in result)

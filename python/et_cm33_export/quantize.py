@@ -1,6 +1,6 @@
 """Post-training quantisation, and int8 inputs and outputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,8 +11,8 @@ from torch.fx import GraphModule
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 from torchao.quantization.pt2e.quantizer import Quantizer
 
-from .graph import calls, laid_out, outputs_of
-from .source import Inputs
+from .calibration import calibrate
+from .graph import Inputs, StepFunction, calls
 
 # Scale, zero point, minimum, maximum and dtype.
 Quantization = tuple[Any, ...]
@@ -30,41 +30,18 @@ def is_quantized(module: GraphModule) -> bool:
     return any(calls(node, "quantize_per_tensor") for node in module.graph.nodes)
 
 
-def takes_batches(module: GraphModule, stack: Inputs) -> bool:
-    """Whether a graph captured for one example also computes several at once, which is much faster."""
-    try:
-        together = outputs_of(module, tuple(tensor.flatten(0, 1) for tensor in stack))
-        last = outputs_of(module, tuple(tensor[-1] for tensor in stack))
-        return all(
-            len(whole) == len(part) * len(stack[0]) and torch.allclose(whole[-len(part) :], part, 1e-3, 1e-5)
-            for whole, part in zip(together, last, strict=True)
-        )
-    except (RuntimeError, AssertionError, IndexError, TypeError, ValueError):
-        return False
+def quantize(function: StepFunction, quantizer: Quantizer, samples: Iterable[Inputs]) -> StepFunction:
+    observed = prepare_pt2e(function.module, quantizer)
+    calibrate(StepFunction(observed, function.state), samples)
+    return StepFunction(convert_pt2e(observed), function.state)
 
 
-def batches(module: GraphModule, stacks: list[Inputs], channels_last: bool) -> Iterator[Inputs]:
-    largest = max(stacks, key=lambda stack: len(stack[0]))
-    if len(largest[0]) > 1 and takes_batches(module, largest):
-        samples = (tuple(tensor.flatten(0, 1) for tensor in stack) for stack in stacks)
-    else:
-        samples = (sample for stack in stacks for sample in zip(*stack, strict=True))
-    return (laid_out(sample, channels_last) for sample in samples)
-
-
-def quantize(module: GraphModule, quantizer: Quantizer, samples: Iterable[Inputs]) -> GraphModule:
-    observed = prepare_pt2e(module, quantizer)
-    with torch.no_grad():
-        for sample in samples:
-            observed(*(tensor.clone() for tensor in sample))
-    return convert_pt2e(observed)
-
-
-def use_integer_io(edge: EdgeProgramManager) -> tuple[EdgeProgramManager, IntegerIo]:
+def use_integer_io(edge: EdgeProgramManager, state: int) -> tuple[EdgeProgramManager, IntegerIo]:
+    """The last `state` inputs and outputs are left as they are."""
     program = edge.exported_program()
     nodes = {node.name: node for node in program.graph.nodes}
-    users = [list(nodes[name].users) for name in program.graph_signature.user_inputs]
-    results = program.graph.output_node().args[0]
+    users = [list(nodes[name].users) for name in program.graph_signature.user_inputs][: -state or None]
+    results = program.graph.output_node().args[0][: -state or None]
     inputs = QuantizeInputs(
         edge,
         [

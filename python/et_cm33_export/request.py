@@ -19,6 +19,7 @@ class Request:
     channels_last: bool
     quantized_io: bool
     calibration: str | None = None
+    test_set: str | None = None
     target: str | None = None
     system_config: str | None = None
     memory_mode: str | None = None

@@ -15,10 +15,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from .graph import Inputs
 from .request import Refusal, Request
-
-Inputs = tuple[torch.Tensor, ...]
-LARGEST_STACK = 64
 
 
 @dataclass
@@ -27,6 +25,11 @@ class Source:
     example: Inputs
     # Stacks of examples. None when the user gave no calibration data.
     calibration: list[Inputs] | None
+    # As the script defines it.
+    test_set: Any
+
+    def samples(self) -> Iterator[Inputs]:
+        return (sample for stack in self.calibration or [] for sample in zip(*stack, strict=True))
 
 
 def as_inputs(sample: Any, what: str) -> Inputs:
@@ -68,7 +71,7 @@ def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
             pieces.append(value.to(wanted.dtype).reshape(-1, *wanted.shape))
         if len({len(piece) for piece in pieces}) > 1:
             raise Refusal("The calibration data has more samples for one input than for another.")
-        yield from zip(*(piece.split(LARGEST_STACK) for piece in pieces), strict=True)
+        yield tuple(pieces)
 
 
 def read_calibration(file: str) -> list[Any]:
@@ -151,4 +154,5 @@ def load_source(request: Request, quantizes: bool) -> Source:
         raise Refusal(
             f"{file.name} does not define `example_inputs`. Add a tuple of tensors, one for each input."
         )
-    return Source(model, example, samples and list(fitted(samples, example)))
+    test_set = None if request.test_set else value_of("test_set")
+    return Source(model, example, samples and list(fitted(samples, example)), test_set)

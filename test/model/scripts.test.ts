@@ -20,7 +20,7 @@ const cases: Record<string, [script: string, outcome: string | RegExp]> = {
     "[1, 4] [2, 1]",
   ],
   "example from samples": [`${model}calibration_inputs = [torch.ones(6, 4)]`, "[1, 4] [6]"],
-  npy: [usual, "[1, 4] [64, 6]"],
+  npy: [usual, "[1, 4] [70]"],
   npz: [usual, "[1, 4] [3]"],
   pt: [usual, "[1, 4] [1, 1]"],
   pickled: [usual, "Cannot read the calibration data"],

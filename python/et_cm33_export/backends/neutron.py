@@ -1,3 +1,4 @@
+import torch
 from executorch.backends.nxp import nxp_backend
 from executorch.backends.nxp.backend.neutron_target_spec import NeutronTargetSpec
 from executorch.backends.nxp.edge_passes.neutron_edge_pass_manager import NeutronEdgePassManager
@@ -9,6 +10,7 @@ from executorch.backends.nxp.quantizer.neutron_quantizer import NeutronQuantizer
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge_transform_and_lower
 from torch.export import ExportedProgram
 
+from ..graph import Inputs, StepFunction
 from ..request import Request
 from .portable import Backend
 
@@ -16,13 +18,21 @@ from .portable import Backend
 class Neutron(Backend):
     """int8 on NXP's Neutron NPU, compiled by the converter in eiq-neutron-sdk."""
 
-    # Its quantiser silently skips nodes without the source information that only strict capture records.
-    needs_strict_capture = True
+    compiles_for_layout = True
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.target = NeutronTargetSpec(request.target)
         self.quantizer = NeutronQuantizer(self.target)
+
+    def for_quantizer(self, function: StepFunction, example: Inputs) -> StepFunction:
+        """Its quantiser silently skips nodes without the sources that only strict capture records."""
+        return StepFunction(self.capture(function, example).module(check_guards=False), function.state)
+
+    def capture(self, function: StepFunction, example: Inputs, strict: bool = True) -> ExportedProgram:
+        if self.channels_last:
+            function.module.to(memory_format=torch.channels_last)
+        return super().capture(function, example, strict)
 
     def lower(self, program: ExportedProgram) -> EdgeProgramManager:
         spec = nxp_backend.generate_neutron_compile_spec(self.request.target)

@@ -1,0 +1,72 @@
+"""Lowerings to CMSIS-NN that ExecuTorch lacks, or does less well."""
+
+from typing import Any
+
+import torch
+from executorch.exir.dialects._ops import ops
+from torch._export.utils import get_param
+from torch.export import ExportedProgram
+from torch.fx import GraphModule, Node
+
+from ..graph import calls
+from ..origin import CARRIED
+from ..requantize import aten, between_int8, quantized, replace_with_integer_call, to_steps
+from .cmsis_quantizer import ACTIVATIONS, has_table_kernel
+
+DEPTH_MULTIPLIER = 6
+TABLE = "et_cm33_table"
+
+
+def activations_as_tanh(module: GraphModule) -> None:
+    """ExecuTorch has tables for few functions. Each is lowered as tanh, with its own table kept aside."""
+    if not has_table_kernel():
+        return
+    for before, node, after in between_int8(module, *ACTIVATIONS):
+        steps = torch.arange(-128, 128, dtype=torch.int8)
+        values = quantized.dequantize_per_tensor.default(steps, *before.args[1:])
+        table = to_steps(node.target(values, *node.args[1:], **node.kwargs), after)
+        node.meta[CARRIED] = {**node.meta[CARRIED], TABLE: table.numpy().tobytes()}
+        node.target, node.args, node.kwargs = aten.tanh.default, (before,), {}
+
+
+def set_constant(program: ExportedProgram, placeholder: Node, value: torch.Tensor) -> None:
+    name = program.graph_signature.inputs_to_parameters[placeholder.name]
+    program.state_dict[name] = torch.nn.Parameter(value.clone(memory_format=torch.contiguous_format), False)
+    placeholder.meta["val"] = placeholder.meta["val"].new_empty(value.shape)
+
+
+def restore_tables(program: ExportedProgram) -> None:
+    for node in program.graph.nodes:
+        if calls(node, "quantized_activation") and (table := node.meta[CARRIED].get(TABLE)):
+            set_constant(program, node.args[1], torch.frombuffer(bytearray(table), dtype=torch.int8))
+
+
+def pad_integers(module: GraphModule) -> None:
+    """ExecuTorch's own pad is fixed to the layout that it guesses before the layout is known."""
+    for before, node, after in between_int8(module, aten.constant_pad_nd.default):
+        if before.args[1:] == after.args[1:]:
+            value: Any = node.args[2] if len(node.args) > 2 else 0
+            args = (before.args[0], node.args[1], int(to_steps(value, after)))
+            replace_with_integer_call(node, after, node.target, args)
+
+
+def one_channel_as_ordinary_convolution(program: ExportedProgram, target: Any) -> None:
+    """ExecuTorch takes it for depthwise, whose kernel is slow when one channel becomes many."""
+    kernels = ops.edge.cortex_m
+    for node in program.graph.find_nodes(
+        op="call_function", target=kernels.quantized_depthwise_conv2d.default
+    ):
+        image, weight = node.all_input_nodes[:2]
+        if image.meta["val"].shape[1] != 1:
+            continue
+        set_constant(program, weight, get_param(program, weight).permute(3, 1, 2, 0))
+        node.target = kernels.quantized_conv2d.default
+        node.args = node.args[:DEPTH_MULTIPLIER] + node.args[DEPTH_MULTIPLIER + 1 :]
+        if target:
+            from executorch.backends.cortex_m.passes.scratch_buffer_sizes import (
+                required_cmsis_nn_buffer_sizes,
+            )
+
+            (size,) = required_cmsis_nn_buffer_sizes(node, target.backend)
+            node.all_input_nodes[-1].args = (((size,), torch.uint8),)
+    program.graph_module.recompile()

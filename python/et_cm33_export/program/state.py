@@ -1,0 +1,46 @@
+"""Turns a step function's state back into buffers that the program keeps between calls."""
+
+from collections.abc import Collection, Sequence
+
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind, InputSpec, OutputKind, OutputSpec
+from torch.fx import GraphModule
+
+
+def keep_in_buffers(program: ExportedProgram, state: dict[str, torch.Tensor]) -> None:
+    """The last inputs and outputs are the state. A program lists buffers before those of its user."""
+    if not state:
+        return
+    signature, output, count = program.graph_signature, program.graph.output_node(), len(state)
+    names = [f"state_{index}" for index in range(count)]
+    program.state_dict.update(zip(names, state.values(), strict=True))
+
+    first, *_ = placeholders = program.graph.find_nodes(op="placeholder")
+    for node in placeholders[-count:]:
+        first.prepend(node)
+    signature.input_specs[:] = [
+        *(
+            InputSpec(InputKind.BUFFER, spec.arg, name, persistent=True)
+            for spec, name in zip(signature.input_specs[-count:], names, strict=True)
+        ),
+        *signature.input_specs[:-count],
+    ]
+    results = output.args[0]
+    assert isinstance(results, Sequence)
+    output.args = ((*results[-count:], *results[:-count]),)
+    signature.output_specs[:] = [
+        *(
+            OutputSpec(OutputKind.BUFFER_MUTATION, spec.arg, name)
+            for spec, name in zip(signature.output_specs[-count:], names, strict=True)
+        ),
+        *signature.output_specs[:-count],
+    ]
+    program.graph_module.recompile()
+
+
+def store_initial_values(module: GraphModule, buffers: Collection[str]) -> None:
+    """Otherwise a buffer starts with whatever its memory holds."""
+    for node in module.graph.find_nodes(op="placeholder"):
+        if node.target in buffers:
+            node.meta["et_init_buffer"] = True

@@ -1,0 +1,61 @@
+"""Batch norm in evaluation mode, which is a scale and a shift for each channel."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._ops import OpOverload
+
+from .recorder import aten, is_constant, made_only_for_this_by, rewrite
+from .shapes import is_image_as_rows, reshape
+
+batch_norm = aten._native_batch_norm_legit_no_training.default
+# The dimension of each layer's weight that counts its output channels.
+CHANNELS_OF_WEIGHT = {
+    aten.linear.default: 0,
+    aten.conv1d.default: 0,
+    aten.conv1d.padding: 0,
+    aten.conv2d.default: 0,
+    aten.conv2d.padding: 0,
+    aten.conv_transpose2d.input: 1,
+}
+
+
+def scale_and_shift(
+    weight: Tensor | None, bias: Tensor | None, mean: Tensor, variance: Tensor, _: float, epsilon: float
+) -> tuple[Tensor, Tensor]:
+    scale = torch.rsqrt(variance + epsilon) * (1 if weight is None else weight)
+    return scale, (0 if bias is None else bias) - mean * scale
+
+
+@rewrite(batch_norm)
+def fold_batch_norm(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
+    source = made_only_for_this_by(x, reshape)[:1] if is_image_as_rows(x) else [x]
+    for layer, dim in CHANNELS_OF_WEIGHT.items():
+        if not (source and (args := made_only_for_this_by(source[0], layer))):
+            continue
+        features, weight, bias, *rest = args
+        has_channels_second = x.dim() == 2 if layer == aten.linear.default else features.dim() == weight.dim()
+        if (
+            not has_channels_second
+            or weight.shape[dim] != x.shape[1]
+            or not is_constant(args[1:], statistics)
+        ):
+            return None
+        scale, shift = scale_and_shift(*statistics)
+        weight = (weight.transpose(dim, -1) * scale).transpose(dim, -1)
+        folded = layer(features, weight, shift if bias is None else bias * scale + shift, *rest)
+        return [reshape(folded, list(x.shape))]
+    return None
+
+
+@rewrite(batch_norm)
+def batch_norm_as_depthwise(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
+    """For one that cannot be folded. That convolution has a scale for each channel on every backend."""
+    if not is_constant(statistics):
+        return None
+    scale, shift = scale_and_shift(*statistics)
+    batch, channels = x.shape[:2]
+    image = x if x.dim() == 4 else reshape(x, [batch, channels, 1, x.numel() // (batch * channels)])
+    scaled = aten.conv2d.default(image, scale.reshape(-1, 1, 1, 1), shift, groups=channels)
+    return [reshape(scaled, list(x.shape))]

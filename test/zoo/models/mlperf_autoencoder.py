@@ -1,0 +1,11 @@
+"""MLPerf Tiny's anomaly detector, a dense autoencoder."""
+
+from samples import samples_for
+from torch import nn
+
+widths = [640, 128, 128, 128, 128, 8, 128, 128, 128, 128]
+model = nn.Sequential()
+for inputs, outputs in zip(widths, widths[1:], strict=False):
+    model.extend([nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU()])
+model.append(nn.Linear(128, 640))
+example_inputs, calibration_inputs = samples_for(model, (1, 640))
