@@ -20,11 +20,13 @@ from .reference import (
     expect_quantized,
     quantization_error,
     reference_sequence,
+    serious_errors,
     stacked,
     warnings_about,
     write_reference,
 )
 from .request import Refusal, Request
+from .review import Review
 from .source import Source, load_source
 from .speed import without_repeated_work
 from .watch import InputWatcher
@@ -76,10 +78,11 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
         sequence = reference_sequence(source)
         # forward() may import or read something too.
         eager = run_eagerly(source.model, sequence)
+        review = Review(request, source)
 
     try:
         with without_repeated_work():
-            return convert(backend, source, sequence, eager, origins)
+            return convert(backend, source, sequence, eager, origins, review)
     except Refusal:
         raise
     except Exception as error:
@@ -87,7 +90,12 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
 
 
 def convert(
-    backend: Backend, source: Source, sequence: list[Inputs], eager: EagerRun, origins: Origins
+    backend: Backend,
+    source: Source,
+    sequence: list[Inputs],
+    eager: EagerRun,
+    origins: Origins,
+    review: Review,
 ) -> dict[str, Any]:
     request, example, warnings = backend.request, sequence[0], []
     stage("capturing the graph")
@@ -99,6 +107,7 @@ def convert(
     require_same_outputs(function, sequence, eager)
     sequence = sequence if function.state else [example]
     float_outputs = stacked(eager.outputs[: len(sequence)])
+    review.run_test_set(function)
     ends = ends_of(function, example, backend.channels_last)
 
     if backend.quantizer and not backend.was_quantized:
@@ -109,7 +118,8 @@ def convert(
         function = quantize(backend.for_quantizer(function, example), backend.quantizer, samples)
 
     stage(f"lowering to {request.backend}")
-    lowered, integers = lower(backend, function, example, ends)
+    with review.npu.listening():
+        lowered, integers = lower(backend, function, example, ends)
     folder = Path(request.output)
     (folder / "model.pte").write_bytes(lowered.buffer)
 
@@ -118,9 +128,18 @@ def convert(
     expected = [Expected(value) for value in float_outputs]
     if is_quantized(function.module):
         expected = expect_quantized(function, sequence)
+        review.judge_ranges(function)
         result["quantizationError"] = quantization_error(expected, float_outputs)
     plan = next(plan for plan in lowered.executorch_program.execution_plan if plan.name == "forward")
-    return result | {
-        "warnings": [*warnings, *warnings_about(expected, float_outputs)],
-        "reference": write_reference(folder, plan, stacked(sequence), expected, integers),
-    }
+    return (
+        result
+        | review.report(lowered, plan, integers)
+        | {
+            "warnings": [
+                *warnings,
+                *(review.warnings or serious_errors(expected, float_outputs)),
+                *warnings_about(expected, float_outputs),
+            ],
+            "reference": write_reference(folder, plan, stacked(sequence), expected, integers),
+        }
+    )

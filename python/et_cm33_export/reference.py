@@ -96,6 +96,9 @@ def warnings_about(expected: list[Expected], floats: list[torch.Tensor]) -> Iter
         )
     if not all(output.isfinite().all() for output in floats):
         yield "The model returns NaN or infinity for the example inputs."
+
+
+def serious_errors(expected: list[Expected], floats: list[torch.Tensor]) -> Iterable[str]:
     for index, (ours, theirs) in enumerate(zip(expected, floats, strict=True)):
         error, largest = distance(ours.value, theirs), distance(theirs, torch.zeros_like(theirs))
         if theirs.is_floating_point() and error > SERIOUS_ERROR * largest > 0:

@@ -26,7 +26,7 @@ class Source:
     # Stacks of examples. None when the user gave no calibration data.
     calibration: list[Inputs] | None
     # As the script defines it.
-    test_set: Any
+    test_set: Any = None
 
     def samples(self) -> Iterator[Inputs]:
         return (sample for stack in self.calibration or [] for sample in zip(*stack, strict=True))
@@ -154,5 +154,4 @@ def load_source(request: Request, quantizes: bool) -> Source:
         raise Refusal(
             f"{file.name} does not define `example_inputs`. Add a tuple of tensors, one for each input."
         )
-    test_set = None if request.test_set else value_of("test_set")
-    return Source(model, example, samples and list(fitted(samples, example)), test_set)
+    return Source(model, example, samples and list(fitted(samples, example)), defined.get("test_set"))
