@@ -10,6 +10,7 @@ from executorch.backends.nxp.quantizer.neutron_quantizer import NeutronQuantizer
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge_transform_and_lower
 from torch.export import ExportedProgram
 
+from .. import rewrites
 from ..graph import Inputs, StepFunction
 from ..request import Request
 from .portable import Backend
@@ -18,6 +19,7 @@ from .portable import Backend
 class Neutron(Backend):
     """int8 on NXP's Neutron NPU, compiled by the converter in eiq-neutron-sdk."""
 
+    rewrites = rewrites.COMMON
     compiles_for_layout = True
 
     def __init__(self, request: Request) -> None:

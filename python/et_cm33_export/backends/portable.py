@@ -15,7 +15,7 @@ class Backend:
     """The portable kernels, in the model's own dtypes. The other backends override what differs."""
 
     quantizer: Quantizer | None = None
-    rewrites = rewrites.COMMON
+    rewrites = rewrites.PORTABLE
     needs_channels_last = False
     # An NPU's compiler must know the layout of its inputs. For the CPU it is chosen after lowering.
     compiles_for_layout = False

@@ -20,8 +20,10 @@ COMMON: list[Rewrite] = [
     recurrent.unroll_layers,
 ]
 
+PORTABLE: list[Rewrite] = [*COMMON, pooling.pool_1d_as_2d, pooling.adaptive_pool_as_pool]
+
 INT8: list[Rewrite] = [
-    *COMMON,
+    *PORTABLE,
     shapes.split_as_slices,
     shapes.select_as_slice,
     shapes.stack_as_cat,
@@ -32,8 +34,6 @@ INT8: list[Rewrite] = [
     convolution.add_batch_dimension,
     convolution.named_padding_as_numbers,
     convolution.fold_pad_into_convolution,
-    pooling.pool_1d_as_2d,
-    pooling.adaptive_pool_as_pool,
     pooling.simplify_pool,
     pooling.clamp_before_max_pool,
     normalization.batch_norm_as_depthwise,
