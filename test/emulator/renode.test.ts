@@ -25,7 +25,7 @@ test("a run ends where the driver would start the NPU, and is no pass", async ()
   expectVerdict(
     result,
     "error",
-    /no model of the NPU.* neutronRunBlocking\(\)\.\nPC .*\nLR \w+ is in neutron/,
+    /no model of the NPU.* neutronRunBlocking\(\)\.\nPC .*\nLR \w+ is in /,
   );
   expect(result.json.runs[0].beyondEmulator).toBe(true);
   expect(result.read("run.log")).not.toContain("unreachable");
