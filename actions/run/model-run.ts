@@ -15,9 +15,9 @@ import { sampleWorkload } from "./workloads/samples.ts";
 import { type TestSet, withTestSet } from "./workloads/test-set.ts";
 import type { Workload } from "./workloads/workload.ts";
 
-const MAX_BATCH_SECONDS = 5;
+const MAX_BATCH_SECONDS = 15;
 /** A batch aims at this share of the time limit, which leaves room for a machine that slows down. */
-const BATCH_SHARE = 1 / 10;
+const BATCH_SHARE = 1 / 4;
 
 export interface Bench {
   firmware: Image;

@@ -19,9 +19,6 @@ import { givenChecks } from "./verdict/limits.ts";
 import { PROFILES } from "./verdict/profiles.ts";
 import type { RunModel } from "./workloads/workload.ts";
 
-export type Area = NamedRange;
-export { usualAreas };
-
 export interface Image {
   board: Board;
   elf: Elf;
@@ -43,7 +40,7 @@ export interface Exchange {
 /** One start of the firmware. Each has a run id of its own. */
 export interface Trial extends Image {
   /** The memory outside the image that the firmware uses. */
-  areas: Area[];
+  areas: NamedRange[];
   /** What goes into that memory before the start. */
   writes: { name: string; address: number; data: Uint8Array }[];
   usesNpu: boolean;
@@ -123,7 +120,7 @@ function checkFitsProgram(settings: VerdictSettings, { descriptor }: Image): voi
     );
 }
 
-function modelWrite(areas: Area[], model: Model | undefined): Trial["writes"] {
+function modelWrite(areas: NamedRange[], model: Model | undefined): Trial["writes"] {
   const area = areas.find(({ name }) => name === "model");
   if (!area || !model) return [];
   if (model.bytes.length > area.size) {

@@ -94,7 +94,7 @@ export class Batches {
     const start = this.#start;
     const left = Math.min(workload.count, start.before + this.#room.start) - this.#sent;
     const calls: Call[] = [];
-    while (calls.length < Math.min(left, this.#size, this.#room.batch))
+    while (calls.length < Math.min(left, this.#size))
       calls.push({
         inputs: await workload.next(),
         reset: workload.unit === "sample" && this.#sent + calls.length > start.before,
@@ -131,8 +131,8 @@ export class Batches {
   async collect(boot: Boot, target: Target): Promise<void> {
     const count = this.#sent - this.#answered;
     if (this.#workload.unit === "sample") {
-      const inTime = Math.floor((count * this.#channel.batchSeconds) / this.#start.elapsed());
-      this.#size = Math.max(1, Math.min(inTime, count * MAX_GROWTH));
+      const inTime = Math.ceil((count * this.#channel.batchSeconds) / this.#start.elapsed());
+      this.#size = Math.min(inTime, this.#size * MAX_GROWTH, this.#room.batch);
     }
     for (const bytes of await this.#replies(boot, target, count)) {
       const reply = decodeReply(bytes);
