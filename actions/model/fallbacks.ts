@@ -4,15 +4,13 @@ import type { Sidecar } from "./sidecar.ts";
 /** Operators that only convert or lay out tensors. */
 const PLUMBING =
   /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\.|^executorch_prim::|^aten::copy_?(\.|$)/;
+/** CMSIS-NN's own kernels, and those that only move its int8 data. */
+const CORTEX_M = /^cortex_m::|^aten::(cat|slice_copy|constant_pad_nd|clamp)\./;
 
 /** Whether a portable kernel does work that a user would expect of the backend. */
 export function isFallback(operator: string, { backend }: Lowering): boolean {
-  return (
-    backend !== "portable" &&
-    operator.includes("::") &&
-    !PLUMBING.test(operator) &&
-    !operator.startsWith("cortex_m::")
-  );
+  if (backend === "portable" || !operator.includes("::") || PLUMBING.test(operator)) return false;
+  return !(backend === "cortex-m" && CORTEX_M.test(operator));
 }
 
 /** The exporter gives a reason where the backend gave one. */

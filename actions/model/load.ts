@@ -114,5 +114,3 @@ export function loadModel(file: string): Model {
     testSet: sidecar?.testSet && findTestSet(sidecarFile, sidecar.testSet.file),
   };
 }
-
-export { copyModel } from "./publish.ts";

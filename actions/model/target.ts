@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Board, readBoardFile } from "../boards/boards.ts";
 import { BACKENDS } from "../settings/export.ts";
 
-const targetSchema = z.strictObject({
+export const targetSchema = z.strictObject({
   backend: z.enum(BACKENDS),
   ethosU: z.strictObject({ target: z.string(), systemConfig: z.string(), memoryMode: z.string() }).optional(),
   /** `libraries` is a folder of the eiq_neutron_sdk package. */
