@@ -114,6 +114,12 @@ export async function buildOwnFirmware(
     `-Wl,--defsym=__stack_size__=${plan.layout.stack.size}`,
     ...settings.firmwareFlags,
   ];
+  // Only the GCC that wrote the libraries can read their intermediate code. An app that calls
+  // ExecuTorch itself may replace any of its weak functions, so it gets the plain ones.
+  const optimisesAtLink =
+    plan.preset.type === "release" &&
+    executorch?.manifest.lto === toolchain.id &&
+    (plan.program === "runner" || plan.apiModels.length > 0);
   const cmakePath = (folder: string | undefined): string | undefined => folder && forwardSlashes(folder);
   const descriptor = describeFirmware(plan, ingredients);
   writeGenerated(generated, {
@@ -132,6 +138,7 @@ export async function buildOwnFirmware(
       ET_CM33_PATH_FLAGS: prefixMapFlags(folders),
       ET_CM33_LINK_FLAGS: linkFlags,
       NEUTRON_LIB_DIR: cmakePath(neutron?.folder),
+      executorch_LTO: optimisesAtLink ? "1" : "0",
       executorch_DIR: cmakePath(executorch?.cmakeDir),
     }),
   });
@@ -158,7 +165,9 @@ export async function buildOwnFirmware(
       throw error;
     })
     .finally(() => ccache?.finish());
-  const flags = [...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags])];
+  const flags = [
+    ...new Set([...compileFlags, ...CXX_FLAGS, ...linkFlags, ...(optimisesAtLink ? ["-flto"] : [])]),
+  ];
   const { program, layout } = descriptor;
   return {
     name: "firmware",

@@ -33,7 +33,10 @@ if(ET_CM33_APP)
   target_sources(firmware PRIVATE ${ET_CM33_APP_SOURCES})
   target_include_directories(firmware PRIVATE "${ET_CM33_APP}")
 else()
-  target_sources(firmware PRIVATE program/new.cpp program/runner.cpp program/tensor_values.cpp)
+  target_sources(firmware PRIVATE program/new.cpp program/runner.cpp program/strings.c program/tensor_values.cpp)
+  # Or the compiler turns each of their loops into a call of the function itself.
+  set_source_files_properties(program/strings.c PROPERTIES
+    COMPILE_OPTIONS "-fno-builtin;-fno-lto;-fno-tree-loop-distribute-patterns")
 endif()
 
 include(model/model-api.cmake)
@@ -48,6 +51,19 @@ endif()
 if(ET_CM33_MODEL_API OR NOT ET_CM33_APP)
   target_sources(firmware PRIVATE model/records.cpp)
   et_cm33_add_model_api(firmware)
+endif()
+
+# Link-time optimisation drops the parts of ExecuTorch that we never reach. It is kept from an app's
+# code, the port and the handlers, whose weak symbols and assembly it can get wrong.
+if(executorch_LTO)
+  file(GLOB optimised model/*.cpp program/*.cpp)
+  foreach(source IN LISTS optimised ITEMS core/console.cpp core/line.cpp core/mailbox.cpp core/session.cpp)
+    cmake_path(GET source FILENAME seed)
+    set_property(SOURCE "${source}" PROPERTY COMPILE_OPTIONS -flto "-frandom-seed=${seed}")
+  endforeach()
+  # With -save-temps, the map names the optimiser's object the same way each time.
+  target_link_options(firmware PRIVATE -flto -flto-partition=one -save-temps -frandom-seed=firmware
+    ${ET_CM33_COMPILE_FLAGS} ${ET_CM33_PATH_FLAGS})
 endif()
 
 include("${ET_CM33_PORT}/port.cmake")

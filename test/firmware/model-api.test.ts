@@ -115,6 +115,26 @@ test("an app that includes no model's header gets no pools, and is told", async 
   expect(Object.keys(descriptorOf(json.elf).layout)).toEqual(["stack", "mailbox"]);
 });
 
+test("a project links the same API as a CMake target, and a model with other outputs is refused", async () => {
+  const cwd = scratch();
+  const model = writeStandInModel(path.join(cwd, "twice.pte"));
+  const project = ["--project", fixture("firmware/own-project"), "--model", model];
+  const { code, stdout, stderr } = await cli(
+    ["pipeline", ...onQemu, ...project, "--via=qemu", "--expect=is 42"],
+    { cwd },
+  );
+  expect(code, stdout + stderr).toBe(0);
+  const elf = path.join(cwd, "build/qemu/own.elf");
+  expect(descriptorOf(elf)).toMatchObject({
+    program: "project",
+    models: [{ name: "twice", address: 0x80000000 }],
+  });
+
+  const other = writeModel(path.join(cwd, "other.pte"), { ...standInMethod(), outputs: [{ shape: [10] }] });
+  const checked = await cliJson(["check-firmware", "--elf", elf, "--model", other], { cwd });
+  expect(checked.json.findings).toMatchObject([{ id: "model-mismatch", severity: "error" }]);
+});
+
 test.each([
   ["--board=imx93 --model=npu.pte --layout=scratch=16KiB", "The NPU cannot reach"],
   ["--board=qemu --model=cpu.pte --model=other/CPU.pte", "would both be et_cm33/models/cpu.h"],

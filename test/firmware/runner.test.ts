@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { replyBytes } from "../../actions/formats/console-records.ts";
 import {
@@ -10,12 +11,15 @@ import {
   splitReplies,
 } from "../../actions/formats/mailbox.ts";
 import { readElf } from "../../actions/host/elf-file.ts";
+import { findToolchain } from "../../actions/toolchain/setup.ts";
+import { scratch } from "../support/files.ts";
 import {
   buildTestFirmware,
   type Mishap,
   standInInput,
   standInMethod,
   standInOutput,
+  standInPackage,
 } from "../support/firmware.ts";
 import { buildPte } from "../support/pte.ts";
 import { start } from "./emulator.ts";
@@ -250,6 +254,29 @@ describe("the runner, with its model and mailbox in memory", () => {
     expect(Number(fields.cycles) / 2 ** 24).toBeCloseTo(3, 1);
     expect(fields.hz).toBe("20000000");
   });
+});
+
+test("optimised at link time, the runner is the same in any folder, and still reports a fault", async () => {
+  const { id } = await findToolchain({ toolchain: "system" } as any);
+  const built = await Promise.all(
+    [1, 2].map(() => {
+      const executorch = path.join(scratch(), "package");
+      fs.cpSync(standInPackage, executorch, { recursive: true });
+      const manifest = path.join(executorch, "executorch.json");
+      fs.writeFileSync(
+        manifest,
+        JSON.stringify({ ...JSON.parse(fs.readFileSync(manifest, "utf8")), lto: id }),
+      );
+      return buildTestFirmware({ executorch });
+    }),
+  );
+  const [first, second] = built.map(({ folder }) =>
+    fs.readFileSync(path.join(folder, "firmware.map"), "utf8"),
+  );
+  expect(first).toContain("ltrans");
+  expect([first, built[0].buildId]).toEqual([second, built[1].buildId]);
+  const { record } = await start(built[0].elf, { model: buildPte(standInMethod("fault")) });
+  expect(record("fault")?.fields).toMatchObject({ kind: "BusFault", instruction: "0" });
 });
 
 describe("the runner, with an embedded model and a serial mailbox", () => {

@@ -40,16 +40,10 @@ async function build(args: string[], layout: string[]) {
 /** The real runner for QEMU, around the stand-in. Unless it embeds its model, it serves every mishap. */
 export async function buildTestFirmware({
   layout = [] as string[],
+  executorch = standInPackage,
   model = writeStandInModel(path.join(scratch(), "double.pte")),
 } = {}) {
-  const args = [
-    "--board=qemu",
-    "--toolchain=system",
-    "--executorch-package",
-    standInPackage,
-    "--model",
-    model,
-  ];
+  const args = ["--board=qemu", "--toolchain=system", "--executorch-package", executorch, "--model", model];
   return { model, ...(await build(args, layout)) };
 }
 

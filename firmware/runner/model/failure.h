@@ -22,7 +22,7 @@ struct Failure {
   const char* stage;
   Status status;
   int32_t instruction;
-  char words[128];
+  const char* words;
 };
 
 extern Failure latest_failure;
