@@ -123,10 +123,15 @@ Half& value_at(Quad* quads, int32_t pixel, uint32_t index) {
   }
 }
 
+// Padding after the input shows only in the output's size.
+bool is_unpadded(const Layer& layer, int32_t Plane::*axis) {
+  return layer.padding.*axis == 0 &&
+         (layer.output_size.*axis - 1) * layer.stride.*axis < layer.input_size.*axis;
+}
+
 bool is_pointwise(const Layer& layer) {
-  return layer.kernel.height * layer.kernel.width == 1 &&
-         layer.padding.height + layer.padding.width == 0 &&
-         layer.filter_depth == layer.input_channels;
+  return area_of(layer.kernel) == 1 && layer.filter_depth == layer.input_channels &&
+         is_unpadded(layer, &Plane::height) && is_unpadded(layer, &Plane::width);
 }
 
 // The one input pixel that a pointwise filter sees.

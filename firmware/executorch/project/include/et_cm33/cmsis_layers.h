@@ -6,8 +6,6 @@
 
 #include <et_cm33/layers.h>
 
-#include <type_traits>
-
 extern "C" {
 #include <arm_nnfunctions.h>
 }
@@ -32,13 +30,12 @@ template <typename Parameters>
   return layer;
 }
 
-// Stands for both kinds of convolution, whose signatures differ only in Parameters.
 template <typename Parameters>
-[[gnu::always_inline]] inline arm_cmsis_nn_status convolve_as_cmsis(
-    const cmsis_nn_context* context, const Parameters* parameters,
-    const cmsis_nn_per_channel_quant_params* scales, const cmsis_nn_dims* input_dims,
-    const int8_t* input, const cmsis_nn_dims* filter_dims, const int8_t* weights,
-    const cmsis_nn_dims*, const int32_t* bias, const cmsis_nn_dims* output_dims, int8_t* output) {
+[[gnu::always_inline]] inline Layer describe_convolution(
+    const Parameters* parameters, const cmsis_nn_per_channel_quant_params* scales,
+    const cmsis_nn_dims* input_dims, const int8_t* input, const cmsis_nn_dims* filter_dims,
+    const int8_t* weights, const cmsis_nn_dims*, const int32_t* bias,
+    const cmsis_nn_dims* output_dims, int8_t* output) {
   Layer layer = describe(*parameters, *input_dims, input, weights, bias, *output_dims, output);
   layer.filter_depth = filter_dims->c;
   layer.kernel = {filter_dims->h, filter_dims->w};
@@ -47,18 +44,44 @@ template <typename Parameters>
   layer.dilation = {parameters->dilation.h, parameters->dilation.w};
   layer.multipliers = scales->multiplier;
   layer.shifts = scales->shift;
-  if constexpr (std::is_same_v<Parameters, cmsis_nn_dw_conv_params>)
-    convolve_depthwise(layer);
-  else if (!convolve(layer, context->buf, context->size))
-    return ARM_CMSIS_NN_ARG_ERROR;
-  return ARM_CMSIS_NN_SUCCESS;
+  return layer;
+}
+
+// A later CMSIS-NN with more parameters than these, such as a format for weights, keeps the call.
+template <typename Parameters>
+constexpr bool has_words(size_t count) {
+  return sizeof(Parameters) == count * sizeof(int32_t);
+}
+
+template <typename... Arguments>
+[[gnu::always_inline]] inline arm_cmsis_nn_status convolve_as_cmsis(const cmsis_nn_context* context,
+                                                                    Arguments... arguments) {
+  if constexpr (!has_words<cmsis_nn_conv_params>(10))
+    return arm_convolve_wrapper_s8(context, arguments...);
+  else
+    return convolve(describe_convolution(arguments...), context->buf, context->size)
+               ? ARM_CMSIS_NN_SUCCESS
+               : ARM_CMSIS_NN_ARG_ERROR;
+}
+
+template <typename... Arguments>
+[[gnu::always_inline]] inline arm_cmsis_nn_status convolve_depthwise_as_cmsis(
+    const cmsis_nn_context* context, Arguments... arguments) {
+  if constexpr (!has_words<cmsis_nn_dw_conv_params>(11))
+    return arm_depthwise_conv_wrapper_s8(context, arguments...);
+  else
+    return convolve_depthwise(describe_convolution(arguments...)), ARM_CMSIS_NN_SUCCESS;
 }
 
 [[gnu::always_inline]] inline arm_cmsis_nn_status connect_as_cmsis(
-    const cmsis_nn_context*, const cmsis_nn_fc_params* parameters,
+    const cmsis_nn_context* context, const cmsis_nn_fc_params* parameters,
     const cmsis_nn_per_tensor_quant_params* scale, const cmsis_nn_dims* input_dims,
     const int8_t* input, const cmsis_nn_dims* filter_dims, const int8_t* weights,
-    const cmsis_nn_dims*, const int32_t* bias, const cmsis_nn_dims* output_dims, int8_t* output) {
+    const cmsis_nn_dims* bias_dims, const int32_t* bias, const cmsis_nn_dims* output_dims,
+    int8_t* output) {
+  if (!has_words<cmsis_nn_fc_params>(5))
+    return arm_fully_connected_s8(context, parameters, scale, input_dims, input, filter_dims,
+                                  weights, bias_dims, bias, output_dims, output);
   Layer layer = describe(*parameters, *input_dims, input, weights, bias, *output_dims, output);
   layer.input_channels = filter_dims->n;
   layer.multipliers = &scale->multiplier;
@@ -70,7 +93,7 @@ template <typename Parameters>
 }  // namespace et_cm33::layers
 
 #define arm_convolve_wrapper_s8 ::et_cm33::layers::convolve_as_cmsis
-#define arm_depthwise_conv_wrapper_s8 ::et_cm33::layers::convolve_as_cmsis
+#define arm_depthwise_conv_wrapper_s8 ::et_cm33::layers::convolve_depthwise_as_cmsis
 #define arm_fully_connected_s8 ::et_cm33::layers::connect_as_cmsis
 
 #endif
