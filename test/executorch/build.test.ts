@@ -2,13 +2,14 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
+import { digestOfFlagFiles } from "../../actions/executorch/flag-files.ts";
+import { DELEGATE_LIBRARIES } from "../../actions/executorch/layout.ts";
 import { provideExecutorchSource } from "../../actions/executorch/source.ts";
 import { RECEIPT_NAME } from "../../actions/host/cache/receipt.ts";
 import { listFiles } from "../../actions/host/files.ts";
 import { sha256OfFile, sha256OfFolder } from "../../actions/host/hash.ts";
-import { commitTo, serveGit } from "../sdk/upstream.ts";
-import { digestOfFlagFiles } from "../../actions/executorch/flag-files.ts";
 import { describeToolchain } from "../../actions/toolchain/toolchain.ts";
+import { commitTo, serveGit } from "../sdk/upstream.ts";
 import { cliJson, type CliOptions, startCli } from "../support/cli.ts";
 import { fixture, scratch, writeTree } from "../support/files.ts";
 import { serve } from "../support/http.ts";
@@ -399,4 +400,26 @@ describe("unusable input", () => {
   ])("%#: says what is wrong", async (args, message) => {
     expect(await refusal(args())).toContain(message);
   });
+});
+
+test.each([
+  ["1.4", "Cortex_M", "Cortex_A"],
+  ["1.6", "CoreDriver", "LinuxDriver"],
+])("the Ethos-U delegate of ExecuTorch %s is built without its Linux half", (_, bareMetal, linux) => {
+  const wanted = ["EthosUBackend", `EthosUBackend_${bareMetal}`, "EthosUBackend_IoMemcpy", "VelaBinStream"];
+  const others = [`EthosUBackend_${linux}`, "EthosUExecutionStats_CoreDriver", "VGFBackend"];
+  const isBuilt = (name: string) =>
+    DELEGATE_LIBRARIES.EthosUBackend.sources.test(`backends/arm/runtime/${name}.cpp`);
+  expect([...wanted, ...others].filter(isBuilt)).toEqual(wanted);
+});
+
+test("a checkout at the place of the package's copy is refused, and kept", async () => {
+  const checkout = makeCheckout("executorch");
+  const before = listFiles(checkout);
+  const args = ["--operators=neg.out", `--output-dir=${path.dirname(checkout)}`];
+  const asSource = await build([...args, `--source=${checkout}`]);
+  expect([asSource.code, asSource.stderr]).toEqual([2, expect.stringContaining("executorch is an input")]);
+  const asBystander = await build([...args, `--source=${makeCheckout()}`]);
+  expect([asBystander.code, asBystander.stderr]).toEqual([2, expect.stringContaining("was not written by")]);
+  expect(listFiles(checkout)).toEqual(before);
 });
