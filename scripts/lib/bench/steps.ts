@@ -93,11 +93,13 @@ async function benchProject(config: string, options: StepOptions, scratch: strin
   addParts(await measure("pipeline, warm, nothing changed", step("pipeline")));
   if (options.edit !== undefined) await benchEdit(options.edit, step("pipeline"));
 
-  const { elf, map } = JSON.parse(cold[0] ?? "") as { elf: string; map: string };
+  const { elf, map, ranOn } = JSON.parse(cold[0] ?? "") as { elf: string; map: string; ranOn?: string };
   await measure("setup-toolchain, nothing to do", [CLI, "setup-toolchain", ...project]);
   await measure("check-memory", step("check-memory", "--map", map, "--elf", elf));
   await measure("check-firmware", step("check-firmware", "--elf", elf));
   await measure("package-firmware", step("package-firmware"));
+  if (ranOn === "imx93-emulated")
+    await measure("run-firmware on the emulator", step("run-firmware", "--via", "emulator"));
   const model = options["other-model"];
   if (model !== undefined)
     addParts(await measure("pipeline, another model", step("pipeline", "--model", model)));
