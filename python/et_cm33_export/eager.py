@@ -1,12 +1,16 @@
 """What the user's own model computes, which the captured graph must compute too."""
 
+import inspect
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
 
 from .diagnosis import STATE_IN_BUFFERS
 from .graph import Inputs, StepFunction, outputs_of
+from .origin import Origin
 from .request import Refusal
 
 SHARE_OF_LARGEST = 1e-3
@@ -16,8 +20,17 @@ SHARE_OF_LARGEST = 1e-3
 class EagerRun:
     # For each call.
     outputs: list[list[torch.Tensor]]
-    # The attributes that forward() assigned or changed, and that are no buffers.
-    changed: list[str]
+    # The attributes that forward() assigned and that are no buffers, each with the line that did.
+    changed: dict[str, Origin]
+
+
+def assignment(layer: torch.nn.Module, attribute: str) -> tuple[str, int] | None:
+    with suppress(OSError, TypeError):
+        lines, first = inspect.getsourcelines(layer.forward)
+        for number, line in enumerate(lines, first):
+            if re.search(rf"\.{re.escape(attribute)}\b[^=(]*=(?!=)", line):
+                return inspect.getfile(layer.forward), number
+    return None
 
 
 def run_eagerly(model: torch.nn.Module, sequence: Sequence[Inputs]) -> EagerRun:
@@ -32,12 +45,11 @@ def run_eagerly(model: torch.nn.Module, sequence: Sequence[Inputs]) -> EagerRun:
     if not outputs[0]:
         raise Refusal("The model returns no tensor. Return a tensor or a tuple of tensors from forward().")
 
-    changed = []
+    changed = {}
     for name, layer in layers.items():
         before = attributes[name]
-        changed += [
-            f"{name}.{key}".lstrip(".") for key, now in vars(layer).items() if now is not before.get(key)
-        ]
+        for key in (key for key, now in vars(layer).items() if now is not before.get(key)):
+            changed[key] = Origin.at(name, type(layer).__name__, assignment(layer, key))
         vars(layer).clear()
         vars(layer).update(before)
         layer._buffers.update(buffers[name])
@@ -66,8 +78,7 @@ def require_same_outputs(function: StepFunction, sequence: Sequence[Inputs], eag
     for call, (ours, theirs) in enumerate(zip(function.run(sequence), eager.outputs, strict=True), 1):
         if len(ours) == len(theirs) and all(map(is_close, ours, theirs)):
             continue
-        names = ", ".join(f"`{name}`" for name in eager.changed)
-        cause = f"changes {names}, which is no buffer" if names else "reads more than its inputs and buffers"
-        raise Refusal(
-            f"The exported graph and the model differ in call {call}: forward() {cause}.\n{STATE_IN_BUFFERS}"
-        )
+        cause = f"The exported graph and the model differ in call {call}: forward()"
+        for name, origin in eager.changed.items():
+            raise origin.refusal(f"{cause} changes `{name}`, which is no buffer.", STATE_IN_BUFFERS)
+        raise Refusal(f"{cause} reads more than its inputs and buffers.\n{STATE_IN_BUFFERS}")

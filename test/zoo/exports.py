@@ -13,6 +13,7 @@ from et_cm33_export.watch import InputWatcher
 
 ROOT = Path(__file__).resolve().parents[2]
 BOARDS = {"portable": "qemu", "cortex-m": "qemu", "ethos-u": "imx93"}
+MODELS = sorted(script for script in (ROOT / "test/zoo/models").glob("*.py") if script.stem != "samples")
 # Python cannot remove a watcher's audit hook, so all exports share one.
 WATCHER = InputWatcher([])
 

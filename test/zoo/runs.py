@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from exports import BOARDS, ROOT
+from exports import ROOT
 
 # The union of all the models' kernels is more than an i.MX 93's ITCM holds.
 FOLDERS = {"qemu": str(ROOT / "test/zoo/roomy-qemu")}
@@ -33,7 +33,3 @@ def run(models, board, output):
         case["name"]: case
         for case in step("run-firmware", models, board, output, "--via", ROUTES[board])["runs"]
     }
-
-
-def board_of(model):
-    return BOARDS[json.loads(model.with_suffix(".json").read_text())["backend"]]

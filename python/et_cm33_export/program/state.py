@@ -1,10 +1,11 @@
 """Turns a step function's state back into buffers that the program keeps between calls."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import torch
+from executorch.exir.dialects._ops import ops
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind, InputSpec, OutputKind, OutputSpec
+from torch.export.graph_signature import InputKind, InputSpec, OutputKind, OutputSpec, TensorArgument
 from torch.fx import GraphModule
 
 
@@ -26,13 +27,20 @@ def keep_in_buffers(program: ExportedProgram, state: dict[str, torch.Tensor]) ->
         ),
         *signature.input_specs[:-count],
     ]
-    results = output.args[0]
-    assert isinstance(results, Sequence)
-    output.args = ((*results[-count:], *results[:-count]),)
+    results = list(output.args[0])
+    updates = []
+    for result in results[-count:]:
+        # ExecuTorch takes a buffer that gets another buffer's value for one that is up to date.
+        with program.graph.inserting_before(output):
+            updates.append(
+                program.graph.call_function(ops.edge.dim_order_ops._clone_dim_order.default, (result,))
+            )
+        updates[-1].meta = {"val": result.meta["val"]}
+    output.args = ((*updates, *results[:-count]),)
     signature.output_specs[:] = [
         *(
-            OutputSpec(OutputKind.BUFFER_MUTATION, spec.arg, name)
-            for spec, name in zip(signature.output_specs[-count:], names, strict=True)
+            OutputSpec(OutputKind.BUFFER_MUTATION, TensorArgument(update.name), name)
+            for update, name in zip(updates, names, strict=True)
         ),
         *signature.output_specs[:-count],
     ]

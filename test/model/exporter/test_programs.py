@@ -1,0 +1,127 @@
+"""What the exporter emits: layouts, values, memory, and a share of the zoo."""
+
+import random
+
+import torch
+from et_cm33_export.program.planning import Need, place, total
+from et_cm33_export.speed import search_range
+from exports import MODELS
+from machine import Machine
+from main import fallbacks
+from support import ExportTest, model_with, operators
+from torchao.quantization.pt2e import HistogramObserver
+
+ZOO = {script.stem: script for script in MODELS}
+SHARE = {
+    "portable": ["vision_lenet", "sensor_delay_line", "recurrent_lstm_streaming", "several_outputs"],
+    "cortex-m": [
+        "vision_inception",
+        "vision_keras_port",
+        "vision_late_norm",
+        "vision_side_by_side",
+        "vision_squeeze_excite",
+        "audio_streaming_convolution",
+        "sensor_activity",
+        "recurrent_gru_cell",
+    ],
+    "ethos-u": [
+        "vision_lenet",
+        "vision_keras_port",
+        "vision_side_by_side",
+        "audio_raw_waveform",
+        "recurrent_gru_cell",
+    ],
+}
+
+
+class Zoo(ExportTest):
+    def check(self, name, backend):
+        result = self.export(ZOO[name], backend)
+        self.assertEqual(result["warnings"], [])
+        if backend == "ethos-u":
+            self.assertEqual((operators(result).count("EthosUBackend"), fallbacks(result)), (1, []))
+        else:
+            self.run_reference(result)
+        if backend == "cortex-m":
+            self.assertLessEqual(set(fallbacks(result)), {"clamp"})
+
+
+for backend, names in SHARE.items():
+    for name in names:
+        setattr(Zoo, f"test_{name}_{backend}", lambda self, case=(name, backend): self.check(*case))
+
+
+class Programs(ExportTest):
+    def test_a_portable_kernel_never_gets_channels_last(self):
+        script = model_with(
+            "return torch.cat([x, x.mean(1, True)], 1).softmax(1)", example="torch.randn(1, 3, 2, 4)"
+        )
+        result = self.export(script, "portable", channels_last=True)
+        self.run_reference(result)
+        machine = Machine(result["pte"])
+        self.assertEqual(list(machine.plan.values[machine.plan.inputs[0]].val.dim_order), [0, 2, 3, 1])
+
+    def test_one_channel_is_an_ordinary_convolution_with_a_known_order(self):
+        script = 'model = nn.Conv2d(1, 4, 3, padding="same")\nexample_inputs = torch.randn(1, 1, 5, 6)'
+        result = self.export(script, "cortex-m")
+        self.run_reference(result)
+        self.assertEqual(
+            operators(result), ["quantize_per_tensor", "quantized_conv2d", "dequantize_per_tensor"]
+        )
+        values = [each.val for each in Machine(result["pte"]).plan.values]
+        orders = {tuple(value.dim_order) for value in values if len(getattr(value, "sizes", [])) == 4}
+        self.assertEqual(orders, {(0, 1, 2, 3), (0, 2, 3, 1)})
+        self.assertEqual(len(values), len(set(map(repr, values))), "no value is stored twice")
+
+    def test_any_activation_is_a_table(self):
+        result = self.export(
+            model_with("return F.gelu(x), F.hardswish(x)", example="torch.randn(1, 64)"), "cortex-m"
+        )
+        self.run_reference(result)
+        self.assertEqual(operators(result).count("quantized_activation"), 2)
+        self.assertLess(result["quantizationError"], 0.05)
+
+    def test_a_comparison_sees_values_and_not_steps(self):
+        script = model_with(
+            "return x.tanh() > 0.5, x.topk(1).indices", example="torch.tensor([[0.1, 2.0, 2.001, -1]])"
+        )
+        above, best = self.run_reference(self.export(script, "cortex-m"))
+        self.assertEqual((above[0].tolist(), best.item()), ([False, True, True, False], 2))
+
+    def test_calibration_does_not_depend_on_how_samples_are_given(self):
+        script = model_with(
+            "return self.conv(x).mean((2, 3)).view(1, 2)",
+            "self.conv = nn.Conv2d(1, 2, 2)",
+            "torch.ones(1, 1, 3, 3)",
+        )
+        script += "data = torch.randn(70, 1, 3, 3)\ncalibration_inputs = "
+        forms = ["data", "list(data)", "torch.utils.data.DataLoader([(x, 0) for x in data], batch_size=8)"]
+        self.assertEqual(
+            len({self.export(script + form, "cortex-m")["pte"].read_bytes() for form in forms}), 1
+        )
+
+    def test_the_fast_search_finds_torchaos_ranges(self):
+        torch.manual_seed(0)
+        for values in (torch.randn(50_000), torch.randn(20_000).relu(), torch.randn(50_000) ** 3):
+            observer = HistogramObserver()
+            observer(values)
+            self.assertEqual(search_range(observer), observer._non_linear_param_search())
+
+    def test_planned_tensors_that_are_alive_together_never_overlap(self):
+        draw = random.Random(0).randint
+        for _ in range(50):
+            needs = [
+                Need(16 * draw(1, 9), first, first + draw(0, 4)) for first in (draw(0, 9) for _ in range(12))
+            ]
+            offsets = place(needs)
+            for time in range(14):
+                alive = [
+                    range(at, at + n.size)
+                    for at, n in zip(offsets, needs, strict=True)
+                    if n.first <= time <= n.last
+                ]
+                self.assertEqual(len({byte for span in alive for byte in span}), sum(map(len, alive)))
+
+    def test_a_chain_needs_only_its_largest_pair(self):
+        needs = [Need(size, index, index + 1) for index, size in enumerate([27, 18, 18, 36, 9, 18])]
+        self.assertEqual(total(needs, place(needs)), 18 + 36)
