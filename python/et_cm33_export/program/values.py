@@ -33,7 +33,9 @@ def share_constants(plan: Any) -> None:
         if index == NO_TENSOR:
             return index
         value = plan.values[index].val
-        if isinstance(value, LISTS):
+        if isinstance(value, schema.Int):
+            value = schema.Int(int(value.int_val))
+        elif isinstance(value, LISTS):
             value = type(value)([keep(item) for item in value.items])
         # Two static tensors with the same place, shape and type are one to the kernels.
         has_place = isinstance(value, schema.Tensor) and (value.allocation_info or value.data_buffer_idx)
