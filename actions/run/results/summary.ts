@@ -55,7 +55,7 @@ export function textOf(document: RunDocument, entries: readonly JournalEntry[]):
   return document.runs
     .flatMap((run) => {
       const isGood = run.verdict === "pass" || run.verdict === "flashed";
-      const printed = run.verdict === "pass" && run.outputs ? "" : consoleOf(run, entries);
+      const printed = (run.verdict === "pass" && run.outputs) || run.accuracy ? "" : consoleOf(run, entries);
       return [
         ...(printed ? [printed.replace(/^/gm, "  | ")] : []),
         `${run.verdict.toUpperCase()}: ${run.name}${placeOf(document)}.${isGood ? ` ${run.message}` : ""}`,
