@@ -18,6 +18,7 @@ import type { Workload } from "./workloads/workload.ts";
 const MAX_BATCH_SECONDS = 15;
 /** A batch aims at this share of the time limit, which leaves room for a machine that slows down. */
 const BATCH_SHARE = 1 / 4;
+const NO_FLOAT = "max-accuracy-drop against the float model (export the model with this test set)";
 
 export interface Bench {
   firmware: Image;
@@ -131,8 +132,6 @@ async function runTestSet(
   const scored = { ...outcome, accuracy, notChecked };
   return problems.length === 0 ? scored : { ...scored, verdict: "fail", message: problems.join("\n") };
 }
-
-const NO_FLOAT = "max-accuracy-drop against the float model (export the model with this test set)";
 
 /** `models` are all of an app's, or else at most one. */
 export async function runModels(bench: Bench, models: readonly Model[]): Promise<Outcome> {

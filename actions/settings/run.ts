@@ -44,7 +44,7 @@ function parseAddress(address: string): SshAddress {
 }
 
 function parseProbe(serial: string): string {
-  if (!/^\w[\w.-]*$/.test(serial))
+  if (!/^\w[\w.:-]*$/.test(serial))
     throw new UserError(`"${serial}" is not a probe's serial number, which has only letters and digits.`);
   return serial;
 }
@@ -79,19 +79,19 @@ function optionalToggle(description: string): Input<boolean | undefined> {
 export const wiringSettings = settings({
   via: choice("How the firmware is loaded. Default: the board's first way.", ROUTES),
   boardHost: single(
-    "The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.",
+    "The board's Linux, as `user@host:port` for SSH, or `local` when the job runs on the board.",
     (address) => (address.toLowerCase() === "local" ? ("local" as const) : parseAddress(address)),
   ),
   sshJump: single("A jump host on the way to the board, as `user@host:port`.", parseAddress),
   sshKnownHosts: listOf(
-    "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default: the runner's own.",
+    "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default: the CI machine's own.",
     (item, base): { line: string } | { file: string } =>
       /\s(ssh|ecdsa|sk)-\S+\s+AAAA/.test(` ${item}`) ? { line: item } : { file: parsePath(item, base) },
   ),
   boardSudo: optionalToggle("Use `sudo` on the board, for a user who is not root."),
   modelPreloaded: optionalToggle("U-Boot has put the model in DDR: verify it, and do not write it."),
   probe: single("The debug probe's serial number. Needed when several are plugged in.", parseProbe),
-  probeTool: program("The path of `JLinkExe` or `LinkServer`, when it is not on PATH."),
+  probeTool: program("The path of `JLinkExe`, `LinkServer` or `pyocd`, when it is not on PATH."),
   serialPort: file(
     "The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.",
   ),
@@ -109,12 +109,12 @@ export const rigSettings = {
     },
     inventory: {
       ...file(
-        "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or `/etc/et-cm33/inventory.yml`.",
+        "The file that lists this machine's boards. Default: `~/.config/et-cm33/inventory.yml`, or `/etc/et-cm33/inventory.yml`.",
       ),
       variable: "ET_CM33_INVENTORY",
     },
     sshKey: secret(
-      "The private key for the board and the jump host. Default: the runner's own.",
+      "The private key for the board and the jump host. Default: the CI machine's own.",
       "ET_CM33_SSH_KEY",
     ),
     lockTimeout: seconds("How long to wait for a board that another job holds. Default: 10 minutes."),
