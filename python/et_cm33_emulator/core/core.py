@@ -72,9 +72,9 @@ class Core:
             self._exceptions.enter()
             self._has_event = True
             return True
-        had_fpu = self._registers.has_fpu_on
+        lacks_fpu = not self._registers.has_fpu_on and not self.cpu[CONTROL] & CONTROL_FP_ACTIVE
         stop = self.cpu.run(min(most, until_tick or most))
-        if not had_fpu and self.cpu[CONTROL] & CONTROL_FP_ACTIVE:
+        if lacks_fpu and self.cpu[CONTROL] & CONTROL_FP_ACTIVE:
             raise Crashed("The firmware used the FPU, which faults while CPACR has it off. Turn it on first.")
         self._timer.catch_up()
         self._follow(stop)

@@ -12,7 +12,7 @@ from unicorn import unicorn_const as uc
 from unicorn.unicorn_py3.unicorn import Uc, UcContext, UcError
 
 from ..device import Device, NoRegister
-from ..endings import NotModelled, UnknownAddress
+from ..endings import Ending, NotModelled, UnknownAddress
 from ..memory import Memory
 
 SP, LR, PC = arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR, arm.UC_ARM_REG_PC
@@ -166,6 +166,10 @@ class Cpu:
             except (NoRegister, Refused) as problem:
                 self._abort(action, address + offset, isinstance(problem, Refused))
                 return 0
+            except Ending:
+                # Unicorn raises it again once it has stopped, which inside an IT block takes this.
+                self.pause()
+                raise
 
         def load(_: Uc, offset: int, width: int, __: Any) -> int:
             return guarded("read", offset, lambda: device.load(offset, width))

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { memoryHolding, readBoardRules } from "../../../boards/board-rules.ts";
 import type { Board } from "../../../boards/boards.ts";
 import type { Elf } from "../../../formats/elf.ts";
+import { findPython } from "../../../host/python.ts";
 import type { EmulatorSettings } from "../../../settings/routes.ts";
 import type { CodePlace } from "../../verdict/outcome.ts";
 import { describePlace, symbolise } from "../../verdict/symbols.ts";
@@ -95,15 +96,18 @@ function targetOf(
   };
 }
 
-export async function emulatorRoute(board: Board, settings: EmulatorSettings): Promise<Route> {
+export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
   const chip = { rules: readBoardRules(board), ...routeData(board, "emulator") };
-  const python = await emulatorPython(settings);
+  let python: string | undefined;
   return {
     mailbox: "read-write",
     instructionsPerCycle: 1,
-    examine: () => Promise.resolve([{ name: "emulator", ok: true, detail: python }]),
+    examine: async () => [
+      { name: "Python", ok: true, detail: (await findPython(settings.python)).executable },
+    ],
     async run(trial, journal, watch) {
       const setup = setupFor(trial, chip);
+      python ??= await emulatorPython(settings);
       const emulator = startEmulator(python, setup);
       const progress: Progress = { kernelLog: [] };
       try {

@@ -9,7 +9,7 @@ import type { EmulatorSettings } from "../../../settings/routes.ts";
 import type { Trial } from "../../trial.ts";
 import { routeData, type RunData } from "../board-data.ts";
 import type { Route, Target } from "../route.ts";
-import { provideRenode } from "./installation.ts";
+import { isRenodeInstalled, provideRenode } from "./installation.ts";
 import { hookCommands, RenodeLog, withoutNpu } from "./log.ts";
 import { type Monitor, startMonitor } from "./monitor.ts";
 import { offlinePlatform } from "./platform.ts";
@@ -79,16 +79,21 @@ function targetOf(monitor: Monitor, { core, uart }: RenodeData, folder: string, 
   };
 }
 
-export async function renodeRoute(board: Board, settings: EmulatorSettings): Promise<Route> {
+export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
   const data = routeData(board, "renode");
-  const renode = await provideRenode(settings);
-  const source = boardPath(board, data.platform) ?? path.join(renode.root, data.platform);
   return {
     mailbox: "write",
     instructionsPerCycle: 1,
-    examine: () => Promise.resolve([{ name: "Renode", ok: fs.existsSync(source), detail: source }]),
+    examine: async () => {
+      const detail = isRenodeInstalled(settings)
+        ? (await provideRenode(settings)).root
+        : "the first run downloads it";
+      return [{ name: "Renode", ok: true, detail }];
+    },
     run: (trial, journal, watch) =>
       withScratchFolder(async (folder) => {
+        const renode = await provideRenode(settings);
+        const source = boardPath(board, data.platform) ?? path.join(renode.root, data.platform);
         const commands = setupCommands(trial, data, offlinePlatform(source, renode.root, folder), folder);
         const monitor = startMonitor(renode, folder);
         const log = new RenodeLog();
