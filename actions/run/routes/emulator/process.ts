@@ -1,9 +1,10 @@
 // The host's side of python/et_cm33_emulator/session.py.
 import { createInterface } from "node:readline";
+import type { Range } from "../../../formats/ranges.ts";
 import { lastLines } from "../../../formats/text.ts";
 import { productPath } from "../../../host/product.ts";
 import { collect, startTethered } from "../../../host/tethered.ts";
-import { type Range, RigError } from "../route.ts";
+import { RigError } from "../route.ts";
 import type { Load, Ram } from "./loader.ts";
 
 export interface Setup {
