@@ -81,7 +81,7 @@ function mlperfTiny(name: string): Benchmark {
 
 async function exporterPython({ settings }: Place): Promise<string> {
   const given: Record<string, string | undefined> = { config: settings, board: "imx93" };
-  const values = (await resolveInputs(exportModel, (name) => given[name])) as ExportSettings;
+  const values = (await resolveInputs(exportModel, (name) => given[name])) as unknown as ExportSettings;
   return (await chooseExporter(values, () => provideExecutorchSource(values))).python();
 }
 
