@@ -20,7 +20,7 @@ export const boardSchema = z
     aliases: z.array(z.string()).default([]).describe("Other names for a built-in board."),
     toolchain: z.string().describe("The default release of the Arm GNU Toolchain."),
     cpuFlags: z
-      .array(z.string().startsWith("-"))
+      .array(z.string().regex(/^-\S+$/, "Give one flag an item, such as -mthumb."))
       .nonempty()
       .optional()
       .describe("GCC's flags for the core and its float ABI. Default: a Cortex-M33 with hard float."),

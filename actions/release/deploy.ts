@@ -1,7 +1,7 @@
 // The files that put a bundle into service on a board whose core Linux starts.
 import fs from "node:fs";
 import * as z from "zod";
-import { type Board, readBoardFile } from "../boards/boards.ts";
+import { type Board, knownBoard, readBoardFile } from "../boards/boards.ts";
 import { usualAreas } from "../firmware/layout.ts";
 import { matchModels } from "../firmware/model-api-interface.ts";
 import { type Descriptor, DESCRIPTOR_SECTION, fixedAreas, parseDescriptor } from "../formats/descriptor.ts";
@@ -57,12 +57,12 @@ export function deployFiles(
   firmware: FirmwareFiles,
   names: { elf: string; models: string[] },
 ): Map<string, string> {
-  const { board } = firmware;
-  const linux = board && readBoardFile(board, "run.json", linuxSchema)?.remoteproc;
-  if (!linux) return new Map();
   const elf = readElf(firmware.elf);
   const section = elf.section(DESCRIPTOR_SECTION);
   const descriptor = section && parseDescriptor(elf.sectionBytes(section));
+  const board = firmware.board ?? (descriptor && knownBoard(descriptor.board));
+  const linux = board && readBoardFile(board, "run.json", linuxSchema)?.remoteproc;
+  if (!linux) return new Map();
   const models = firmware.models.map((file, index) => ({
     file: names.models[index],
     model: loadModel(file),

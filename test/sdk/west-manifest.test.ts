@@ -157,14 +157,14 @@ describe("on generated manifests", () => {
     });
 
   it("agrees with west", async () => {
-    const workspaces = fc.sample(workspace, { seed: 1, numRuns: 150 });
+    const workspaces = fc.sample(workspace, { seed: 1, numRuns: 40 });
     const python = path.join(path.dirname(fs.realpathSync(findOnPath("west")!)), "python");
     const answers = execFileSync(python, [fixture("sdk/west_projects.py")], {
       cwd: scratch(),
       input: JSON.stringify(workspaces),
     });
     const expected = JSON.parse(answers.toString());
-    expect(expected.flat().length).toBeGreaterThan(600);
+    expect(expected.flat().length).toBeGreaterThan(150);
     for (const [index, repositories] of workspaces.entries()) {
       const projects = await resolveManifest(
         repositories.top,

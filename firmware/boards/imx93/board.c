@@ -81,7 +81,13 @@ void board_init(void) {
   map_memory();
 }
 
-uint32_t board_cpu_hz(void) { return CLOCK_GetIpFreq(kCLOCK_Root_M33); }
+// CLOCK_GetIpFreq would link a table of every root's sources. The fourth, the video PLL, has no
+// fixed rate.
+uint32_t board_cpu_hz(void) {
+  static const uint16_t source_mhz[4] = {24, 500, 400};
+  return source_mhz[CLOCK_GetRootClockMux(kCLOCK_Root_M33)] * 1000000u /
+         CLOCK_GetRootClockDiv(kCLOCK_Root_M33);
+}
 
 void board_cache_clean(const void* start, size_t bytes) { __DSB(); }
 

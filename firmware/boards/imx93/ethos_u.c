@@ -37,6 +37,19 @@ const char* board_npu_init(void) {
   return NULL;
 }
 
+// The driver's one malloc, for the device. The C library's would cost 600 bytes and a heap.
+void* ethosu_allocate(size_t bytes) {
+  static uint32_t device[8];
+  return bytes <= sizeof device ? device : NULL;
+}
+
+void ethosu_free(void* device) {}
+
+// Waiting needs no semaphore here.
+void* ethosu_semaphore_create(void) { return &driver; }
+
+int ethosu_semaphore_give(void* semaphore) { return 0; }
+
 void ethosu_inference_begin(struct ethosu_driver* unused, void* argument) {
   NVIC_ClearPendingIRQ(ML_IRQn);
 }

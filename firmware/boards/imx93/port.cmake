@@ -45,7 +45,8 @@ if(ET_CM33_NPU)
   target_include_directories(firmware SYSTEM PRIVATE "${driver}/include")
   # The severity counts only in an SDK that has the ethosu-trace-log patch.
   set_source_files_properties(${driver_sources} PROPERTIES
-    COMPILE_DEFINITIONS "ETHOSU_ARCH=u65;ETHOSU65;ETHOSU_TRACE_SEVERITY=0"
+    COMPILE_DEFINITIONS "ETHOSU_ARCH=u65;ETHOSU65;ETHOSU_TRACE_SEVERITY=0;malloc=ethosu_allocate;free=ethosu_free"
+    COMPILE_OPTIONS "-fmacro-prefix-map=${driver}/src/="
     INCLUDE_DIRECTORIES "${port}/driver-headers")
 endif()
 
