@@ -38,14 +38,32 @@ int32_t hold(void* data, uint32_t bytes, uint32_t from, void*) {
   return RL_HOLD;
 }
 
+vring ring(uint32_t index) {
+  vring result;
+  vring_init(&result, RL_BUFFER_COUNT,
+             reinterpret_cast<uint8_t*>(ET_CM33_RINGS_ADDRESS + index * VRING_SIZE), VRING_ALIGN);
+  return result;
+}
+
+// A kick that the previous firmware never took may still wait, and Linux clears the rings only some
+// time after the start. Until then they must offer nothing.
+void forget_earlier_run() {
+  if (ring(0).used->idx == 0) return;
+  for (uint32_t index = 0; index < 2; ++index) ring(index).avail->idx = 0;
+}
+
 // Linux's first kick says that its rings are ready. It waits in the messaging unit until now.
 [[gnu::constructor(102)]] void start() {
+  forget_earlier_run();
   rpmsg_lite_remote_init(reinterpret_cast<void*>(ET_CM33_RINGS_ADDRESS), kLink, RL_NO_FLAGS,
                          &instance);
   endpoint = rpmsg_lite_create_ept(&instance, kOwnAddress, hold, nullptr, &endpoint_context);
 }
 
-bool is_link_up() { return rpmsg_lite_is_link_up(&instance); }
+bool is_link_up() {
+  const volatile uint16_t& offered = ring(0).avail->idx;
+  return rpmsg_lite_is_link_up(&instance) && offered >= RL_BUFFER_COUNT;
+}
 
 bool announce(const Deadline& deadline) {
   if (!is_announced && deadline.wait_until(is_link_up))

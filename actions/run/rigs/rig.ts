@@ -1,5 +1,6 @@
 import type { Board } from "../../boards/boards.ts";
-import type { Via, Wiring } from "../../settings/run.ts";
+import type { Via } from "../../settings/routes.ts";
+import type { Wiring } from "../../settings/run.ts";
 
 /** One board and its connections, or an emulator. */
 export interface Rig extends Wiring {

@@ -5,6 +5,8 @@ import { createInterface } from "node:readline";
 
 const DHCSR = 0xe000edf0;
 const AIRCR = 0xe000ed0c;
+const [CSW, TAR, DRW] = [0x00, 0x04, 0x0c];
+const DEVICE_ENABLED = 0x40;
 const HALT = 2;
 const TRANSFER_ERROR = 10;
 
@@ -21,7 +23,7 @@ const FIXED_WORDS = new Map([
   [0xe000efbc, 0x47702a04],
   [0xe000ed00, 0x410fd213],
 ]);
-const ACCESS_PORT: Record<number, number> = { 0x00: 0x03000052, 0xf8: 0xe00ff003, 0xfc: 0x24770011 };
+const ACCESS_PORT: Record<number, number> = { [CSW]: 0x03000052, 0xf8: 0xe00ff003, 0xfc: 0x24770011 };
 const PROPERTIES: Record<string, unknown> = {
   capabilities: [],
   supported_wire_protocols: ["DEFAULT", "SWD"],
@@ -32,33 +34,30 @@ export async function startDebugPort() {
   const chip = { memory: new Map<number, number>(), isPowered: true, isHalted: false, resets: 0 };
   const readBytes = (address: number, count: number) =>
     Array.from({ length: count }, (_, index) => chip.memory.get(address + index) ?? 0);
-  const writeBytes = (address: number, bytes: number[]) =>
-    bytes.forEach((byte, index) => chip.memory.set(address + index, byte));
   const read = (address: number) =>
     address === DHCSR
       ? 0x10001 | (chip.isHalted ? 0x20002 : 0)
       : (FIXED_WORDS.get(address) ?? Buffer.from(readBytes(address, 4)).readUInt32LE());
-  const write = (address: number, value: number, bits = 32) => {
+  const registers: Record<number, number> = { ...ACCESS_PORT };
+  /** One transfer of the size in CSW. A byte travels on the lane of its address. */
+  const transfer = (value?: number) => {
+    const [address, size] = [registers[TAR], 1 << (registers[CSW] & 7)];
+    registers[TAR] += size;
+    if (value === undefined) return read(address - (address % 4));
     if (address === DHCSR) chip.isHalted = (value & HALT) !== 0;
     if (address === AIRCR && value & 4) chip.resets++;
-    writeBytes(
-      address,
-      [0, 8, 16, 24].slice(0, bits / 8).map((shift) => (value >>> shift) & 0xff),
-    );
+    for (let at = address; at < address + size; at++) chip.memory.set(at, (value >>> (8 * (at % 4))) & 0xff);
   };
   const requests: Record<string, (...args: any[]) => unknown> = {
     readprop: (name) => PROPERTIES[name] ?? "simulated",
     read_dp: (address) => (address === 0 ? 0x2ba01477 : 0xf0000000),
-    read_ap: (address) => ACCESS_PORT[address] ?? 0,
-    get_memory_interface_for_ap: () => 1,
-    read_mem: (_, address) => read(address),
-    write_mem: (_, address, value, bits) => write(address, value, bits),
-    read_block8: (_, address, count) => readBytes(address, count),
-    write_block8: (_, address, bytes) => writeBytes(address, bytes),
-    read_block32: (_, address, count) =>
-      Array.from({ length: count }, (_, index) => read(address + 4 * index)),
-    write_block32: (_, address, words: number[]) =>
-      words.forEach((word, index) => write(address + 4 * index, word)),
+    read_ap: (address) =>
+      address === DRW
+        ? transfer()
+        : ((registers[address] ?? 0) | (address === CSW ? DEVICE_ENABLED : 0)) >>> 0,
+    write_ap: (address, value) => void (address === DRW ? transfer(value) : (registers[address] = value)),
+    read_ap_multiple: (_, count) => Array.from({ length: count }, () => transfer()),
+    write_ap_multiple: (_, values: number[]) => values.forEach((value) => transfer(value)),
   };
   const server = net.createServer({ noDelay: true }, (socket) => {
     createInterface({ input: socket })

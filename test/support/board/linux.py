@@ -166,10 +166,9 @@ class Linux:
         for node in sorted(self.board["reserved"], key=lambda node: node["address"]):
             if node["kind"] == "no-map" and self.board["reservationsHold"]:
                 end = node["address"] + node["size"]
-                lines += [
-                    f"{start:08x}-{node['address'] - 1:08x} : System RAM",
-                    f"{node['address']:08x}-{end - 1:08x} : reserved",
-                ]
+                if start < node["address"]:
+                    lines.append(f"{start:08x}-{node['address'] - 1:08x} : System RAM")
+                lines.append(f"{node['address']:08x}-{end - 1:08x} : reserved")
                 start = end
         return "\n".join([*lines, f"{start:08x}-ffffffff : System RAM\n"]).encode()
 

@@ -2,7 +2,7 @@ import type { Elf } from "../../../formats/elf.ts";
 import { FirmwareError } from "../../../formats/errors.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../../../formats/resource-table.ts";
 import { formatBytes, roundUp } from "../../../formats/units.ts";
-import type { Range } from "../route.ts";
+import type { Range } from "../../../formats/ranges.ts";
 
 const MAX_TRACE_BYTES = 16 * 1024 * 1024;
 const PT_LOAD = 1;
