@@ -14,6 +14,9 @@ Line& Line::text(const char* text, size_t limit) {
   return *this;
 }
 
+// Not inlined, nor a default argument: either would cost bytes at each of many calls.
+[[gnu::noinline]] Line& Line::text(const char* text) { return this->text(text, SIZE_MAX); }
+
 // Divides in 16-bit steps: a 64-bit division would link 700 bytes of libgcc.
 Line& Line::number(uint64_t value) {
   char digits[20];
@@ -44,6 +47,10 @@ Line& Line::hex_bytes(const uint8_t* bytes, size_t count) {
 }
 
 Line& Line::key(const char* name) { return text(" ").text(name).text("="); }
+
+Line& Line::field(const char* name, const char* value) { return key(name).text(value); }
+
+Line& Line::count(const char* name, uint32_t value) { return key(name).number(value); }
 
 const char* Line::c_str() {
   buffer_[length_] = '\0';

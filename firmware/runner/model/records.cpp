@@ -12,8 +12,8 @@ void report_model_usage() {
   static Reported inferences, pools[3];
   if (timing.count > 0 && inferences.update(timing.count)) {
     Line line("time");
-    line.count("cycles", timing.slowest_cycles).count("hz", board_cpu_hz());
-    line.count("count", timing.count).count("total", timing.total_cycles).send();
+    line.key("cycles").number(timing.slowest_cycles).count("hz", board_cpu_hz());
+    line.count("count", timing.count).key("total").number(timing.total_cycles).send();
   }
   Reported* reported = pools;
   for (const Pool* pool : {&method_pool, &planned_pool, &scratch_pool}) {

@@ -16,14 +16,15 @@ class Line {
   // A record.
   explicit Line(const char* kind, Priority priority = Priority::kVital);
 
-  Line& text(const char* text, size_t limit = SIZE_MAX);
+  Line& text(const char* text);
+  Line& text(const char* text, size_t limit);
   Line& number(uint64_t value);
   Line& hex(uint32_t value, int digits = 8);
   Line& hex_bytes(const uint8_t* bytes, size_t count);
 
   Line& key(const char* name);
-  Line& field(const char* name, const char* value) { return key(name).text(value); }
-  Line& count(const char* name, uint64_t value) { return key(name).number(value); }
+  Line& field(const char* name, const char* value);
+  Line& count(const char* name, uint32_t value);
   Line& word(const char* name, uint32_t value) { return key(name).text("0x").hex(value); }
   // Adds the checksum of every record so far, this one included.
   Line& sum();
