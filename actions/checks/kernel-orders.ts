@@ -54,6 +54,8 @@ export const ASSUME_CONTIGUOUS = [
     replication_pad3d roll scatter scatter_add select_scatter slice_scatter _softmax topk unfold_copy
   `),
   "cortex_m::softmax",
+  "cortex_m::transpose",
+  "cortex_m::quantized_linear",
   "cortex_m::quantized_batch_matmul",
 ];
 

@@ -1,10 +1,6 @@
 import fs from "node:fs";
-import path from "node:path";
-import { UserError } from "../formats/errors.ts";
 import type { JobReport } from "../formats/job-report.ts";
-import type { LinkerMap } from "../formats/map/linker-map.ts";
 import { MAX_MAP_BYTES, readMap } from "../formats/map/read.ts";
-import { decodeText } from "../formats/text.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath, readUserFile } from "../host/files.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
@@ -14,6 +10,7 @@ import type { Values } from "../settings/input.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import type { accuracyDropSetting } from "../settings/test-set.ts";
+import { readBaseline } from "./baseline-file.ts";
 import { compareWith } from "./compare.ts";
 import { type MeasuredRun, measureFigures } from "./figures/measure.ts";
 import { profileOf } from "./figures/profile.ts";
@@ -22,7 +19,7 @@ import { historyAfter } from "./history.ts";
 import { restoreObjects } from "./lto.ts";
 import { type Build, measure, type RegionSettings } from "./measure.ts";
 import { publishReport } from "./publish.ts";
-import { type Baseline, clip, type MemoryReport, parseMemoryReport } from "./report.ts";
+import { type Baseline, clip, type MemoryReport } from "./report.ts";
 import { readLinkerScript } from "./script.ts";
 import { guessTraits, traitsFromElf } from "./traits.ts";
 
@@ -61,44 +58,6 @@ function readBuild(settings: RegionSettings, { map: mapFile, elf: elfFile }: Mem
   const traits = traitsFromElf(build.map, elf);
   restoreObjects(build.map, elf);
   return { ...build, elf, elfFile, traits };
-}
-
-/** What this build's ELF settled holds for the same sections of an earlier map, or growth would be made up. */
-function borrowTraits(map: LinkerMap, { traits: current }: Build): Build["traits"] {
-  const byName = new Map([...current].map(([{ name }, traits]) => [name, traits]));
-  const traits = guessTraits(map);
-  for (const [section, { allocated, stored }] of traits) {
-    const known = byName.get(section.name);
-    if (known)
-      traits.set(section, {
-        ...known,
-        allocated: allocated.isSure ? allocated : known.allocated,
-        stored: stored.isSure ? stored : known.stored,
-      });
-  }
-  return traits;
-}
-
-function readBaseline(
-  file: string,
-  settings: RegionSettings,
-  current: Build,
-  { board, regions }: MemoryReport,
-): Baseline {
-  const bytes = readUserFile(file, "baseline", MAX_MAP_BYTES);
-  const [name, label] = [path.basename(file), `The baseline ${displayPath(file)}`];
-  if (/^\s*\{/.test(decodeText(bytes.subarray(0, 256)))) {
-    const report = parseMemoryReport(bytes, label);
-    if (board && report.board && board !== report.board)
-      throw new UserError(
-        `${label} is for ${clip(report.board, 100)}, and this build is for ${board}. Give a baseline of the same board.`,
-      );
-    return { name, report };
-  }
-  const map = readMap(bytes, label);
-  const traits = current.elf ? borrowTraits(map, current) : guessTraits(map, current.script?.rules);
-  const inRegions = map.regions.length > 0 ? { ...settings, bank: [] } : { region: regions };
-  return { name, report: measure(inRegions, { mapFile: file, map, traits }) };
 }
 
 function withFigures(report: MemoryReport, { models = [], runs = [] }: MemoryJob): MemoryReport {

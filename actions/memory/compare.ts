@@ -1,8 +1,7 @@
 import { overlaps } from "../formats/ranges.ts";
 import { usedBy } from "./banks.ts";
 import { compareFigures } from "./figures/compare.ts";
-import { baseName, itemKey, totalsBy } from "./items.ts";
-import { listSome } from "./layout.ts";
+import { baseName, itemKey, listSome, totalsBy } from "./items.ts";
 import { type Baseline, type Change, clip, type Item, type MemoryReport, type Region } from "./report.ts";
 
 /** Ever looser ideas of "the same thing": in place, in a file that moved, or moved to another file. */

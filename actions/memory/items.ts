@@ -26,3 +26,8 @@ export function totalsBy<Entry>(
   }
   return [...totals].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
 }
+
+export function listSome(names: Iterable<string>): string {
+  const all = [...new Set(names)];
+  return all.length > 5 ? `${all.slice(0, 5).join(", ")} and ${all.length - 5} more` : all.join(", ");
+}

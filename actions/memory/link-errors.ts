@@ -4,7 +4,7 @@ import type { OutputSection } from "../formats/map/linker-map.ts";
 import { replayAssertions } from "../formats/map/lld-assertions.ts";
 import { describeRange, endOf, type NamedRange } from "../formats/ranges.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
-import { listSome } from "./layout.ts";
+import { listSome } from "./items.ts";
 import type { Build } from "./measure.ts";
 import { clip, type Region } from "./report.ts";
 import { linkedSymbols } from "./script.ts";

@@ -2,7 +2,7 @@
 import { openingBracket } from "../formats/map/references.ts";
 import { formatBytes, formatGrowth } from "../formats/units.ts";
 import { FIGURES } from "../settings/figures.ts";
-import { describeLayers, formatAmount, formatDifference } from "./figures/wording.ts";
+import { describeFigureCause, describeLayers, formatAmount, formatDifference } from "./figures/wording.ts";
 import { GROUP } from "./groups.ts";
 import { originLabel } from "./items.ts";
 import {
@@ -97,7 +97,7 @@ export function changeKind({ before, after }: Change): string {
 
 /** Why a check failed: what grew most there, or without any growth, what is largest. */
 export function describeCause(check: AnyBudgetCheck, report: MemoryReport): string {
-  if ("unit" in check) return describeLayers(check.name, report);
+  if ("unit" in check) return describeFigureCause(check.name, report);
   const area = [...report.banks, ...report.regions].find(({ name }) => name === check.name);
   const regions = new Set(area ? regionsOf(area) : []);
   const grown = report.changes

@@ -87,6 +87,11 @@ describe("a budget on a figure", () => {
     expect([accepted.verdict, ...statuses(accepted)]).toEqual(["pass", "accepted", "accepted", "accepted"]);
   });
 
+  it("on the NPU's scratch points to layers by their cycles", async () => {
+    const report = await againstBase(measuredBuild({ width: 2 }), { budget: budget("npu-scratch=1K") });
+    expect(memoryProblems(report)).toContain("these are NPU cycles. Layers that grew most: features.2");
+  });
+
   it("that was not measured is said to be unchecked, in the log and in Markdown", async () => {
     const { code, stderr, json } = await cliJson([
       "check-memory",

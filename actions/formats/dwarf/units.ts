@@ -15,7 +15,16 @@ const ATTRIBUTES = {
   0x55: "ranges",
   0x6e: "linkageName",
 } as const;
-const FORM = { address: 0x01, string: 0x08, stringOffset: 0x0e, lineStringOffset: 0x1f, implicit: 0x21 };
+const FORM = {
+  address: 0x01,
+  string: 0x08,
+  stringOffset: 0x0e,
+  lineStringOffset: 0x1f,
+  firstLocalReference: 0x11,
+  lastLocalReference: 0x15,
+  flag: 0x19,
+  implicit: 0x21,
+};
 /** By form. The others hold their own length, or have none. */
 const FIXED_SIZES: Record<number, number> = {
   ...{
@@ -49,6 +58,7 @@ const FIXED_SIZES: Record<number, number> = {
 };
 const VARIABLE_FORMS = [0x0d, 0x0f, 0x15, 0x1a, 0x1b, 0x22, 0x23];
 const BLOCK_LENGTH_SIZES: Record<number, number> = { 0x03: 2, 0x04: 4, 0x0a: 1 };
+const VARIABLE_BLOCKS = [0x09, 0x18];
 const LINE_PATH = 1;
 
 type Value = number | string | Buffer;
@@ -185,14 +195,16 @@ export class Unit {
     if (number !== undefined) {
       if (isWanted && (form === FORM.stringOffset || form === FORM.lineStringOffset))
         return new Cursor(this.#sections(form === FORM.stringOffset ? "str" : "line_str"), number).text();
-      return form >= 0x11 && form <= 0x15 ? this.start + number : number;
+      return form >= FORM.firstLocalReference && form <= FORM.lastLocalReference
+        ? this.start + number
+        : number;
     }
     if (form === FORM.string) return cursor.text();
-    if (form === FORM.implicit || form === 0x19) return undefined;
+    if (form === FORM.implicit || form === FORM.flag) return undefined;
     const lengthSize = BLOCK_LENGTH_SIZES[form];
-    if (lengthSize) return cursor.block(cursor.fixed(lengthSize));
-    if (form === 0x09 || form === 0x18) return cursor.block(cursor.variable());
-    throw new RangeError(`The form ${form} is not known.`);
+    if (!lengthSize && !VARIABLE_BLOCKS.includes(form))
+      throw new RangeError(`The form ${form} is not known.`);
+    return cursor.block(lengthSize ? cursor.fixed(lengthSize) : cursor.variable());
   }
 
   #readFileNames(): string[] {

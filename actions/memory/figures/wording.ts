@@ -35,6 +35,7 @@ export function describeFigure({ name, value, of, baselineValue }: Figure & { na
   const amount = formatAmount(value, unit) + (of === undefined ? "" : ` of ${whole}`);
   if (baselineValue === undefined) return { title, amount, change: "" };
   const change = value - baselineValue;
+  if (change === 0) return { title, amount, change: "no change" };
   const share =
     unit === "percent" || baselineValue === 0 ? 0 : Math.round((1000 * change) / baselineValue) / 10;
   return {
@@ -66,4 +67,12 @@ export function describeFallbacks({ profile = [] }: MemoryReport): string[] {
   return profile.flatMap(({ layer, operator, fallback }) =>
     fallback ? `${layer ? `${layer} (${operator})` : operator} runs on a portable kernel: ${fallback}` : [],
   );
+}
+
+/** Why a figure's budget failed. The NPU's scratch is known only for a whole delegate call. */
+export function describeFigureCause(name: FigureName, report: MemoryReport): string {
+  const byCycles = name === "npu-scratch" && describeLayers("npu-cycles", report);
+  return byCycles
+    ? `Vela gives no scratch by layer, so these are NPU cycles. ${byCycles}`
+    : describeLayers(name, report);
 }
