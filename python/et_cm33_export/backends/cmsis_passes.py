@@ -29,6 +29,20 @@ def activations_as_tanh(module: GraphModule) -> None:
         node.target, node.args, node.kwargs = aten.tanh.default, (before,), {}
 
 
+def keep_products_int8(program: ExportedProgram) -> None:
+    """Between ExecuTorch's passes a layer's result has a wrong dtype, which only bmm minds.
+
+    The casts that this adds end up changing nothing, and are dropped with the other copies.
+    """
+    for product in program.graph.find_nodes(op="call_function", target=ops.edge.aten.bmm.default):
+        for step in product.all_input_nodes:
+            if calls(step, "dequantize_per_tensor") and (source := step.args[0]).op != "placeholder":
+                with program.graph.inserting_before(step):
+                    cast = ops.edge.dim_order_ops._to_dim_order_copy.default
+                    step.update_arg(0, program.graph.call_function(cast, (source,), {"dtype": step.args[-1]}))
+                step.args[0].meta["val"] = source.meta["val"]
+
+
 def set_constant(program: ExportedProgram, placeholder: Node, value: torch.Tensor) -> None:
     name = program.graph_signature.inputs_to_parameters[placeholder.name]
     program.state_dict[name] = torch.nn.Parameter(value.clone(memory_format=torch.contiguous_format), False)
