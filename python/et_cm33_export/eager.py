@@ -67,7 +67,7 @@ def is_close(ours: torch.Tensor, theirs: torch.Tensor) -> bool:
         return True
     share = max(SHARE_OF_LARGEST, 16 * torch.finfo(theirs.dtype).eps)
     allowed = share * max(theirs.nan_to_num(0, 0, 0).abs().max().item(), share)
-    return torch.allclose(ours, theirs, rtol=0, atol=allowed, equal_nan=True)
+    return bool(torch.allclose(ours, theirs, rtol=0, atol=allowed, equal_nan=True))
 
 
 def require_same_outputs(function: StepFunction, sequence: Sequence[Inputs], eager: EagerRun) -> None:

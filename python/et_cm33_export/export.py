@@ -6,13 +6,15 @@ from typing import Any
 import torch
 
 from . import rewrites
-from .backends import Backend, create_backend
+from .backends import create_backend
+from .backends.portable import Backend
 from .capture import capture, refuse_dynamic, rewritten
 from .diagnosis import diagnose
 from .eager import EagerRun, require_same_outputs, run_eagerly
 from .graph import Inputs, StepFunction, laid_out
 from .origin import Origins
-from .program import Ends, emit
+from .program import emit
+from .program.layout import Ends
 from .program.state import keep_in_buffers
 from .quantize import IntegerIo, is_quantized, quantize, use_integer_io
 from .reference import (

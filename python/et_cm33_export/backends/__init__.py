@@ -11,7 +11,8 @@ CLASSES = {"portable": "Backend", "cortex-m": "CortexM", "ethos-u": "EthosU", "n
 def create_backend(request: Request) -> Backend:
     try:
         module = importlib.import_module(f".{request.backend.replace('-', '_')}", __name__)
-        return getattr(module, CLASSES[request.backend])(request)
+        backend: Backend = getattr(module, CLASSES[request.backend])(request)
+        return backend
     except ImportError as error:
         raise Refusal(
             f"This exporter cannot lower to {request.backend}: {error}. Install what is missing "

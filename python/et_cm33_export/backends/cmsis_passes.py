@@ -29,17 +29,22 @@ def activations_as_tanh(module: GraphModule) -> None:
         node.target, node.args, node.kwargs = aten.tanh.default, (before,), {}
 
 
-def keep_products_int8(program: ExportedProgram) -> None:
-    """Between ExecuTorch's passes a layer's result has a wrong dtype, which only bmm minds.
+def cast_operands(program: ExportedProgram) -> None:
+    """Between ExecuTorch's passes a tensor has a wrong dtype and layout, which bmm and broadcasting mind.
 
     The casts that this adds end up changing nothing, and are dropped with the other copies.
     """
-    for product in program.graph.find_nodes(op="call_function", target=ops.edge.aten.bmm.default):
-        for step in product.all_input_nodes:
-            if calls(step, "dequantize_per_tensor") and (source := step.args[0]).op != "placeholder":
+    for node in list(program.graph.nodes):
+        steps = [source for source in node.all_input_nodes if calls(source, "dequantize_per_tensor")]
+        shapes = {step.meta["val"].shape for step in steps}
+        broadcasts = (calls(node, "add") or calls(node, "mul")) and list(map(len, shapes)) == [4, 4]
+        for step in steps:
+            source = step.args[0]
+            if broadcasts or (calls(node, "bmm") and source.op != "placeholder"):
+                options = {"dtype": step.args[-1], "dim_order": [0, 2, 3, 1] if broadcasts else [0, 1, 2]}
                 with program.graph.inserting_before(step):
                     cast = ops.edge.dim_order_ops._to_dim_order_copy.default
-                    step.update_arg(0, program.graph.call_function(cast, (source,), {"dtype": step.args[-1]}))
+                    step.update_arg(0, program.graph.call_function(cast, (source,), options))
                 step.args[0].meta["val"] = source.meta["val"]
 
 

@@ -12,7 +12,7 @@ from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
 from .cmsis_passes import (
     activations_as_tanh,
-    keep_products_int8,
+    cast_operands,
     one_channel_as_ordinary_convolution,
     pad_integers,
     restore_tables,
@@ -68,7 +68,7 @@ class CortexM(Backend):
         return to_edge(program, compile_config=EdgeCompileConfig(preserve_ops=kept, _check_ir_validity=False))
 
     def finish(self, edge: EdgeProgramManager) -> EdgeProgramManager:
-        keep_products_int8(edge.exported_program())
+        cast_operands(edge.exported_program())
         # These passes add constants, which edge.transform() cannot do.
         program = CortexMPassManager(edge.exported_program(), **self.options).transform()
         restore_tables(program)

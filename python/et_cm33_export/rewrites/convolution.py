@@ -69,7 +69,7 @@ def fold_pad_into_convolution(
     if not (padded := made_by(x, aten.constant_pad_nd.default)):
         return None
     source, pads, value = padded
-    left, right, top, bottom, *others = [*pads, 0, 0]
+    left, right, top, bottom, *others = list(pads) + [0, 0]
     total = [padding[0] + top, padding[1] + left]
     fits = all(pad < size for pad, size in zip(total, weight.shape[2:], strict=True))
     if value != 0 or any(others) or (left, top) != (right, bottom) or not fits:
