@@ -54,9 +54,10 @@ beforeAll(() => {
 });
 
 describe.each([
-  ["memory for three inferences", "mailbox=0x80400000+12KiB"],
-  ["a UART", "mailbox=serial"],
-])("through %s", (_, mailbox) => {
+  // 100 samples are then more batches than one start takes.
+  ["memory for two inferences", "mailbox=0x80400000+8KiB", "exported", 100, 90, 15],
+  ["a UART", "mailbox=serial", "few", 4, 2, 6],
+])("through %s", (_, mailbox, name, samples, correct, totalError) => {
   let elf: string;
   const run = (inputs: Inputs) => startRun({ elf, ...inputs }).done;
 
@@ -75,13 +76,13 @@ describe.each([
 
   test("each sample starts from the initial state", async () => {
     const model = writeSequenceModel(2);
-    fs.copyFileSync(set("few"), path.join(path.dirname(model), "set.npz"));
-    amendSidecar(model, { testSet: { file: "set.npz", samples: 4 } });
+    fs.copyFileSync(set(name), path.join(path.dirname(model), "set.npz"));
+    amendSidecar(model, { testSet: { file: "set.npz", samples } });
     const result = await run({ model });
     expectVerdict(result, "pass");
     expect(result.json.runs[0]).toMatchObject({
-      inferences: 2 + 4,
-      accuracy: { samples: 4, correct: 2, meanError: 6 / 4000 },
+      inferences: 2 + samples,
+      accuracy: { samples, correct, meanError: totalError / (1000 * samples) },
     });
   });
 });

@@ -11,6 +11,7 @@ import { judgeOutputs } from "../../actions/run/verdict/outputs.ts";
 import { patternsOf, readPatterns } from "../../actions/run/verdict/patterns.ts";
 import { readRecords } from "../../actions/run/verdict/records.ts";
 import { explainStatus } from "../../actions/run/verdict/status.ts";
+import { watch } from "../../actions/run/verdict/watch.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { parsePattern } from "../../actions/settings/patterns.ts";
 import { type VerdictSettings, verdictSettings } from "../../actions/settings/run.ts";
@@ -80,6 +81,41 @@ describe("records", () => {
 
   test("a start that a reset cut short is followed by one that counts", () => {
     expect(verdictOf(console().slice(0, 60) + console())).toBe("pass");
+  });
+
+  const unfinished = console().replace(/et-cm33 verdict.*\n/, "");
+  const watched = (program: string, read: () => string, given = {}) =>
+    watch(
+      { read, silenceHint: "" },
+      { exchange, descriptor: { program }, turns: [] } as any,
+      settings({ timeout: 0.2, ...given }),
+      () => undefined,
+    );
+
+  test("firmware that is still printing is not called hung", async () => {
+    let output = unfinished;
+    expect((await watched("runner", () => (output += "busy\n"))).message).toContain("was still printing");
+    expect((await watched("runner", () => unfinished, { timeout: 2 })).message).toContain(
+      'hung after its "run"',
+    );
+  });
+
+  test("an app that goes on running needs this run, this build and no second start", async () => {
+    const verdictOn = async (output: string) =>
+      (await watched("app", () => output, { expect: [parsePattern("up")] })).verdict;
+    const up = `${unfinished}up\n`;
+    expect(await verdictOn(up)).toBe("pass");
+    expect(await verdictOn(up.replace(exchange.runId, "0".repeat(16)))).toBe("fail");
+    expect(await verdictOn(up.replace(exchange.buildId, "0".repeat(16)))).toBe("error");
+    expect(await verdictOn(up + up.replace(exchange.runId, "none"))).toBe("fail");
+  });
+
+  test("a verdict after a trace lost lines counts, and says that its sum was not checked", () => {
+    const scrolled = console().replace("et-cm33 verdict", "et-cm33 lost bytes=90\n$&");
+    expect(readRecords(scrolled, exchange, true).outcome).toMatchObject({
+      verdict: "pass",
+      notChecked: [expect.stringContaining("checksum")],
+    });
   });
 
   test("a failure is not outvoted by a later start", () => {
