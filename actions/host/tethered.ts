@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Duplex, Readable, Writable } from "node:stream";
 import { shellQuote } from "../formats/text.ts";
 import { log } from "./log.ts";
 import { childEnvironment, type Finished } from "./process.ts";
@@ -9,6 +9,8 @@ export interface Tethered {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
+  /** With `withSocket`: our end of a socket that the program has as SOCKET_DESCRIPTOR. Not on Windows. */
+  socket?: Duplex;
   /** The exit code, once all output is in: -1 after a signal, 127 when the program could not start. */
   exited: Promise<number>;
   /** Ends the program and everything that it started. */
@@ -18,11 +20,12 @@ export interface Tethered {
 // Only this process holds the other end of descriptor 3, so the read returns when it dies, even by SIGKILL.
 const TETHER = '{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-';
 const LINGER_MS = 1000;
+export const SOCKET_DESCRIPTOR = 4;
 
 export function startTethered(
   command: string,
   args: readonly string[],
-  { cwd, env }: { cwd?: string; env?: NodeJS.ProcessEnv } = {},
+  { cwd, env, withSocket }: { cwd?: string; env?: NodeJS.ProcessEnv; withSocket?: boolean } = {},
 ): Tethered {
   log.debug(`$ ${[command, ...args].map(shellQuote).join(" ")}`);
   const options = { cwd, env: childEnvironment(env), windowsHide: true };
@@ -33,9 +36,10 @@ export function startTethered(
       : spawn("/bin/sh", ["-c", TETHER, "sh", command, ...args], {
           ...options,
           detached: true,
-          stdio: ["pipe", "pipe", "pipe", "pipe"],
+          stdio: ["pipe", "pipe", "pipe", "pipe", withSocket ? "pipe" : "ignore"],
         });
-  const { stdin, stdout, stderr } = child;
+  const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams;
+  const socket = (child.stdio[SOCKET_DESCRIPTOR] ?? undefined) as Duplex | undefined;
   const cut = (): void => void child.stdio[3]?.destroy();
   // A program may exit without reading its input; its exit code tells the story.
   stdin.on("error", () => undefined);
@@ -59,7 +63,7 @@ export function startTethered(
     child.kill("SIGKILL");
     await exited;
   };
-  return { stdin, stdout, stderr, exited, kill };
+  return { stdin, stdout, stderr, socket, exited, kill };
 }
 
 const KEPT_CHARACTERS = 1024 * 1024;

@@ -22,8 +22,6 @@ import { patterns } from "./patterns.ts";
 import { emulatorSettings, ROUTES } from "./routes.ts";
 import { accuracySettings } from "./test-set.ts";
 
-export type { Via } from "./routes.ts";
-
 export interface SshAddress {
   user?: string;
   host: string;

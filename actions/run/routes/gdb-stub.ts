@@ -1,6 +1,6 @@
 // The few packets of GDB's remote protocol that read and write a running QEMU's memory.
 import { EventEmitter, once } from "node:events";
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import type { Range } from "../../formats/ranges.ts";
 import { formatAddress } from "../../formats/units.ts";
 import { RigError } from "./route.ts";
@@ -25,13 +25,13 @@ function chunksOf({ address, size }: Range): Range[] {
 
 export class GdbStub {
   hasShutDown = false;
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #replies: string[] = [];
   readonly #events = new EventEmitter();
 
   /** The core must be stopped. It starts now. */
-  constructor(socket: Socket) {
-    this.#socket = socket.setNoDelay().setEncoding("latin1");
+  constructor(socket: Duplex) {
+    this.#socket = socket.setEncoding("latin1");
     let text = "";
     socket.on("data", (chunk: string) => {
       const parts = (text + chunk).split("#");

@@ -2,12 +2,13 @@ import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
+import type { Duplex } from "node:stream";
 import type { Board } from "../../boards/boards.ts";
 import { FirmwareError } from "../../formats/errors.ts";
 import { lastLines } from "../../formats/text.ts";
 import { withScratchFolder } from "../../host/files.ts";
 import { requireTool } from "../../host/system-tools.ts";
-import { collect, startTethered } from "../../host/tethered.ts";
+import { collect, SOCKET_DESCRIPTOR, startTethered, type Tethered } from "../../host/tethered.ts";
 import { routeData } from "./board-data.ts";
 import { GdbStub } from "./gdb-stub.ts";
 import { FirmwareEnded, FirmwareReset, RigError, type Route } from "./route.ts";
@@ -16,15 +17,13 @@ import { printsRecords, type Trial } from "../trial.ts";
 /** The timer runs at 20 MHz, and an instruction takes a nanosecond. */
 const INSTRUCTIONS_PER_CYCLE = 50;
 
-const LOOPBACK = "127.0.0.1";
-
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
-function qemuArguments(machine: string, trial: Trial, port: number): string[] {
+function qemuArguments(machine: string, trial: Trial, stubAddress: string): string[] {
   return [
     ...["-machine", machine, "-kernel", "firmware.elf", "-nodefaults", "-display", "none"],
-    // A reset stops the machine, which the stub reports. QEMU connects to us, so no port of its own is open.
+    // A reset stops the machine, which the stub reports.
     ...["-no-reboot", "-no-shutdown", "-S", "-gdb", "chardev:stub"],
-    ...["-chardev", `socket,id=stub,host=${LOOPBACK},port=${port},nodelay=on`],
+    ...["-chardev", `socket,id=stub,${stubAddress}`],
     // Time follows the instruction count, so that cycle counts repeat.
     ...["-icount", "shift=0"],
     ...["-chardev", "stdio,id=console,mux=off,signal=off", "-serial", "chardev:console"],
@@ -35,6 +34,24 @@ function qemuArguments(machine: string, trial: Trial, port: number): string[] {
       `loader,file=${name}.bin,addr=${address},force-raw=on`,
     ]),
   ];
+}
+
+/** QEMU inherits its socket, so it opens no port. Windows cannot pass one on, and there it connects to us. */
+async function startConnected(
+  launch: (address: string) => Tethered,
+  use: (socket: Duplex) => void,
+): Promise<Tethered> {
+  if (process.platform !== "win32") {
+    const qemu = launch(`fd=${SOCKET_DESCRIPTOR}`);
+    if (qemu.socket) use(qemu.socket);
+    return qemu;
+  }
+  const server = net.createServer({ noDelay: true }).once("connection", use);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { address, port } = server.address() as net.AddressInfo;
+  const qemu = launch(`host=${address},port=${port},nodelay=on`);
+  void qemu.exited.then(() => server.close());
+  return qemu;
 }
 
 function endingOf(exitCode: number, messages: string): Error {
@@ -62,13 +79,9 @@ export function qemuRoute(board: Board): Route {
         fs.writeFileSync(path.join(folder, "firmware.elf"), trial.elf.bytes);
         for (const { name, data } of trial.writes) fs.writeFileSync(path.join(folder, `${name}.bin`), data);
         let stub: GdbStub | undefined;
-        const server = net.createServer((socket) => {
-          stub = new GdbStub(socket);
-          server.close();
-        });
-        await once(server.listen(0, LOOPBACK), "listening");
-        const { port } = server.address() as net.AddressInfo;
-        const qemu = startTethered(program, qemuArguments(machine, trial, port), { cwd: folder });
+        const launch = (address: string): Tethered =>
+          startTethered(program, qemuArguments(machine, trial, address), { cwd: folder, withSocket: true });
+        const qemu = await startConnected(launch, (socket) => (stub = new GdbStub(socket)));
         let output = "";
         qemu.stdout.setEncoding("utf8").on("data", (chunk: string) => (output += chunk));
         // Semihosting prints on stderr, among QEMU's own messages.
@@ -93,7 +106,6 @@ export function qemuRoute(board: Board): Route {
             },
           });
         } finally {
-          server.close();
           await qemu.kill();
           journal("QEMU", messages().replace(/^.*has no peer\n/gm, ""));
         }

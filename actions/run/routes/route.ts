@@ -38,8 +38,6 @@ export class BeyondEmulator extends UserError {
   }
 }
 
-export type { Range };
-
 /** An app's messages, where they do not share the console. */
 export interface MessageLink {
   /** Whether the app has announced itself. Nothing is sent before that. */
