@@ -56,6 +56,31 @@ jobs:
       ref: ${{ matrix.ref }}
       cache: ${{ matrix.cache }}
 
+  tutorial:
+    name: Tutorial
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: npm install --global . && scripts/tutorial
+
+  zoo:
+    name: Model zoo
+    if: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: scripts/setup --dev && scripts/zoo --toolchain system
+
   digests:
     name: Toolchain digests
     if: ${{ github.event_name == 'schedule' }}

@@ -108,6 +108,7 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
     verdict,
     run: run && { on: run.ranOn, emulated: run.emulated, outputsChecked: run.outputsChecked },
     notChecked,
+    warnings: firmware?.models.flatMap(({ sidecar }) => sidecar?.warnings ?? []),
     memory,
     stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
   });

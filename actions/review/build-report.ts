@@ -9,6 +9,7 @@ export const BUILD_REPORT_VERSION = 1;
 export const BUILD_REPORT_FILE = "report.json";
 export const MAX_NAME = 200;
 export const MAX_DETAIL = 4000;
+export const MAX_WARNINGS = 5;
 const MAX_BYTES = 1024 ** 2;
 
 const name = z.string().max(MAX_NAME);
@@ -31,6 +32,8 @@ const storedSchema = z.object({
   run: z.object({ on: name, emulated: z.boolean(), outputsChecked: z.boolean() }).optional(),
   /** The inputs that asked for a check which nothing made. */
   notChecked: z.array(name).max(20).optional(),
+  /** What the export warned of, such as a calibration that does not suit the data. */
+  warnings: z.array(z.string().max(MAX_DETAIL)).max(MAX_WARNINGS).optional(),
 });
 
 export type Stage = z.output<typeof stageSchema>;

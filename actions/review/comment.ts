@@ -10,6 +10,7 @@ import { MARKER } from "./sticky-comment.ts";
 const MAX_BYTES = 65_000;
 const MAX_NAMES = 6;
 const MAX_LINE = 300;
+const MAX_WARNING = 600;
 const ICONS = { pass: "✅", flashed: "✅", fail: "❌", error: "❌", skipped: "➖" } as const;
 
 export interface CommentFacts extends Collected {
@@ -95,7 +96,7 @@ function fullMessages(stages: readonly Stage[]): string {
 
 function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
   return memory && awaitsGrowthLabel(memory)
-    ? `If this growth is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
+    ? `If this change is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
     : "";
 }
 
@@ -109,7 +110,7 @@ function section(report: BuildReport, rows: number, isAlone: boolean): string[] 
     growthHint(report),
     memory ? memoryTable(memory) : "",
     stages.map(stageLine).join("\n"),
-    ...notCheckedLines(report.notChecked).map((line) => `⚠️ ${escapeMarkdown(line)}`),
+    ...[...notCheckedLines(report.notChecked), ...(report.warnings ?? [])].map((line) => `⚠️ ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`),
     rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",
   ];

@@ -10,6 +10,7 @@ import {
   type BuildReport,
   MAX_DETAIL,
   MAX_NAME,
+  MAX_WARNINGS,
   type StoredReport,
 } from "./build-report.ts";
 import { artifactName, buildName, type Named } from "./names.ts";
@@ -45,7 +46,7 @@ function forComment(message: string): string {
 /** Leaves a pull request's result for post-report. It never throws. */
 export async function storeBuildReport(
   settings: ReviewSettings & Named,
-  { stages, memory, ...result }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked">,
+  { stages, memory, warnings, ...result }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "warnings">,
 ): Promise<void> {
   const pullRequest = runContext()?.pullRequest?.number;
   if (pullRequest === undefined || !hasArtifactService()) return;
@@ -61,6 +62,7 @@ export async function storeBuildReport(
       name: buildName(build).slice(0, MAX_NAME),
       pullRequest,
       ...result,
+      warnings: warnings?.slice(0, MAX_WARNINGS).map(forComment),
       stages: stages.map((stage) => ({
         ...stage,
         detail: stage.detail && forComment(stage.detail),

@@ -92,7 +92,7 @@ test.each([
   expect(render([report(changes)])).toContain(`### ✅ Firmware passes: qemu (${evidence})\n`);
 });
 
-test("a limit that nothing measured is listed before anything is folded", () => {
-  const [visible] = render([report({ notChecked: ["max-inference-time"] })]).split("<details>");
-  expect(visible).toContain("Not checked: max-inference-time");
+test("unchecked limits and the export's warnings are listed before anything is folded", () => {
+  const [visible] = render([report({ notChecked: ["max-inference-time"], warnings: ["The calibration\nis <wrong>"] })]).split("<details>");
+  expect(visible).toMatch(/Not checked: max-inference-time[^]*⚠️ The calibration is (?!<)/);
 });
