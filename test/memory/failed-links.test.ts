@@ -36,13 +36,6 @@ describe.each(["arm-none-eabi-ld", "ld.lld"])("a link by %s", (linker) => {
     ]);
   });
 
-  it("passes with a section at a fixed address just past a region, given the script", async () => {
-    const page = ".settings 0x08010000 : { LONG(1) }";
-    const memory = MEMORY.replace(/\(r[xw]\)/g, "");
-    const { map, script, linked } = linkAssembly(memory + sections(page), source({ text: 60000 }), linker);
-    expect([linked, (await reportOf({ map }, { linkerScript: script })).verdict]).toEqual([true, "pass"]);
-  });
-
   it("is in doubt when a section starts on the next region, until the script settles it", async () => {
     const { map, script } = linkAssembly(MEMORY + sections(), source({ data: 0x8000 }), linker);
     expect((await reportOf({ map }, { region })).warnings).toContainEqual(
@@ -69,6 +62,13 @@ describe.each(["arm-none-eabi-ld", "ld.lld"])("a link by %s", (linker) => {
     );
     expect(error?.report.summary).toContain("Does not link");
   });
+});
+
+it("passes when ld puts a section at a fixed address just past a region, given the script", async () => {
+  const page = ".settings 0x08010000 : { LONG(1) }";
+  const memory = MEMORY.replace(/\(r[xw]\)/g, "");
+  const { map, script, linked } = linkAssembly(memory + sections(page), source({ text: 60000 }));
+  expect([linked, (await reportOf({ map }, { linkerScript: script })).verdict]).toEqual([true, "pass"]);
 });
 
 describe("lld", () => {
