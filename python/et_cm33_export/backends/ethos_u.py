@@ -9,6 +9,7 @@ from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
 from .ends import SparingTheEnds
 from .portable import Backend
+from .vela_faults import avoiding_vela_faults
 
 
 class EthosU(Backend):
@@ -32,6 +33,7 @@ class EthosU(Backend):
     def prepare(self, module: GraphModule) -> None:
         separate_clamps_that_cannot_fuse(module)
 
+    @avoiding_vela_faults()
     def lower(self, program: ExportedProgram) -> EdgeProgramManager:
         partitioner = EthosUPartitioner(self.spec)
         whole, is_kept = partitioner.ops_to_not_decompose(program)

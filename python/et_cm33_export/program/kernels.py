@@ -20,6 +20,8 @@ REWRITES = {
     "aten::upsample_bicubic2d": 'Use mode="bilinear" or "nearest" instead.',
     "aten::adaptive_max_pool2d": "Choose an output size that divides the input's, or use MaxPool2d.",
 }
+# The runtime itself has these operators.
+ON_NUMBERS = ("aten::sym_", "aten::_local_scalar_dense")
 
 
 def kernel_of(node: Node) -> str:
@@ -37,7 +39,7 @@ def refuse_what_no_kernel_runs(module: GraphModule) -> None:
     available = portable_kernels()
     for node in module.graph.nodes:
         kernel = kernel_of(node)
-        if kernel.startswith("aten::") and kernel not in available and not kernel.startswith("aten::sym_"):
+        if kernel.startswith("aten::") and kernel not in available and not kernel.startswith(ON_NUMBERS):
             cause = f"ExecuTorch has no kernel for {kernel} on a microcontroller."
             raise refusal_at(node.meta, cause, REWRITES.get(kernel, OUTSIDE))
         if kernel == "aten::convolution" and node.meta["val"].dim() > 4:

@@ -4,6 +4,8 @@ from typing import Any
 
 from executorch.exir import schema
 
+from .kernels import ON_NUMBERS
+
 SCALARS = (schema.Null, schema.Int, schema.Bool, schema.Double, schema.String)
 # Their items are the indices of other values.
 LISTS = (schema.IntList, schema.TensorList, schema.OptionalTensorList)
@@ -13,9 +15,7 @@ NO_TENSOR = -1
 def only_writes_tensors(plan: Any) -> bool:
     """Control flow and arithmetic on sizes write to numbers, which then are no constants."""
     calls = schema.KernelCall | schema.DelegateCall
-    return not any(
-        op.name.startswith(("executorch_prim::", "aten::sym_", "aten::_local")) for op in plan.operators
-    ) and all(
+    return not any(op.name.startswith(("executorch_prim::", *ON_NUMBERS)) for op in plan.operators) and all(
         isinstance(instruction.instr_args, calls)
         for chain in plan.chains
         for instruction in chain.instructions

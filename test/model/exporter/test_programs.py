@@ -1,8 +1,11 @@
 """What the exporter emits: layouts, values, memory, and a share of the zoo."""
 
 import random
+from unittest.mock import patch
 
 import torch
+from et_cm33_export.backends import vela_faults
+from et_cm33_export.graph import calls
 from et_cm33_export.program.planning import Need, place, total
 from et_cm33_export.speed import search_range
 from exports import MODELS
@@ -28,7 +31,6 @@ SHARE = {
     "ethos-u": [
         "vision_lenet",
         "vision_keras_port",
-        "vision_side_by_side",
         "audio_raw_waveform",
         "recurrent_gru_cell",
     ],
@@ -100,6 +102,16 @@ class Programs(ExportTest):
         self.assertEqual(
             len({self.export(script + form, "cortex-m")["pte"].read_bytes() for form in forms}), 1
         )
+
+    def test_vela_gets_no_activation_between_a_transpose_and_a_concat(self):
+        with patch.object(
+            vela_faults, "activate_before_transposing", wraps=vela_faults.activate_before_transposing
+        ) as mend:
+            result = self.export(ZOO["vision_side_by_side"], "ethos-u")
+        self.assertEqual(fallbacks(result), [])
+        (concat,) = (node for node in mend.call_args.args[0].graph.nodes if calls(node, "CONCAT"))
+        first = concat.args[0][0]
+        self.assertTrue(calls(first, "TRANSPOSE") and calls(first.args[0], "CLAMP"), concat.graph)
 
     def test_the_fast_search_finds_torchaos_ranges(self):
         torch.manual_seed(0)

@@ -1,0 +1,52 @@
+"""Keeps from Vela the patterns that it compiles wrongly."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from executorch.backends.arm._passes.arm_pass_manager import ArmPassManager
+from torch.fx import GraphModule, Node
+
+from ..graph import calls
+
+
+def only_user(node: Node) -> Node | None:
+    return next(iter(node.users)) if len(node.users) == 1 else None
+
+
+def is_activation(node: Node | None) -> bool:
+    return calls(node, "CLAMP") or calls(node, "TABLE")
+
+
+def activate_before_transposing(module: GraphModule) -> None:
+    """Vela fuses an activation into a transpose, and then writes a concat's part with wrong strides."""
+    for transpose in [node for node in reversed(module.graph.nodes) if calls(node, "TRANSPOSE")]:
+        chain = [transpose]
+        while is_activation(user := only_user(chain[-1])):
+            chain.append(user)
+        # Before ExecuTorch 1.4 a node's shape is not the one that Vela sees.
+        if not (calls(user, "CONCAT") or calls(user, "PAD")) or "tosa_dim_order" in transpose.meta:
+            continue
+        for activation in chain[1:]:
+            source, result = transpose.args[0], activation.meta["val"]
+            activation.replace_all_uses_with(transpose)
+            activation.replace_input_with(transpose, source)
+            transpose.replace_input_with(source, activation)
+            activation.append(transpose)
+            activation.meta["val"], transpose.meta["val"] = result.new_empty(source.meta["val"].shape), result
+    module.recompile()
+
+
+@contextmanager
+def avoiding_vela_faults() -> Iterator[None]:
+    """The Arm backend has no hook between its last pass and Vela."""
+    transform = ArmPassManager.transform_to_backend_pipeline
+
+    def transform_and_mend(*args: Any, **kwargs: Any) -> GraphModule:
+        module = transform(*args, **kwargs)
+        activate_before_transposing(module)
+        return module
+
+    with patch.object(ArmPassManager, "transform_to_backend_pipeline", transform_and_mend):
+        yield
