@@ -130,7 +130,7 @@ class InputWatcher:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        environ = type(os.environ)
+        environ: Any = type(os.environ)
         get_variable, get_code = environ.__getitem__, SourceFileLoader.get_code
 
         def noting(probe: Callable[..., Any]) -> Callable[..., Any]:
@@ -153,7 +153,8 @@ class InputWatcher:
                 return loader.source_to_code(loader.get_data(loader.path), loader.path)
             return get_code(loader, name)
 
-        environ.__getitem__, SourceFileLoader.get_code = variable, code
+        loaders: Any = SourceFileLoader
+        environ.__getitem__, loaders.get_code = variable, code
         vars(os).update({name: noting(probe) for name, probe in PROBES.items()})
         # Neither finds anything. The first sees every import, and the last those that fail.
         first, last = SimpleNamespace(find_spec=self._on_import), SimpleNamespace(find_spec=self._on_missing)
@@ -169,7 +170,7 @@ class InputWatcher:
                 finder for finder in sys.meta_path if finder is not first and finder is not last
             ]
             vars(os).update(PROBES)
-            environ.__getitem__, SourceFileLoader.get_code = get_variable, get_code
+            environ.__getitem__, loaders.get_code = get_variable, get_code
 
     def report(self) -> dict[str, Any]:
         def entry(kind: str, name: str) -> dict[str, Any]:

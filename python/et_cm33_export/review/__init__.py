@@ -1,5 +1,6 @@
 """What a model's .json keeps for those who review a change: accuracy, layers and Vela's estimate."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +54,7 @@ class Review:
     def judge_ranges(self, quantized: StepFunction) -> None:
         samples = self._test_set.samples(JUDGED_SAMPLES) if self._test_set else [self._source.example]
         name = "the test set" if self._test_set else "the example inputs"
-        calibration = [
-            sample for sample, _ in zip(self._source.samples(), range(JUDGED_SAMPLES), strict=False)
-        ]
+        calibration = list(islice(self._source.samples(), JUDGED_SAMPLES))
         warning = find_wrong_range(quantized, samples, name)
         if warning := warning or find_wrong_range(quantized, calibration, "the first calibration samples"):
             self.warnings.append(warning)

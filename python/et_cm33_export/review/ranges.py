@@ -48,7 +48,7 @@ class PartlyQuantized(Interpreter):
 def name_of(node: Node) -> str:
     source = node.all_input_nodes[0]
     if source.op == "placeholder":
-        return source.name.replace("_", " ")
+        return str(source.name).replace("_", " ")
     origin = nearest_origin(source)
     return f"the output of {origin}," if origin else f"the tensor {source.name}"
 

@@ -115,7 +115,7 @@ def from_arrays(arrays: Mapping[str, Any], example: Inputs, name: str) -> TestSe
 def read_test_set(file: str, example: Inputs) -> TestSet:
     name = f"the test set {Path(file).name}"
     try:
-        with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+        with open(file, "rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
             return from_arrays(arrays, example, name)
     except (zipfile.BadZipFile, EOFError) as error:
         raise Refusal(f"Cannot read {name} ({error}). Write it with numpy.savez.") from error
@@ -125,7 +125,7 @@ def batches_of(defined: Any) -> Iterable[Any]:
     if isinstance(defined, tuple | torch.Tensor | np.ndarray):
         return [defined]
     if isinstance(defined, Dataset) and not isinstance(defined, IterableDataset):
-        return DataLoader(defined, batch_size=None)
+        defined = DataLoader(defined, batch_size=None)
     if isinstance(defined, DataLoader):
         # The files that other processes read would not count as inputs of the export.
         defined.num_workers = defined.timeout = 0

@@ -3,8 +3,8 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { repoRoot } from "../support/files.ts";
 
-// The exporter's Python has Vela and the TOSA reference model. These tests do not import torch.
-test.each(["test_exactness", "test_weights", "test_device"])("the Ethos-U65 model: %s", (module) => {
+// The exporter's Python has Vela and the TOSA reference model. Only test_review imports torch.
+test.each(["test_exactness", "test_weights", "test_device", "test_review"])("%s", (module) => {
   const { status, stderr } = spawnSync(process.env.TEST_EXPORT_PYTHON!, ["-B", "-m", "unittest", module], {
     cwd: import.meta.dirname,
     env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python"), OPENBLAS_NUM_THREADS: "1" },
