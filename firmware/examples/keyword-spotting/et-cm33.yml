@@ -9,5 +9,5 @@ boards:
       DTCM: 90%
   imx93:
     budgets:
-      ITCM: 52000
+      ITCM: 32000
       DTCM: 31000
