@@ -7,7 +7,7 @@ import { formatRoundedBytes } from "../formats/units.ts";
 import { type Files, readZip } from "../formats/zip.ts";
 import { displayPath, listFiles, readUserFile, remove } from "../host/files.ts";
 import { Ledger, LEDGER_NAME } from "../host/outputs/ledger.ts";
-import { CHECKSUMS_FILE, verifyChecksums } from "./checksums.ts";
+import { CHECKSUMS_FILE, listedNames, verifyChecksums } from "./checksums.ts";
 import { type Manifest, MANIFEST_FILE, parseManifest } from "./manifest.ts";
 
 export const MAX_BUNDLE_BYTES = 512 * 1024 ** 2;
@@ -70,7 +70,8 @@ function withoutOurResults(folder: string, names: string[]): string[] {
         ...new Ledger(path.join(folder, place)).names().map((name) => path.posix.join(place, name)),
       ];
     });
-  return names.filter((name) => !results.includes(name));
+  const listed = listedNames(fs.readFileSync(path.join(folder, CHECKSUMS_FILE)));
+  return names.filter((name) => listed.includes(name) || !results.includes(name));
 }
 
 function readFolder(folder: string, label: string): Files {

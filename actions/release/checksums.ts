@@ -11,6 +11,16 @@ export function checksumsOf(files: Files): Uint8Array {
   return Buffer.from(names.map((name) => `${sha256(files.get(name) ?? "")}  ${name}\n`).join(""));
 }
 
+const LINE = /^([\da-f]{64}) [ *](.+)$/;
+
+function linesOf(list: Uint8Array): string[] {
+  return decodeText(list).split(/\r?\n/).filter(Boolean);
+}
+
+export function listedNames(list: Uint8Array): string[] {
+  return linesOf(list).flatMap((line) => LINE.exec(line)?.[2] ?? []);
+}
+
 /** Every file is listed, and every listed file is there and unchanged. `label` opens messages. */
 export function verifyChecksums(files: Files, label: string): void {
   const refuse = (cause: string): UserError =>
@@ -19,8 +29,8 @@ export function verifyChecksums(files: Files, label: string): void {
   if (!list) throw refuse(`it has no ${CHECKSUMS_FILE}`);
   const unlisted = new Set(files.keys());
   unlisted.delete(CHECKSUMS_FILE);
-  for (const line of decodeText(list).split(/\r?\n/).filter(Boolean)) {
-    const [, digest, name] = /^([\da-f]{64}) [ *](.+)$/.exec(line) ?? [];
+  for (const line of linesOf(list)) {
+    const [, digest, name] = LINE.exec(line) ?? [];
     if (name === undefined) throw refuse(`${CHECKSUMS_FILE} has a line that is not a checksum`);
     const content = files.get(name);
     if (!content) throw refuse(`${name} is missing`);

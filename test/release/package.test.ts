@@ -122,10 +122,11 @@ describe("what build-firmware made", () => {
     expect(await cli(["check-firmware", "--bundle", bundle])).toMatchObject({ code: 0 });
     expect((await cliJson(["run-firmware", "--bundle", bundle])).json.verdict).toBe("pass");
     const folder = unpack(bundle);
-    for (const round of [1, 2])
+    for (const output of ["build/qemu", "build/qemu", ".", "."])
       expect(
-        (await cliJson(["run-firmware", "--bundle", "."], { cwd: folder })).json.verdict,
-        `run ${round}`,
+        (await cliJson(["run-firmware", "--bundle", ".", "--output-dir", output], { cwd: folder })).json
+          .verdict,
+        output,
       ).toBe("pass");
     fs.appendFileSync(path.join(folder, "firmware.elf"), "\0");
     for (const step of ["check-firmware", "run-firmware"])
