@@ -1,5 +1,6 @@
 """One start of the firmware. The core moves only inside `advance`, so a run repeats exactly."""
 
+import operator
 from base64 import b64decode, b64encode
 from typing import Any
 
@@ -14,8 +15,10 @@ Json = dict[str, Any]
 
 #: Short enough that no trace buffer fills between two looks.
 SLICE_INSTRUCTIONS = 50_000
-# A turn ends at the first of these, to keep the host's waits short.
-TURN_INSTRUCTIONS, TURN_CYCLES, TURN_SLICES, TURN_NPU_JOBS = 1_000_000, 25_000_000, 1_000, 8
+TURN_SLICES = 1_000
+#: A turn also ends after so many instructions, cycles, accesses to devices or jobs of the NPU. Firmware that
+#: polls for the host would otherwise keep it waiting.
+TURN_WORK = (1_000_000, 25_000_000, 5_000, 8)
 
 
 def encode(data: bytes) -> str:
@@ -63,17 +66,11 @@ class Session:
 
     def advance(self) -> Json:
         core, cpu, npu = self._core, self._core.cpu, self._chip.npu
-        start = cpu.instructions, core.cycles(), npu.jobs
+        limits = [done + more for done, more in zip(self._work(), TURN_WORK, strict=True)]
         printed: list[str] = []
         is_busy = True
         for _ in range(TURN_SLICES):
-            if (
-                self._ending
-                or not is_busy
-                or cpu.instructions - start[0] >= TURN_INSTRUCTIONS
-                or core.cycles() - start[1] >= TURN_CYCLES
-                or npu.jobs - start[2] >= TURN_NPU_JOBS
-            ):
+            if self._ending or not is_busy or any(map(operator.ge, self._work(), limits)):
                 break
             try:
                 is_busy = core.step(SLICE_INSTRUCTIONS)
@@ -90,6 +87,10 @@ class Session:
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
             "ending": self._ending,
         }
+
+    def _work(self) -> tuple[int, ...]:
+        cpu = self._core.cpu
+        return cpu.instructions, self._core.cycles(), cpu.device_accesses, self._chip.npu.jobs
 
     def _end(self, reason: Ending) -> None:
         self._ending = {

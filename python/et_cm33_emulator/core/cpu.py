@@ -99,7 +99,7 @@ class Cpu:
         self._engine.hook_add(uc.UC_HOOK_INTR, self._on_trap)
         self._engine.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_stray_access)
         self._counter, self._limit = self._find_counter()
-        self._finished = 0
+        self._finished = self.device_accesses = 0
         self._new_watches: list[tuple[int, Callable[[], None]]] = []
         self._trap: int | None = None
         self.access: Access | None = None
@@ -161,6 +161,7 @@ class Cpu:
 
     def attach(self, address: int, size: int, device: Device) -> None:
         def guarded(action: str, offset: int, access: Callable[[], int | None]) -> int:
+            self.device_accesses += 1
             try:
                 return access() or 0
             except (NoRegister, Refused) as problem:
