@@ -28,6 +28,14 @@ export interface Bench {
   setStatus: (status: string) => void;
 }
 
+function instructionsOf({ cycles, inferenceSeconds }: Outcome, route: Route): number | undefined {
+  const { instructionsPerCycle, instructionsPerSecond } = route;
+  if (cycles !== undefined && instructionsPerCycle) return Math.round(cycles * instructionsPerCycle);
+  if (inferenceSeconds !== undefined && instructionsPerSecond)
+    return Math.round(inferenceSeconds * instructionsPerSecond);
+  return undefined;
+}
+
 async function start(bench: Bench, plan: Plan, batches?: Batches): Promise<Outcome> {
   const { route, settings, journal } = bench;
   const trial = await planStart(plan, batches);
@@ -38,12 +46,11 @@ async function start(bench: Bench, plan: Plan, batches?: Batches): Promise<Outco
       return { verdict: "flashed", message };
     }
     const watched = await watch(target, trial, settings, journal);
-    const { cycles } = watched;
     const { model } = plan;
     return {
       ...watched,
-      instructions: cycles && route.instructionsPerCycle && Math.round(cycles * route.instructionsPerCycle),
-      totalInstructions: cycles === undefined ? target.instructions?.() : undefined,
+      instructions: instructionsOf(watched, route),
+      totalInstructions: watched.cycles === undefined ? target.instructions?.() : undefined,
       profile:
         model &&
         target

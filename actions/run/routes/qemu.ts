@@ -14,8 +14,8 @@ import { GdbStub } from "./gdb-stub.ts";
 import { FirmwareEnded, FirmwareReset, RigError, type Route } from "./route.ts";
 import { printsRecords, type Trial } from "../trial.ts";
 
-/** The timer runs at 20 MHz, and an instruction takes a nanosecond. */
-const INSTRUCTIONS_PER_CYCLE = 50;
+/** As `-icount shift=0` sets it, on any machine. */
+const INSTRUCTIONS_PER_SECOND = 1e9;
 
 /** Files have fixed names in QEMU's working folder: its options give commas a meaning. */
 function qemuArguments(machine: string, trial: Trial, stubAddress: string): string[] {
@@ -71,7 +71,7 @@ export function qemuRoute(board: Board): Route {
   const { machine } = routeData(board, "qemu");
   return {
     mailbox: "read-write",
-    instructionsPerCycle: INSTRUCTIONS_PER_CYCLE,
+    instructionsPerSecond: INSTRUCTIONS_PER_SECOND,
     examine: () => Promise.resolve([{ name: "QEMU", ok: true, detail: requireTool("qemu-system-arm") }]),
     run: (trial, journal, watch) =>
       withScratchFolder(async (folder) => {

@@ -88,6 +88,8 @@ export interface Route {
   mailbox: "read-write" | "write" | "none";
   /** On an emulator, how many instructions the firmware's timer counts as one cycle. */
   instructionsPerCycle?: number;
+  /** In its place, where the emulator ties instructions to time and the timer's rate is the board's. */
+  instructionsPerSecond?: number;
   /** Loads and starts the firmware, and lets `watch` judge it. `watch` gets no target when there is no console. */
   run<Result extends { verdict: string }>(
     trial: Trial,
