@@ -10,9 +10,9 @@ export function isLicenceFile(nameInProject: string): boolean {
 /** Whether a path is one of the patterns, or lies below one. */
 export function matcherOf(patterns: readonly string[]): (name: string) => boolean {
   if (patterns.length === 0) return () => false;
-  // One expression for all: a repository has 100,000 paths.
+  // One expression for all: a repository has 100,000 paths. A fast path would anchor its end twice.
   const sources = patterns.map((pattern) =>
-    picomatch.makeRe(pattern, { dot: true }).source.replace(/\$$/, ""),
+    picomatch.makeRe(pattern, { dot: true, fastpaths: false }).source.replace(/\$$/, ""),
   );
   const expression = new RegExp(`(?:${sources.join("|")})(?:/|$)`);
   return (name) => expression.test(name);

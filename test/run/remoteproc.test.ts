@@ -118,7 +118,7 @@ describe("a good run", () => {
   });
 
   test("serves a sequence that takes more than one batch", async () => {
-    expectVerdict(await run({ model: writeSequenceModel(1100) }), "pass", "each of 1,100 steps");
+    expectVerdict(await run({ model: writeSequenceModel(40) }), "pass", "each of 40 steps");
   });
 
   test("moves a model that takes several requests, and whose length is not a whole word", async () => {

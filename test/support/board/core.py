@@ -11,17 +11,19 @@ import json
 import os
 import struct
 import subprocess
+from collections.abc import Iterable, Iterator
 
 ITCM, DTCM, TCM_BYTES = 0x0FFE0000, 0x20000000, 0x20000
 QEMU_CODE, QEMU_DDR = 0x10000000, 0x60000000
 WINDOW_BYTES = 0x40000
 CODE_WINDOW, DATA_WINDOW = 0x0FFC0000, 0x20000000
 SECURE_ALIAS = 0x10000000
+PAGE = 4096
 
 
-def copy_written_parts(source: str, target: str, shift: int) -> None:
-    """Both files are sparse, and gigabytes long."""
-    with open(source, "rb", buffering=0) as reader, open(target, "r+b", buffering=0) as writer:
+def written_pages(file: str) -> Iterator[tuple[int, bytes]]:
+    """The file is sparse, and gigabytes long."""
+    with open(file, "rb", buffering=0) as reader:
         end = 0
         while True:
             try:
@@ -29,7 +31,14 @@ def copy_written_parts(source: str, target: str, shift: int) -> None:
             except OSError:
                 return
             end = reader.seek(start, os.SEEK_HOLE)
-            os.pwrite(writer.fileno(), os.pread(reader.fileno(), end - start, start), start + shift)
+            for page in range(start, end, PAGE):
+                yield page, os.pread(reader.fileno(), PAGE, page)
+
+
+def write_pages(file: str, pages: Iterable[tuple[int, bytes]], shift: int = 0) -> None:
+    with open(file, "r+b", buffering=0) as writer:
+        for offset, content in pages:
+            os.pwrite(writer.fileno(), content, offset + shift)
 
 
 class Core:
@@ -38,6 +47,8 @@ class Core:
         self.ddr = f"{folder}/root/.ddr"
         self.qemu: subprocess.Popen[str] | None = None
         self.windows: dict[int, bytearray] = {}
+        # Linux's view of DDR is a second file. This is what it held when the two last agreed.
+        self.agreed: dict[int, bytes] = {}
         self.lose_power()
 
     def lose_power(self) -> None:
@@ -65,7 +76,8 @@ class Core:
             with open(f"{self.folder}/{name}", "wb") as file:
                 file.write(content)
         os.truncate(f"{self.folder}/ddr", 1 << 31)
-        copy_written_parts(self.ddr, f"{self.folder}/ddr", -QEMU_DDR)
+        self.agreed = {}
+        self.pass_on_writes()
         command = f"""setpriv --pdeathsig KILL qemu-system-arm -machine mps3-an524,memory-backend=ddr
             -object memory-backend-file,id=ddr,size=2G,mem-path=ddr,share=on
             -global sse-200.CPU0_FPU=on -global sse-200.CPU0_DSP=on -nodefaults -display none -qmp stdio
@@ -95,9 +107,17 @@ class Core:
             with open(f"{self.folder}/dtcm", "rb") as file:
                 self.windows[DATA_WINDOW][:TCM_BYTES] = file.read()
 
+    def pass_on_writes(self) -> None:
+        """From the last page down, so that the core never sees a header before what follows it."""
+        changed = [page for page in written_pages(self.ddr) if self.agreed.get(page[0]) != page[1]]
+        write_pages(f"{self.folder}/ddr", reversed(changed), -QEMU_DDR)
+        self.agreed.update(changed)
+
     def refresh_ddr(self) -> None:
         if self.qemu:
-            copy_written_parts(f"{self.folder}/ddr", self.ddr, QEMU_DDR)
+            self.pass_on_writes()
+            self.agreed = {offset + QEMU_DDR: page for offset, page in written_pages(f"{self.folder}/ddr")}
+            write_pages(self.ddr, self.agreed.items())
 
     def stop(self) -> None:
         """Memory keeps its contents."""

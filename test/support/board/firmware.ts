@@ -52,7 +52,7 @@ export function buildForeignFirmware(
 const PORTS = {
   imx93: {
     id: "imx9x",
-    layout: {},
+    layout: { mailbox: "0xAA200000+64KiB" },
     cmake: `target_sources(firmware PRIVATE "\${base}/resource_table.c" "\${base}/trace.c")
 target_include_directories(firmware PRIVATE "\${base}")
 set(ET_CM33_LINKER_SCRIPT "\${base}/memory.ld")

@@ -111,6 +111,8 @@ class Linux:
     def open_trace(self) -> None:
         self.happen("trace")
         self.core.refresh_tcm()
+        if self.core.qemu:
+            self.core.pass_on_writes()
 
     def read_trace(self, offset: int) -> bytes:
         trace = self.remoteproc.read_trace()
