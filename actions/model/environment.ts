@@ -162,23 +162,25 @@ export async function chooseExporter(
   const imported = readList(productPath("python", "locks", "imported"));
   const needed = pins.locked.filter((pin) => imported.includes(nameOf(pin)));
   const spare = pins.locked.map(nameOf).filter((name) => !imported.includes(name));
+  const install = async (complete: boolean): Promise<string> => {
+    const recipe = {
+      kind: "exporter",
+      label: `the ExecuTorch ${version} exporter`,
+      installs: plannedInstalls(complete ? pins : { ...pins, locked: needed }, settings),
+      precompiled: PRECOMPILED,
+      // The programs and static libraries of tosa-tools.
+      unused: complete ? [] : ["bin", "lib64"],
+      versions: { ...PYTHON_VERSIONS, ...(compareVersions(version, "1.6.0") >= 0 && { oldest: "3.11" }) },
+      advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
+    };
+    return (await providePythonEnvironment(recipe, settings)).python;
+  };
+  let lean: Promise<string> | undefined;
   return {
     version,
     runtimeVersion,
     spareFor: (module) => spare.find((name) => name === (PACKAGE_OF_MODULE[module] ?? nameOf(module))),
     identity: [pins, settings.exporterPackages.toSorted(), process.platform, process.arch],
-    async python(complete = false) {
-      const recipe = {
-        kind: "exporter",
-        label: `the ExecuTorch ${version} exporter`,
-        installs: plannedInstalls(complete ? pins : { ...pins, locked: needed }, settings),
-        precompiled: PRECOMPILED,
-        // The programs and static libraries of tosa-tools.
-        unused: complete ? [] : ["bin", "lib64"],
-        versions: { ...PYTHON_VERSIONS, ...(compareVersions(version, "1.6.0") >= 0 && { oldest: "3.11" }) },
-        advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
-      };
-      return (await providePythonEnvironment(recipe, settings)).python;
-    },
+    python: (complete = false) => (complete ? install(true) : (lean ??= install(false))),
   };
 }
