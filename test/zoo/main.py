@@ -16,7 +16,7 @@ from random_networks import write_networks
 
 # Operators that only convert, lay out or store, and so are no work that fell back.
 NO_WORK = ("quantize_per_tensor", "dim_order_ops::", "aten::copy_")
-MOVE_INT8 = ("aten::cat", "aten::slice_copy", "aten::constant_pad_nd")
+MOVE_INT8 = ("aten::cat", "aten::slice_copy", "aten::constant_pad_nd", "aten::permute_copy")
 
 
 def fallbacks(result):

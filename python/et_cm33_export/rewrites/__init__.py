@@ -29,6 +29,7 @@ INT8: list[Rewrite] = [
     shapes.stack_as_cat,
     shapes.transpose_as_permute,
     shapes.merge_permutes,
+    shapes.upsample_as_cat,
     shapes.stay_two_dimensional,
     convolution.convolution_1d_as_2d,
     convolution.add_batch_dimension,

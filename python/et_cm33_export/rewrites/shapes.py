@@ -139,6 +139,19 @@ def merge_permutes(op: OpOverload, x: Tensor, order: list[int]) -> Any:
     return reshape(x, [x.shape[dim] for dim in order]) if moved == sorted(moved) else None
 
 
+@rewrite(aten.upsample_nearest2d.vec, aten.upsample_nearest1d.vec)
+def upsample_as_cat(op: OpOverload, x: Tensor, size: list[int] | None, scales: list[float] | None) -> Any:
+    """By a whole factor, each column and then each row is repeated. Neither backend has the operator."""
+    shape = list(op(plain(x), size, scales).shape)
+    factors = scales or [new / old for new, old in zip(shape[2:], x.shape[2:], strict=True)]
+    if any(factor % 1 for factor in factors):
+        return None
+    for factor, inner in zip(reversed(factors), (1, shape[-1]), strict=False):
+        if factor > 1:
+            x = aten.cat.default([reshape(x, [x.numel() // inner, inner])] * int(factor), 1)
+    return reshape(x, shape)
+
+
 def is_image_as_rows(x: object) -> bool:
     source = made_by(x, reshape)
     return isinstance(x, Tensor) and bool(source) and source[0].shape == (*x.shape[:2], 1, *x.shape[2:])

@@ -48,6 +48,7 @@ CASES = {
     "split_as_slices": (lambda x: x.split([2, 3, 4], -1), ROWS, "slice slice slice"),
     "select_as_slice": (lambda x: x[:, -1], ROWS, "slice reshape"),
     "stack_as_cat": (lambda x: torch.stack([x, x], -1), FLAT, "reshape reshape cat"),
+    "upsample_as_cat": (nn.Upsample(scale_factor=(2, 3)), IMAGE, "reshape cat reshape cat reshape"),
     "transpose_as_permute": (lambda x: x.transpose(-1, 1), ROWS, "permute"),
     "merge_permutes": (lambda x: x.permute(0, 2, 3, 1).permute(0, 2, 1, 3), IMAGE, "permute"),
     "stay_two_dimensional": (
