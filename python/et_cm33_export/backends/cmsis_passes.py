@@ -10,10 +10,12 @@ from torch.fx import GraphModule, Node
 
 from ..graph import calls
 from ..origin import CARRIED
-from ..requantize import aten, between_int8, quantized, replace_with_integer_call, to_steps
+from ..requantize import CLAMPS, aten, between_int8, quantized, replace_with_integer_call, to_steps
 from .cmsis_quantizer import ACTIVATIONS, has_table_kernel
 
 DEPTH_MULTIPLIER = 6
+# bmm fails, and the others would keep float bounds for int8 values.
+MIND_DTYPE = ("bmm", "relu", "hardtanh", "clamp")
 TABLE = "et_cm33_table"
 
 
@@ -21,7 +23,7 @@ def activations_as_tanh(module: GraphModule) -> None:
     """ExecuTorch has tables for few functions. Each is lowered as tanh, with its own table kept aside."""
     if not has_table_kernel():
         return
-    for before, node, after in between_int8(module, *ACTIVATIONS):
+    for before, node, after in between_int8(module, *ACTIVATIONS, *CLAMPS):
         steps = torch.arange(-128, 128, dtype=torch.int8)
         values = quantized.dequantize_per_tensor.default(steps, *before.args[1:])
         table = to_steps(node.target(values, *node.args[1:], **node.kwargs), after)
@@ -30,7 +32,7 @@ def activations_as_tanh(module: GraphModule) -> None:
 
 
 def cast_operands(program: ExportedProgram) -> None:
-    """Between ExecuTorch's passes a tensor has a wrong dtype and layout, which bmm and broadcasting mind.
+    """Between ExecuTorch's passes a tensor has a wrong dtype and layout, which some of those passes mind.
 
     The casts that this adds end up changing nothing, and are dropped with the other copies.
     """
@@ -40,8 +42,9 @@ def cast_operands(program: ExportedProgram) -> None:
         broadcasts = (calls(node, "add") or calls(node, "mul")) and list(map(len, shapes)) == [4, 4]
         for step in steps:
             source = step.args[0]
-            if broadcasts or (calls(node, "bmm") and source.op != "placeholder"):
-                options = {"dtype": step.args[-1], "dim_order": [0, 2, 3, 1] if broadcasts else [0, 1, 2]}
+            if broadcasts or (any(calls(node, name) for name in MIND_DTYPE) and source.op != "placeholder"):
+                order = [0, 2, 3, 1] if broadcasts else list(range(source.meta["val"].dim()))
+                options = {"dtype": step.args[-1], "dim_order": order}
                 with program.graph.inserting_before(step):
                     cast = ops.edge.dim_order_ops._to_dim_order_copy.default
                     step.update_arg(0, program.graph.call_function(cast, (source,), options))

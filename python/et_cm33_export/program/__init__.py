@@ -5,7 +5,7 @@ from typing import Any
 from unittest.mock import patch
 
 from executorch.exir import EdgeProgramManager, ExecutorchBackendConfig, ExecutorchProgramManager
-from executorch.exir.memory_planning import MemoryPlanningAlgorithmSuite, greedy
+from executorch.exir.memory_planning import MemoryPlanningAlgorithmSuite
 from executorch.exir.passes import MemoryPlanningPass, ToOutVarPass
 from executorch.exir.program import _program
 from torch.fx import GraphModule
@@ -51,7 +51,7 @@ def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
         # lay_out() makes the views, once it knows the layouts.
         remove_view_copy=False,
         to_out_var_pass=FinalPasses(ends, state),
-        memory_planning_pass=MemoryPlanningPass(MemoryPlanningAlgorithmSuite([greedy, best_fit])),
+        memory_planning_pass=MemoryPlanningPass(MemoryPlanningAlgorithmSuite([best_fit])),
     )
     # ExecuTorch emits and serialises in one call, with no hook between the two.
     with patch.object(_program, "emit_program", with_shared_constants(_program.emit_program)):

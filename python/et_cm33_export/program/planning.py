@@ -53,15 +53,9 @@ def place(needs: list[Need]) -> list[int]:
 
 def best_fit(alignment: int, specs: Iterable[Any], module: GraphModule, *others: Any) -> Any:
     tensors = list(specs)
-    # The branches of a torch.cond are planned together with the graph around them.
-    has_branches = any(isinstance(child, GraphModule) for child in module.children())
-    is_branch = hasattr(module, "input_mem_buffer_sizes")
-    if (
-        has_branches
-        or is_branch
-        or not tensors
-        or any(getattr(spec, "inplace_base", None) for spec in tensors)
-    ):
+    # Set when the branches of a torch.cond have taken the start of the buffer.
+    is_taken = any(getattr(module, "input_mem_buffer_sizes", None) or [])
+    if is_taken or not tensors or any(getattr(spec, "inplace_base", None) for spec in tensors):
         return greedy(alignment, tensors, module, *others)
     needs = [Need(spec.realign(alignment), *spec.lifetime) for spec in tensors]
     offsets = place(needs)

@@ -47,6 +47,7 @@ INT8: list[Rewrite] = [
 
 CORTEX_M: list[Rewrite] = [
     *INT8,
+    convolution.crop_after_transposed_convolution,
     pooling.reduction_as_pool,
     pooling.pad_before_average_pool,
     arithmetic.subtraction_as_addition,

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import torch
 from et_cm33_export.backends import vela_faults
 from et_cm33_export.graph import calls
-from et_cm33_export.program.planning import Need, place, total
+from et_cm33_export.program.planning import Need, place
 from et_cm33_export.speed import search_range
 from exports import MODELS
 from machine import Machine
@@ -46,7 +46,7 @@ class Zoo(ExportTest):
         else:
             self.run_reference(result)
         if backend == "cortex-m":
-            self.assertLessEqual(set(fallbacks(result)), {"clamp", "div"})
+            self.assertLessEqual(set(fallbacks(result)), {"div"})
 
 
 for backend, names in SHARE.items():
@@ -83,6 +83,12 @@ class Programs(ExportTest):
         self.run_reference(result)
         self.assertEqual(operators(result).count("quantized_activation"), 2)
         self.assertLess(result["quantizationError"], 0.05)
+
+    def test_a_clamp_that_fuses_with_nothing_has_its_bounds_in_steps(self):
+        layers = "nn.Linear(16, 16), nn.LeakyReLU(), nn.Hardtanh(-0.1, 0.2)"
+        script = f"model = nn.Sequential({layers})\nexample_inputs = torch.randn(1, 16)"
+        (values,) = self.run_reference(self.export(script, "cortex-m"))
+        self.assertAlmostEqual(values.max().item(), 0.2, delta=0.01)
 
     def test_a_comparison_sees_values_and_not_steps(self):
         script = model_with(
@@ -136,5 +142,7 @@ class Programs(ExportTest):
                 self.assertEqual(len({byte for span in alive for byte in span}), sum(map(len, alive)))
 
     def test_a_chain_needs_only_its_largest_pair(self):
-        needs = [Need(size, index, index + 1) for index, size in enumerate([27, 18, 18, 36, 9, 18])]
-        self.assertEqual(total(needs, place(needs)), 18 + 36)
+        script = model_with("return x[:72].exp().repeat(2)[:36].repeat(2)", example="torch.ones(108)")
+        result = self.export(script, "portable")
+        self.run_reference(result)
+        self.assertEqual(Machine(result["pte"]).plan.non_const_buffer_sizes[1], 4 * (72 + 144))

@@ -66,9 +66,14 @@ CASES = {
         "conv2d",
     ),
     "convolution_1d_as_2d": (
-        nn.Sequential(nn.Conv1d(3, 4, 3, 2, 1, dilation=2), nn.ConvTranspose1d(4, 2, 3, 2, 1, 1)),
+        nn.Sequential(nn.Conv1d(3, 4, 3, 2, 1, dilation=2), nn.ConvTranspose1d(4, 2, 3, 2, 0, 1)),
         ROWS,
         "reshape conv2d conv_transpose2d reshape",
+    ),
+    "crop_after_transposed_convolution": (
+        nn.ConvTranspose2d(3, 2, 3, 2, (2, 1), 1),
+        IMAGE,
+        "conv_transpose2d slice slice",
     ),
     "add_batch_dimension": (conv(3), IMAGE[1:], "reshape conv2d reshape"),
     "named_padding_as_numbers": (
