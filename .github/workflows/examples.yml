@@ -66,7 +66,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: npm install --global . && scripts/tutorial
+      - run: npm install --global . && scripts/tutorial # zizmor: ignore[adhoc-packages] It is this checkout.
 
   zoo:
     name: Model zoo

@@ -52,7 +52,7 @@ on:
       attest:
         description: Attest provenance. By default, wherever GitHub can, which for a private repository is in Enterprise Cloud.
         type: boolean
-        default: ${{ !github.event.repository.private || github.event.enterprise != null }}
+        default: ${{ !(github.event.repository.private && !github.event.enterprise) }}
       draft:
         description: Leave the release as a draft.
         type: boolean
@@ -103,6 +103,7 @@ jobs:
       contents: read
     outputs:
       boards: ${{ steps.plan.outputs.boards }}
+      attest: ${{ steps.plan.outputs.attest }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -201,7 +202,7 @@ jobs:
   # The one job that can write. It checks nothing out and runs none of the project's code.
   publish:
     name: Publish
-    needs: [build, hardware]
+    needs: [plan, build, hardware]
     if: ${{ !cancelled() && needs.build.result == 'success' && (inputs.hil-board == '' || needs.hardware.result == 'success') }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 30
@@ -220,7 +221,7 @@ jobs:
         with:
           path: ${{ runner.temp }}/et-cm33-bundles
       - name: Attest
-        if: ${{ inputs.attest }}
+        if: ${{ needs.plan.outputs.attest == 'true' }}
         uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with:
           subject-path: ${{ runner.temp }}/et-cm33-bundles/*.zip

@@ -1,5 +1,4 @@
 // Pinned packages of conda-forge, with no conda. It suits those that run from any folder.
-import fs from "node:fs";
 import path from "node:path";
 import { unpack } from "./archive.ts";
 import { download } from "./download.ts";

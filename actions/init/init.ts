@@ -73,7 +73,7 @@ export async function initProject(
   let first = isBuildable && settings.build ? await build() : undefined;
   // A project that is set up already may have a device tree for the default layout.
   const isNew = ["model", "script"].some((key) => key in flags.keys) && settings.project === undefined;
-  const hasLayout = Object.keys(settings.layout ?? {}).length > 0;
+  const hasLayout = Object.keys(settings.layout).length > 0;
   if (isNew && !hasLayout && first?.firmware && fitsStockLayout(board, first.firmware.models)) {
     addToConfig({ proposed: { layout: "stock" } });
     first = await build({ layout: parseInput(allSettings.layout, "stock", ".", "layout") });

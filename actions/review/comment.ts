@@ -110,7 +110,9 @@ function section(report: BuildReport, rows: number, isAlone: boolean): string[] 
     growthHint(report),
     memory ? memoryTable(memory) : "",
     stages.map(stageLine).join("\n"),
-    ...[...notCheckedLines(report.notChecked), ...(report.warnings ?? [])].map((line) => `⚠️ ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`),
+    ...[...notCheckedLines(report.notChecked), ...(report.warnings ?? [])].map(
+      (line) => `⚠️ ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`,
+    ),
     rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",
   ];

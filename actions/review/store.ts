@@ -46,7 +46,12 @@ function forComment(message: string): string {
 /** Leaves a pull request's result for post-report. It never throws. */
 export async function storeBuildReport(
   settings: ReviewSettings & Named,
-  { stages, memory, warnings, ...result }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "warnings">,
+  {
+    stages,
+    memory,
+    warnings,
+    ...result
+  }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "warnings">,
 ): Promise<void> {
   const pullRequest = runContext()?.pullRequest?.number;
   if (pullRequest === undefined || !hasArtifactService()) return;

@@ -27,6 +27,7 @@ export default defineStep({
   },
   outputs: {
     boards: "The boards' ids or folders, as a JSON list.",
+    attest: "Whether the release attests its bundles.",
     labels: "Each board's runner labels, as a JSON object.",
   },
   async run(values) {
@@ -38,7 +39,11 @@ export default defineStep({
     return {
       document: plan,
       text: `Boards: ${plan.boards.join(", ")}`,
-      outputs: { boards: JSON.stringify(plan.boards), labels: JSON.stringify(plan.labels) },
+      outputs: {
+        attest: values.attest,
+        boards: JSON.stringify(plan.boards),
+        labels: JSON.stringify(plan.labels),
+      },
     };
   },
 });

@@ -22,11 +22,7 @@ test("the UART carries bytes both ways, and an inference's instructions are coun
 
 test("a run ends where the driver would start the NPU, and is no pass", async () => {
   const result = await startRun({ ...inputs, renode, elf: program("neutron"), expect: "prepared" }).done;
-  expectVerdict(
-    result,
-    "error",
-    /no model of the NPU.* neutronRunBlocking\(\)\.\nPC .*\nLR \w+ is in /,
-  );
+  expectVerdict(result, "error", /no model of the NPU.* neutronRunBlocking\(\)\.\nPC .*\nLR \w+ is in /);
   expect(result.json.runs[0].beyondEmulator).toBe(true);
   expect(result.read("run.log")).not.toContain("unreachable");
 });

@@ -93,6 +93,8 @@ test.each([
 });
 
 test("unchecked limits and the export's warnings are listed before anything is folded", () => {
-  const [visible] = render([report({ notChecked: ["max-inference-time"], warnings: ["The calibration\nis <wrong>"] })]).split("<details>");
+  const [visible] = render([
+    report({ notChecked: ["max-inference-time"], warnings: ["The calibration\nis <wrong>"] }),
+  ]).split("<details>");
   expect(visible).toMatch(/Not checked: max-inference-time[^]*⚠️ The calibration is (?!<)/);
 });

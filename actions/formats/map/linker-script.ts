@@ -46,7 +46,7 @@ class MemoryReader implements Scope {
 
   read(): void {
     const tokens = this.#tokens;
-    while (!tokens.isDone) {
+    while (!tokens.isDone()) {
       const isProvided = tokens.peek(-2).startsWith("PROVIDE");
       const token = tokens.next();
       if (token === "MEMORY" && tokens.take("{")) while (!tokens.take("}")) this.#readRegion();
@@ -69,13 +69,13 @@ class MemoryReader implements Scope {
     const name = tokens.name();
     if (name === "INCLUDE") throw this.#refuse("MEMORY includes another file, which was not found");
     if (tokens.take("(")) tokens.until(")");
-    if (!tokens.take(":") && !tokens.isDone) throw this.#refuse(`"${name}" in MEMORY is not a region`);
+    if (!tokens.take(":") && !tokens.isDone()) throw this.#refuse(`"${name}" in MEMORY is not a region`);
     const [origin = NaN, length = NaN] = [/^o(rg|RIGIN)?$/i, /^l(en|ENGTH)?$/i].map((keyword) => {
       const value = keyword.test(tokens.next()) && tokens.take("=") ? tokens.expression(this) : NaN;
       tokens.take(",");
       return value;
     });
-    if (tokens.isDone) throw this.#refuse("the script ends inside a statement");
+    if (tokens.isDone()) throw this.#refuse("the script ends inside a statement");
     if (![origin, length].every((value) => value >= 0 && value <= 2 ** 40)) {
       const why = tokens.unknown ? `: "${tokens.unknown}" has no value here` : "";
       throw this.#refuse(`the place of region ${name} cannot be worked out${why}`);

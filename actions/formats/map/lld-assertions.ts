@@ -14,7 +14,7 @@ export interface Assertion {
 function findAssertions(source: string): string[] {
   const tokens = new ScriptTokens(source);
   const found: string[] = [];
-  while (!tokens.isDone) {
+  while (!tokens.isDone()) {
     if (tokens.next() === "ASSERT" && tokens.peek(-2) !== "=" && tokens.take("("))
       found.push(tokens.until(")").join(" "));
   }
@@ -88,7 +88,7 @@ class Replay implements Scope {
     const value = tokens.expression(this);
     tokens.take(")");
     this.passed.add(name);
-    this.#assigned.set(name, isPlain && tokens.isDone ? value : NaN);
+    this.#assigned.set(name, isPlain && tokens.isDone() ? value : NaN);
     return [];
   }
 }

@@ -27,7 +27,7 @@ function readTrailer(tokens: ScriptTokens): SectionRule {
 
 function overlayMembers(tokens: ScriptTokens): string[] {
   const names: string[] = [];
-  while (!tokens.isDone && !tokens.take("}")) {
+  while (!tokens.isDone() && !tokens.take("}")) {
     names.push(tokens.name());
     tokens.until("{");
     tokens.until("}");
@@ -62,13 +62,13 @@ export function readSectionRules(source: string): Map<string, SectionRule> {
   const tokens = new ScriptTokens(source);
   const aliases = new Map<string, string>();
   const rules = new Map<string, SectionRule>();
-  while (!tokens.isDone) {
+  while (!tokens.isDone()) {
     const token = tokens.next();
     if (token === "REGION_ALIAS" && tokens.take("(")) {
       const alias = tokens.name();
       if (tokens.take(",")) aliases.set(alias, tokens.name());
     } else if (token === "SECTIONS" && tokens.take("{")) {
-      while (!tokens.isDone && !tokens.take("}"))
+      while (!tokens.isDone() && !tokens.take("}"))
         for (const [name, rule] of readStatement(tokens)) rules.set(name, rules.has(name) ? {} : rule);
     }
   }

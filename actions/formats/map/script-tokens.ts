@@ -58,7 +58,7 @@ export class ScriptTokens {
     this.#tokens = withoutComments(source).match(TOKEN) ?? [];
   }
 
-  get isDone(): boolean {
+  isDone(): boolean {
     return this.#at >= this.#tokens.length;
   }
 
@@ -85,7 +85,7 @@ export class ScriptTokens {
   /** The tokens before the next `end` that is outside any bracket, which is passed too. */
   until(end: string): string[] {
     const passed: string[] = [];
-    for (let depth = 0; !this.isDone;) {
+    for (let depth = 0; !this.isDone();) {
       const token = this.next();
       if (depth <= 0 && token === end) break;
       if (token === "(" || token === "{") depth++;

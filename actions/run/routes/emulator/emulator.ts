@@ -79,9 +79,13 @@ function targetOf(
       for (const printed of turn.printed) text = add(decode(printed));
       return text;
     },
-    send: async (data) => void (await emulator.ask("type", { data })),
+    send: async (data) => {
+      await emulator.ask("type", { data });
+    },
     readMemory: async ({ address, size }) => decode(await emulator.ask("read", { address, size })),
-    writeMemory: async (address, data) => void (await emulator.ask("write", { address, data })),
+    writeMemory: async (address, data) => {
+      await emulator.ask("write", { address, data });
+    },
     messages: setup.rpmsg && {
       isOpen: () => progress.latest?.rpmsg?.isOpen ?? false,
       // While a turn is under way, a message would arrive at a moment that depends on this machine's speed.
