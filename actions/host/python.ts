@@ -63,6 +63,15 @@ export async function findPython(
   throw new UserError(`${describeLack(named, range, unfit)} ${fix}`);
 }
 
+export function provideCondaInstaller(settings: PythonSettings, advice?: string): Promise<PythonEnvironment> {
+  const recipe = {
+    kind: "conda-installer",
+    label: "the installer of conda-forge's packages",
+    localOnly: true,
+  };
+  return providePythonEnvironment({ ...recipe, advice, installs: [[CONDA_INSTALLER]] }, settings);
+}
+
 /** One that is installed, or else conda-forge's, which any other Python can install. */
 async function providePython(range: VersionRange, settings: PythonSettings): Promise<Python> {
   const { found, unfit } = await searchPython(settings.python, range);
@@ -71,7 +80,6 @@ async function providePython(range: VersionRange, settings: PythonSettings): Pro
   const label = `Python ${SPARE_PYTHON}`;
   const advice = `${describeLack(undefined, range, unfit)} Name one with "python", or check the network, "pip-index" and "conda-mirror".`;
   const { condaMirror: channel = "conda-forge" } = settings;
-  const recipe = { kind: "conda-installer", label: `the installer of ${label}`, localOnly: true, advice };
   const entry = await provide(
     {
       kind: "python",
@@ -79,10 +87,7 @@ async function providePython(range: VersionRange, settings: PythonSettings): Pro
       // It names its own folder.
       key: { version: SPARE_PYTHON, platform: [process.platform, process.arch], location: cacheRoot() },
       async build(folder, finalFolder) {
-        const { python } = await providePythonEnvironment(
-          { ...recipe, installs: [[CONDA_INSTALLER]] },
-          settings,
-        );
+        const { python } = await provideCondaInstaller(settings, advice);
         const url = path.isAbsolute(channel) ? pathToFileURL(channel).href : channel;
         const args = [
           productPath("python", "install_conda.py"),

@@ -3,7 +3,7 @@ import path from "node:path";
 import { UserError } from "../../../formats/errors.ts";
 import { cacheRoot } from "../../../host/cache/location.ts";
 import { provide } from "../../../host/cache/store.ts";
-import { type CondaPackage, installCondaPackage } from "../../../host/conda.ts";
+import { condaChannel, type CondaPackage, installCondaPackage } from "../../../host/conda.ts";
 import { remove } from "../../../host/files.ts";
 import { findOnPath } from "../../../host/process.ts";
 import type { EmulatorSettings } from "../../../settings/routes.ts";
@@ -79,7 +79,8 @@ export async function provideRenode(settings: EmulatorSettings): Promise<Renode>
       label: "Renode 1.16.1",
       key: { packages: PACKAGES },
       async build(folder) {
-        for (const each of PACKAGES) await installCondaPackage(each, folder, settings.condaMirror);
+        const channel = await condaChannel(settings);
+        for (const each of PACKAGES) await installCondaPackage(each, folder, channel);
         // Its own tests, which are a third of it.
         remove(path.join(folder, "etc"));
       },
