@@ -135,7 +135,7 @@ export function decodeReply(bytes: Uint8Array): Reply | { problem: string } {
   if (memory.length < HEADER_BYTES || memory.toString("latin1", 0, 4) !== REPLY_MAGIC)
     return { problem: "the mailbox holds no reply" };
   const version = memory.readUInt32LE(AT.version);
-  if (version > MAILBOX_VERSION)
+  if (version < 1 || version > MAILBOX_VERSION)
     return { problem: `the reply has version ${version}, and this et-cm33 reads ${MAILBOX_VERSION}` };
   const length = memory.readUInt32LE(AT.bytes);
   if (length < HEADER_BYTES || length > memory.length) return { problem: "the reply is cut short" };

@@ -58,7 +58,7 @@ export async function initProject(
 
   addToConfig({ wanted: flags.keys });
   const ignored = ignoringBuilds(readIfThere(IGNORE_FILE));
-  if (ignored !== undefined) write(path.resolve(IGNORE_FILE), ignored);
+  if (ignored !== undefined) write(IGNORE_FILE, ignored);
   const [model = settings.script] = settings.model;
   if (settings.app !== undefined && model !== undefined && !fs.existsSync(settings.app))
     write(path.join(settings.app, "main.c"), starterApp(model));

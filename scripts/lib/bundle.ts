@@ -74,6 +74,15 @@ function refuseUnresolvedImports(folder: string): void {
   }
 }
 
+/** ncc takes a constant path to a file of this repository for an asset, copies it and redirects the code there. */
+function refuseAssets(folder: string): void {
+  const asset = fs
+    .readdirSync(folder)
+    .find((name) => !/index\.js$|^(licenses\.txt|package\.json)$/.test(name));
+  if (asset !== undefined)
+    throw new Error(`ncc redirected a path to its own copy of ${asset}. Do not resolve it as a constant.`);
+}
+
 /** memory.html inlines this script as text. */
 async function bundlePageScript(folder: string): Promise<void> {
   const licence = fs.readFileSync(productPath("node_modules", "d3-hierarchy", "LICENSE"), "utf8");
@@ -106,6 +115,7 @@ async function bundleInto(folder: string): Promise<void> {
   );
   await minifyChunks(folder);
   refuseUnresolvedImports(folder);
+  refuseAssets(folder);
   await bundlePageScript(folder);
   for (const [name, content] of stubs()) {
     fs.writeFileSync(path.join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });

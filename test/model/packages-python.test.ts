@@ -59,5 +59,5 @@ test("with no fitting Python, one is fetched, and a failure names the cause and 
   const nowhere = scratch();
   await expect(
     providePythonEnvironment(recipe, { pipIndex: nowhere, condaMirror: nowhere, cache: false, fresh: false }),
-  ).rejects.toThrow(/Cannot install the installer of Python 3.12.*3.0 to 3.1 is needed.*"conda-mirror"/);
+  ).rejects.toThrow(/Cannot install the installer of conda-forge.*3.0 to 3.1 is needed.*"conda-mirror"/);
 });

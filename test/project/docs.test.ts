@@ -9,7 +9,7 @@ import { starterWorkflows } from "../../actions/init/workflows.ts";
 import { parseInventory } from "../../actions/run/rigs/inventory.ts";
 import { cliSteps } from "../../actions/steps/index.ts";
 import { namedInputs } from "../../actions/steps/step.ts";
-import { repoRoot, writeTree } from "../support/files.ts";
+import { repoRoot, scratch, writeTree } from "../support/files.ts";
 import { stageProduct } from "../support/stage.ts";
 
 const read = (name: string) => fs.readFileSync(path.join(repoRoot, name), "utf8");
@@ -27,6 +27,7 @@ function blocksOf(language: string) {
 }
 
 const yamlBlocks = blocksOf("ya?ml");
+const withOwnBoard = scratch({ "boards/my-module/board.json": '{ "extends": "imx93" }' });
 const isWorkflow = ({ text }: { text: string }) => Array.isArray(parse(text)) || "jobs" in parse(text);
 
 it.each([
@@ -37,7 +38,7 @@ it.each([
   })),
 ])("$name is a valid configuration or inventory", ({ name, text }) => {
   const reader = text.startsWith("# inventory.yml") ? parseInventory : parseConfig;
-  expect(() => reader(text, name)).not.toThrow();
+  expect(() => reader(text, path.resolve(name.includes("/") ? repoRoot : withOwnBoard, name))).not.toThrow();
 });
 
 it("every workflow in the manual or from init passes actionlint, against our own manifests", async () => {

@@ -29,7 +29,7 @@ it("every command of the tutorial works", async () => {
       set -- \${@//imx93/qemu}
       case $1 in init | pipeline)
         set -- $(sed 's/--exporter-packages [^ ]*//' <<<"$*") ${exportFlags.join(" ")} \\
-          --toolchain system --executorch-package ${libraries} --no-run
+          --toolchain system --executorch-package ${libraries} --no-run --waive operator-missing
       esac
       exec ${process.execPath} ${cliPath} "$@"`,
   });

@@ -83,7 +83,7 @@ describe("failures say why", () => {
     );
     const [pc, lr] = result.json.runs[0].fault;
     expect(source[pc.line - 1]).toContain("0xF0000010");
-    expect(source[lr.line - 1]).toContain("read_missing_memory();");
+    expect(source[lr.line - 1]).toContain("read_missing_memory(method.out);");
   });
 
   test("a hang ends at the timeout", async () => {

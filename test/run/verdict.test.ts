@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { checksum } from "../../actions/formats/mailbox.ts";
 import type { Tensor } from "../../actions/formats/pte/program.ts";
-import { deviceTreeFragment } from "../../actions/run/routes/remoteproc/preflight.ts";
+import { deviceTreeFragment } from "../../actions/run/routes/remoteproc/device-tree.ts";
 import { TraceHistory } from "../../actions/run/routes/remoteproc/trace.ts";
 import { inBoardSizes } from "../../actions/run/verdict/board-sizes.ts";
 import { applyLimits } from "../../actions/run/verdict/limits.ts";
@@ -319,7 +319,12 @@ test("status codes become words, and unknown ones stay", () => {
 
 test("the device-tree fragment adds only what no region has, in whole pages", () => {
   const regions = [{ name: "model@c0000000", address: 0xc0000000, size: 0x100000, noMap: true }];
-  expect(deviceTreeFragment([{ name: "model", address: 0xc0000000, size: 0x100020 }], regions)).toBe(
+  expect(
+    deviceTreeFragment([{ name: "model", address: 0xc0000000, size: 0x100020 }], {
+      reserved: regions,
+      cells: [2, 2],
+    }),
+  ).toBe(
     "&{/reserved-memory} {\n\tmodel@c0100000 {\n\t\treg = <0 0xc0100000 0 0x10000>;\n\t\tno-map;\n\t};\n};",
   );
 });
