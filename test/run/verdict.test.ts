@@ -325,6 +325,6 @@ test("the device-tree fragment adds only what no region has, in whole pages", ()
       cells: [2, 2],
     }),
   ).toBe(
-    "&{/reserved-memory} {\n\tmodel@c0100000 {\n\t\treg = <0 0xc0100000 0 0x10000>;\n\t\tno-map;\n\t};\n};",
+    '&{/reserved-memory} {\n\tmodel@c0100000 {\n\t\treg = <0 0xc0100000 0 0x10000>;\n\t\tno-map;\n\t\tstatus = "okay";\n\t};\n};',
   );
 });

@@ -56,7 +56,12 @@ function readRecords(output: string) {
   const records = output
     .split("\n")
     .filter(Boolean)
-    .map((line) => (line.startsWith("{") ? JSON.parse(line) : { msg: line }));
+    .map((line) => (line.startsWith("{") ? JSON.parse(line) : { msg: line }))
+    .map((record) => {
+      // Unlike GitHub, act ends a command's name at the last "::", which may be a C++ symbol's.
+      const [, command, arg] = /❓ +::(error|warning|notice)::(.*)/.exec(record.msg) ?? [];
+      return command ? { ...record, command, arg } : record;
+    });
   const commands = (name: string) => records.filter((record) => record.command === name);
   return {
     records,
