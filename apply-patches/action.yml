@@ -6,15 +6,16 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   sdk:
-    description: "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk`
-      find theirs through `SdkRootDirPath`."
+    description: "An SDK already on the machine: `mcuxsdk/`, the folder that holds it, or for a `project` NXP's
+      packaged SDK. Steps after `setup-sdk` find theirs through `SdkRootDirPath`."
     required: false
   patches:
     description: "Patches for the SDK, in order: `imx93-got`, `ethosu-trace-log`, or unified diffs as files,
       folders or globs. One a line."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   target:
     description: A folder to patch in place of the SDK, such as an ExecuTorch checkout.

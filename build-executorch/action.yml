@@ -20,6 +20,10 @@ inputs:
   git-token:
     description: A token for private repositories.
     required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
   cache:
     description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
     required: false
@@ -59,7 +63,8 @@ inputs:
     description: A Python package index to use in place of pip's own.
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   toolchain:
     description: "An Arm GNU Toolchain release such as `14.2.rel1`, or `system` for the machine's own. Default:

@@ -6,19 +6,24 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   model:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
     required: false
   app:
     description: A folder of C and C++ sources to build on the board's port, in place of our runner. It defines
-      `app_main`.
+      `app_main`, and can call each `model` through a generated header.
     required: false
   layout:
     description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
-      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. See docs/runner.md.
-      Default: the board's. One a line."
+      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into
+      memory that a stock Linux image reserves. See docs/runner.md. Default: the board's. One a line."
+    required: false
+  clock:
+    description: "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800)
+      or `overdrive` (1,000). `rt700`: `safe`, or `fast` (325 MHz; needs JP1 and JP3). Default: `safe`."
     required: false
   firmware-flags:
     description: More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`. One a line.
@@ -69,8 +74,8 @@ inputs:
     description: "Trust no cache: download and build everything again. Default: `false`."
     required: false
   sdk:
-    description: "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk`
-      find theirs through `SdkRootDirPath`."
+    description: "An SDK already on the machine: `mcuxsdk/`, the folder that holds it, or for a `project` NXP's
+      packaged SDK. Steps after `setup-sdk` find theirs through `SdkRootDirPath`."
     required: false
   sdk-version:
     description: "A tag, branch or commit of the SDK's manifest. Default: `v25.09.00` for `imx93`, `v26.06.00-LTS`
@@ -96,6 +101,10 @@ inputs:
   git-token:
     description: A token for private repositories.
     required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
   patches:
     description: "Patches for the SDK, in order: `imx93-got`, `ethosu-trace-log`, or unified diffs as files,
       folders or globs. One a line."
@@ -155,6 +164,9 @@ inputs:
     required: false
   exporter-python:
     description: A Python that has `executorch` installed, in place of the pinned environment.
+    required: false
+  conda-mirror:
+    description: A URL or folder that holds the conda-forge channel, for Renode, and for a Python when none fits.
     required: false
 outputs:
   elf:

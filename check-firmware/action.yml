@@ -12,7 +12,8 @@ inputs:
     description: A release bundle, in place of `elf`. Its own board and models apply unless others are given.
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   model:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.

@@ -12,8 +12,9 @@ inputs:
     description: The ELF of the same link. It settles what a map cannot, and names static symbols.
     required: false
   budget:
-    description: Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`. A rule that starts with `warn-` only warns. One a line.
+    description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
+      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
@@ -23,16 +24,21 @@ inputs:
     description: Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`. One a line.
     required: false
   linker-script:
-    description: A linker script to take the regions from, for a map that lists none, as lld's.
+    description: The link's script. It gives the regions of a map that lists none, as lld's, and shows whether a
+      link failed where the map cannot.
     required: false
   baseline:
     description: An earlier memory.json or linker map to compare with.
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   output-dir:
     description: "Where results are written. Default: `build/<board>`."
+    required: false
+  model:
+    description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
     required: false
   accept-growth-label:
     description: "The pull-request label that accepts growth past `max-growth`. It lifts no other limit. Default:
@@ -44,7 +50,7 @@ inputs:
     required: false
     default: ${{ toJSON(matrix) }}
   github-token:
-    description: The token for GitHub's API.
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false
     default: ${{ github.token }}
 outputs:

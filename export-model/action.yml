@@ -6,7 +6,8 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   script:
     description: "The model to export: a Python file that defines `model` and `example_inputs`, a `.pt2`, or
@@ -37,6 +38,10 @@ inputs:
   vela-flags:
     description: Further flags for Vela, such as `--optimise=Size`. One a line.
     required: false
+  test-set:
+    description: "An `.npz` file of samples for the firmware to run: `inputs`, and optionally `labels`. Default:
+      the script's `test_set`."
+    required: false
   exporter-version:
     description: "The release of the `executorch` package. Default: that of `ref`."
     required: false
@@ -54,6 +59,9 @@ inputs:
     required: false
   exporter-python:
     description: A Python that has `executorch` installed, in place of the pinned environment.
+    required: false
+  conda-mirror:
+    description: A URL or folder that holds the conda-forge channel, for Renode, and for a Python when none fits.
     required: false
   model:
     description: "Used when there is no `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`. One a line."
@@ -73,6 +81,10 @@ inputs:
   git-token:
     description: A token for private repositories.
     required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
   cache:
     description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
     required: false

@@ -6,7 +6,8 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   output-dir:
     description: "Where results are written. Default: `build/<board>`."
@@ -44,8 +45,9 @@ inputs:
     description: "Where the bundle and its notes are written. Default: `<output-dir>/bundle`."
     required: false
   budget:
-    description: Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`. A rule that starts with `warn-` only warns. One a line.
+    description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
+      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
@@ -55,7 +57,8 @@ inputs:
     description: Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`. One a line.
     required: false
   linker-script:
-    description: A linker script to take the regions from, for a map that lists none, as lld's.
+    description: The link's script. It gives the regions of a map that lists none, as lld's, and shows whether a
+      link failed where the map cannot.
     required: false
 outputs:
   bundle:

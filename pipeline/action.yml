@@ -6,7 +6,8 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   model:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
@@ -37,8 +38,8 @@ inputs:
     description: "Trust no cache: download and build everything again. Default: `false`."
     required: false
   sdk:
-    description: "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk`
-      find theirs through `SdkRootDirPath`."
+    description: "An SDK already on the machine: `mcuxsdk/`, the folder that holds it, or for a `project` NXP's
+      packaged SDK. Steps after `setup-sdk` find theirs through `SdkRootDirPath`."
     required: false
   sdk-version:
     description: "A tag, branch or commit of the SDK's manifest. Default: `v25.09.00` for `imx93`, `v26.06.00-LTS`
@@ -64,6 +65,10 @@ inputs:
   git-token:
     description: A token for private repositories.
     required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
   patches:
     description: "Patches for the SDK, in order: `imx93-got`, `ethosu-trace-log`, or unified diffs as files,
       folders or globs. One a line."
@@ -97,6 +102,10 @@ inputs:
   vela-flags:
     description: Further flags for Vela, such as `--optimise=Size`. One a line.
     required: false
+  test-set:
+    description: "An `.npz` file of samples for the firmware to run: `inputs`, and optionally `labels`. Default:
+      the script's `test_set`."
+    required: false
   exporter-version:
     description: "The release of the `executorch` package. Default: that of `ref`."
     required: false
@@ -114,6 +123,9 @@ inputs:
     required: false
   exporter-python:
     description: A Python that has `executorch` installed, in place of the pinned environment.
+    required: false
+  conda-mirror:
+    description: A URL or folder that holds the conda-forge channel, for Renode, and for a Python when none fits.
     required: false
   ref:
     description: "ExecuTorch's tag, branch or full commit. Default: `v1.4.1`."
@@ -155,12 +167,16 @@ inputs:
     required: false
   app:
     description: A folder of C and C++ sources to build on the board's port, in place of our runner. It defines
-      `app_main`.
+      `app_main`, and can call each `model` through a generated header.
     required: false
   layout:
     description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
-      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. See docs/runner.md.
-      Default: the board's. One a line."
+      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into
+      memory that a stock Linux image reserves. See docs/runner.md. Default: the board's. One a line."
+    required: false
+  clock:
+    description: "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800)
+      or `overdrive` (1,000). `rt700`: `safe`, or `fast` (325 MHz; needs JP1 and JP3). Default: `safe`."
     required: false
   firmware-flags:
     description: More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`. One a line.
@@ -189,8 +205,9 @@ inputs:
     description: Findings of check-firmware to report without failing, by id. One a line.
     required: false
   budget:
-    description: Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`. A rule that starts with `warn-` only warns. One a line.
+    description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
+      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
@@ -200,7 +217,8 @@ inputs:
     description: Named groups of regions besides the board's, as `RAM=SRAM1+SRAM2`. One a line.
     required: false
   linker-script:
-    description: A linker script to take the regions from, for a map that lists none, as lld's.
+    description: The link's script. It gives the regions of a map that lists none, as lld's, and shows whether a
+      link failed where the map cannot.
     required: false
   baseline:
     description: An earlier memory.json or linker map to compare with.
@@ -214,26 +232,22 @@ inputs:
       the job's matrix values."
     required: false
     default: ${{ toJSON(matrix) }}
-  github-token:
-    description: The token for GitHub's API.
-    required: false
-    default: ${{ github.token }}
   run:
-    description: "Run the firmware, on QEMU or on a board that is attached. Default: `true`."
+    description: "Run the firmware, on an emulator or on a board that is attached. Default: `true`."
     required: false
   via:
-    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `remoteproc`,
-      `jlink`, `linkserver`."
+    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `emulator`, `renode`,
+      `remoteproc`, `jlink`, `linkserver`, `pyocd`."
     required: false
   board-host:
-    description: The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.
+    description: The board's Linux, as `user@host:port` for SSH, or `local` when the job runs on the board.
     required: false
   ssh-jump:
     description: A jump host on the way to the board, as `user@host:port`.
     required: false
   ssh-known-hosts:
     description: "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default:
-      the runner's own. One a line."
+      the CI machine's own. One a line."
     required: false
   board-sudo:
     description: Use `sudo` on the board, for a user who is not root.
@@ -245,7 +259,7 @@ inputs:
     description: The debug probe's serial number. Needed when several are plugged in.
     required: false
   probe-tool:
-    description: The path of `JLinkExe` or `LinkServer`, when it is not on PATH.
+    description: The path of `JLinkExe`, `LinkServer` or `pyocd`, when it is not on PATH.
     required: false
   serial-port:
     description: The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.
@@ -263,17 +277,17 @@ inputs:
     description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
     required: false
   inventory:
-    description: "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or
+    description: "The file that lists this machine's boards. Default: `~/.config/et-cm33/inventory.yml`, or
       `/etc/et-cm33/inventory.yml`."
     required: false
   ssh-key:
-    description: "The private key for the board and the jump host. Default: the runner's own."
+    description: "The private key for the board and the jump host. Default: the CI machine's own."
     required: false
   lock-timeout:
     description: "How long to wait for a board that another job holds. Default: 10 minutes."
     required: false
   timeout:
-    description: "How long the firmware has to reach a verdict. Default: 60 seconds."
+    description: "How long the firmware has to reach a verdict, or to answer a batch of samples. Default: 60 seconds."
     required: false
   input:
     description: "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default:
@@ -291,6 +305,13 @@ inputs:
     description: "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is
       given; else the exported reference's, or 0.0001 for float32."
     required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
   expect:
     description: What the console must show. Plain text, or a `/regular expression/`. One a line.
     required: false
@@ -300,8 +321,12 @@ inputs:
   expect-profile:
     description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
     required: false
+  messages:
+    description: "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a
+      reply. One a line."
+    required: false
   max-inference-time:
-    description: Fail when the inference takes longer, such as `20ms`.
+    description: Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.
     required: false
   max-stack-use:
     description: "Fail when more of the stack is used: a size, or a percentage."
@@ -311,6 +336,12 @@ inputs:
     required: false
   retries:
     description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
+    required: false
+  renode:
+    description: "A Renode that is installed already. Default: the pinned one, from conda-forge."
+    required: false
+  require-outputs:
+    description: "Fail unless the firmware ran and every model's outputs were compared. Default: `false`."
     required: false
   version:
     description: "`sdk-version` when it is a tag such as `v25.09.00`, and `toolchain` otherwise."
@@ -325,7 +356,9 @@ outputs:
   verdict:
     description: "`pass`, `flashed`, `fail` or `error`."
   board:
-    description: The board's id.
+    description: The board's id, or the folder of your own.
+  ran-on:
+    description: Where the firmware ran, such as `imx93` or `imx93-emulated`. Empty when nothing ran.
   output-dir:
     description: The folder with the firmware and the reports.
   elf:

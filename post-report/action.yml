@@ -8,7 +8,7 @@ inputs:
     required: false
     default: ${{ job.status }}
   github-token:
-    description: The token for GitHub's API.
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false
     default: ${{ github.token }}
 outputs:

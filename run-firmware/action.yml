@@ -1,6 +1,6 @@
 # Generated from actions/steps/ by "npm run generate".
 name: et-cm33 run-firmware
-description: Load firmware on QEMU or a board, capture its output and give a verdict.
+description: Load firmware on an emulator or a board, capture its output and give a verdict.
 inputs:
   config:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
@@ -12,7 +12,8 @@ inputs:
     description: A release bundle to verify and run, in place of `elf`.
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   model:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
@@ -22,7 +23,7 @@ inputs:
       areas, as `PART=ADDRESS+SIZE`. Default: the board's. One a line."
     required: false
   timeout:
-    description: "How long the firmware has to reach a verdict. Default: 60 seconds."
+    description: "How long the firmware has to reach a verdict, or to answer a batch of samples. Default: 60 seconds."
     required: false
   input:
     description: "The model's inputs in order, each a `.npy`, `.json`, `.txt` or raw file, or numbers. Default:
@@ -40,6 +41,17 @@ inputs:
     description: "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is
       given; else the exported reference's, or 0.0001 for float32."
     required: false
+  test-set:
+    description: "An `.npz` file of samples for the firmware to run: `inputs`, and optionally `labels`. Default:
+      the script's `test_set`."
+    required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
   expect:
     description: What the console must show. Plain text, or a `/regular expression/`. One a line.
     required: false
@@ -49,8 +61,12 @@ inputs:
   expect-profile:
     description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
     required: false
+  messages:
+    description: "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a
+      reply. One a line."
+    required: false
   max-inference-time:
-    description: Fail when the inference takes longer, such as `20ms`.
+    description: Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.
     required: false
   max-stack-use:
     description: "Fail when more of the stack is used: a size, or a percentage."
@@ -62,18 +78,18 @@ inputs:
     description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
     required: false
   via:
-    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `remoteproc`,
-      `jlink`, `linkserver`."
+    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `emulator`, `renode`,
+      `remoteproc`, `jlink`, `linkserver`, `pyocd`."
     required: false
   board-host:
-    description: The board's Linux, as `user@host:port` for SSH, or `local` when the runner is on the board.
+    description: The board's Linux, as `user@host:port` for SSH, or `local` when the job runs on the board.
     required: false
   ssh-jump:
     description: A jump host on the way to the board, as `user@host:port`.
     required: false
   ssh-known-hosts:
     description: "The host keys of the board and the jump host: `known_hosts` lines, or a file of them. Default:
-      the runner's own. One a line."
+      the CI machine's own. One a line."
     required: false
   board-sudo:
     description: Use `sudo` on the board, for a user who is not root.
@@ -85,7 +101,7 @@ inputs:
     description: The debug probe's serial number. Needed when several are plugged in.
     required: false
   probe-tool:
-    description: The path of `JLinkExe` or `LinkServer`, when it is not on PATH.
+    description: The path of `JLinkExe`, `LinkServer` or `pyocd`, when it is not on PATH.
     required: false
   serial-port:
     description: The firmware's UART, such as `/dev/serial/by-id/...`. Without it the verdict is `flashed`.
@@ -103,14 +119,32 @@ inputs:
     description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
     required: false
   inventory:
-    description: "The file that lists this runner's boards. Default: `~/.config/et-cm33/inventory.yml`, or
+    description: "The file that lists this machine's boards. Default: `~/.config/et-cm33/inventory.yml`, or
       `/etc/et-cm33/inventory.yml`."
     required: false
   ssh-key:
-    description: "The private key for the board and the jump host. Default: the runner's own."
+    description: "The private key for the board and the jump host. Default: the CI machine's own."
     required: false
   lock-timeout:
     description: "How long to wait for a board that another job holds. Default: 10 minutes."
+    required: false
+  cache:
+    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    required: false
+  fresh:
+    description: "Trust no cache: download and build everything again. Default: `false`."
+    required: false
+  python:
+    description: "The Python that pinned environments are made from. Default: `python3` on PATH."
+    required: false
+  pip-index:
+    description: A Python package index to use in place of pip's own.
+    required: false
+  conda-mirror:
+    description: A URL or folder that holds the conda-forge channel, for Renode, and for a Python when none fits.
+    required: false
+  renode:
+    description: "A Renode that is installed already. Default: the pinned one, from conda-forge."
     required: false
   waive:
     description: Findings of check-firmware to report without failing, by id. One a line.
@@ -124,6 +158,8 @@ outputs:
       (the rig's)."
   outputs-checked:
     description: "`true` when every model's outputs were compared with expected ones."
+  emulated:
+    description: "`true` when an emulator ran the firmware, and no board."
   log:
     description: "The path of the log: the console, and what the tools and the kernel said."
   junit:

@@ -6,11 +6,12 @@ inputs:
     description: "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   sdk:
-    description: "An SDK already on the machine: `mcuxsdk/`, or the folder that holds it. Steps after `setup-sdk`
-      find theirs through `SdkRootDirPath`."
+    description: "An SDK already on the machine: `mcuxsdk/`, the folder that holds it, or for a `project` NXP's
+      packaged SDK. Steps after `setup-sdk` find theirs through `SdkRootDirPath`."
     required: false
   version:
     description: "A tag, branch or commit of the SDK's manifest. Default: `v25.09.00` for `imx93`, `v26.06.00-LTS`
@@ -45,6 +46,10 @@ inputs:
   git-token:
     description: A token for private repositories.
     required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
   path:
     description: "The folder to put `mcuxsdk/` in. Default: the job's temporary folder, or a hidden one in
       `build/<board>`."

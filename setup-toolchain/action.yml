@@ -28,7 +28,8 @@ inputs:
     description: "Trust no cache: download and build everything again. Default: `false`."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
 outputs:
   path:

@@ -3,10 +3,11 @@ name: et-cm33 download-firmware
 description: Download one board's firmware, from this run or from a release.
 inputs:
   path:
-    description: The folder to fill. What it held is replaced.
+    description: The folder to fill. An earlier download there is replaced.
     required: true
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: true
   release:
     description: The tag of a published release to take it from.
@@ -17,7 +18,7 @@ inputs:
     required: false
     default: ${{ toJSON(matrix) }}
   github-token:
-    description: The token for GitHub's API.
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false
     default: ${{ github.token }}
 outputs:

@@ -17,9 +17,14 @@ inputs:
   allow-forks:
     description: "Let a fork's pull request run on boards. Default: `false`."
     required: false
+  attest:
+    description: "The release will attest its bundles. Default: `false`."
+    required: false
 outputs:
   boards:
-    description: The boards' ids, as a JSON list.
+    description: The boards' ids or folders, as a JSON list.
+  attest:
+    description: Whether the release attests its bundles.
   labels:
     description: Each board's runner labels, as a JSON object.
 runs:

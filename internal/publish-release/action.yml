@@ -9,7 +9,7 @@ inputs:
     description: "Leave the release as a draft. Default: `false`."
     required: false
   github-token:
-    description: The token for GitHub's API.
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false
     default: ${{ github.token }}
 outputs:

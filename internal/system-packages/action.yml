@@ -9,7 +9,8 @@ inputs:
     description: "On GitHub-hosted Ubuntu, install missing system packages such as QEMU. Default: `true`."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   toolchain:
     description: "An Arm GNU Toolchain release such as `14.2.rel1`, or `system` for the machine's own. Default:
@@ -26,8 +27,8 @@ inputs:
       ExecuTorch's examples.
     required: false
   via:
-    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `remoteproc`,
-      `jlink`, `linkserver`."
+    description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `emulator`, `renode`,
+      `remoteproc`, `jlink`, `linkserver`, `pyocd`."
     required: false
   model:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.

@@ -9,7 +9,8 @@ inputs:
     description: "What the folder holds. One of `firmware`, `bundle`, `run`. Default: `firmware`."
     required: false
   board:
-    description: "The board: `imx93`, `rt700` or `qemu`. Not needed when et-cm33.yml lists just one."
+    description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
+      lists just one."
     required: false
   report-name:
     description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
