@@ -31,6 +31,27 @@ def activations_as_tanh(module: GraphModule) -> None:
         node.target, node.args, node.kwargs = aten.tanh.default, (before,), {}
 
 
+def table_of(node: Node) -> torch.Tensor | None:
+    table = node.meta.get(CARRIED, {}).get(TABLE)
+    return None if table is None else torch.frombuffer(bytearray(table), dtype=torch.int8)
+
+
+def merge_tables(module: GraphModule) -> None:
+    """Two look-ups in a row are one, as with the clamp that the quantiser puts before each hardswish."""
+    for before, node, _ in between_int8(module, aten.tanh.default):
+        steps = before.all_input_nodes[0]
+        if not calls(steps, "quantize_per_tensor"):
+            continue
+        earlier = steps.all_input_nodes[0]
+        between, first, second = (before, steps, earlier), table_of(earlier), table_of(node)
+        if first is None or second is None or any(len(each.users) > 1 for each in between):
+            continue
+        node.meta[CARRIED] = {**node.meta[CARRIED], TABLE: second[first.long() + 128].numpy().tobytes()}
+        node.args = earlier.args
+        for each in between:
+            module.graph.erase_node(each)
+
+
 def cast_operands(program: ExportedProgram) -> None:
     """Between ExecuTorch's passes a tensor has a wrong dtype and layout, which some of those passes mind.
 
@@ -59,8 +80,8 @@ def set_constant(program: ExportedProgram, placeholder: Node, value: torch.Tenso
 
 def restore_tables(program: ExportedProgram) -> None:
     for node in program.graph.nodes:
-        if calls(node, "quantized_activation") and (table := node.meta[CARRIED].get(TABLE)):
-            set_constant(program, node.args[1], torch.frombuffer(bytearray(table), dtype=torch.int8))
+        if calls(node, "quantized_activation") and (table := table_of(node)) is not None:
+            set_constant(program, node.args[1], table)
 
 
 def pad_integers(module: GraphModule) -> None:

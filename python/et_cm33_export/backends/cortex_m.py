@@ -13,6 +13,7 @@ from ..request import Request
 from .cmsis_passes import (
     activations_as_tanh,
     cast_operands,
+    merge_tables,
     one_channel_as_ordinary_convolution,
     pad_integers,
     restore_tables,
@@ -59,6 +60,7 @@ class CortexM(Backend):
     def prepare(self, module: GraphModule) -> None:
         separate_clamps_that_cannot_fuse(module)
         activations_as_tanh(module)
+        merge_tables(module)
         pad_integers(module)
 
     def lower(self, program: ExportedProgram) -> EdgeProgramManager:
