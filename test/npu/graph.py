@@ -22,6 +22,7 @@ class Graph:
         self.inputs = []
         self.vela_flags = []
         self._serializer = ts.TosaSerializer("", targetMajor=1, targetMinor=0, targetDraft=False)
+        self.operators = self._serializer
         self._block = self._serializer.currRegion.currBasicBlock
         self._names = (f"t{number}" for number in range(10**6))
 
@@ -60,7 +61,7 @@ class Graph:
         result, _ = self._tensor(shape or inputs[0].shape, bits or inputs[0].bits)
         operator, attribute = getattr(ts.Op, name), ts.TosaSerializerAttribute()
         attribute.setAttribute(operator, *attributes)
-        self._serializer.addOperator(operator, [tensor.name for tensor in inputs], [result.name], attribute)
+        self.operators.addOperator(operator, [tensor.name for tensor in inputs], [result.name], attribute)
         return result
 
     def zero_point(self, bits):

@@ -3,9 +3,10 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { repoRoot } from "../support/files.ts";
 
-// The exporter's Python has Vela and the TOSA reference model. Only test_review imports torch.
-test.each(["test_exactness", "test_weights", "test_device", "test_review"])("%s", (module) => {
-  const { status, stderr } = spawnSync(process.env.TEST_EXPORT_PYTHON!, ["-B", "-m", "unittest", module], {
+// The exporter's Python has Vela and the TOSA reference model. Only the last two modules import torch.
+test.each(["test_exactness", "test_weights", "test_device", "test_review test_fusions"])("%s", (modules) => {
+  const args = ["-B", "-m", "unittest", ...modules.split(" ")];
+  const { status, stderr } = spawnSync(process.env.TEST_EXPORT_PYTHON!, args, {
     cwd: import.meta.dirname,
     env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python"), OPENBLAS_NUM_THREADS: "1" },
     encoding: "utf8",

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from unittest.mock import patch
 
 from executorch.backends.arm._passes.arm_pass_manager import ArmPassManager
+from executorch.backends.arm.operators.node_visitor import NodeVisitor
 from torch.fx import GraphModule, Node
 
 from ..graph import calls
+from .vela_fusions import GuardedGraph
 
 
 def only_user(node: Node) -> Node | None:
@@ -41,12 +44,19 @@ def activate_before_transposing(module: GraphModule) -> None:
 @contextmanager
 def avoiding_vela_faults() -> Iterator[None]:
     """The Arm backend has no hook between its last pass and Vela."""
-    transform = ArmPassManager.transform_to_backend_pipeline
+    transform, serialize = ArmPassManager.transform_to_backend_pipeline, NodeVisitor._serialize_operator
+    guarded = cache(GuardedGraph)
 
     def transform_and_mend(*args: Any, **kwargs: Any) -> GraphModule:
         module = transform(*args, **kwargs)
         activate_before_transposing(module)
         return module
 
-    with patch.object(ArmPassManager, "transform_to_backend_pipeline", transform_and_mend):
+    def serialize_guarded(visitor: Any, node: Node, tosa_graph: Any, *args: Any, **kwargs: Any) -> None:
+        serialize(visitor, node, guarded(tosa_graph), *args, **kwargs)
+
+    with (
+        patch.object(ArmPassManager, "transform_to_backend_pipeline", transform_and_mend),
+        patch.object(NodeVisitor, "_serialize_operator", serialize_guarded),
+    ):
         yield

@@ -35,7 +35,7 @@ def read_layers(database: Path, tosa: bytes, origins: dict[str, Origin | None]) 
     for key, row in tables.get("perf", {}).items():
         index = int(tables["source"].get(row["source_id"], {}).get("ext_key", -1))
         output = block.Operators(index).Outputs(0).decode() if index >= 0 else row["name"]
-        total = totals[origins.get(output), row["operator"]]
+        total = totals[origins.get(output.partition("/")[0]), row["operator"]]
         total["cycles"] += int(row["op_cycles"])
         total["weightBytes"] += int(tables.get("perf_debug", {}).get(key, {}).get("weight_total_bytes") or 0)
         total["activationBytes"] = max(total["activationBytes"], int(row["staging_usage"]))

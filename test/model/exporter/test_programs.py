@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import torch
 from et_cm33_export.backends import vela_faults
+from et_cm33_export.backends.vela_fusions import GuardedGraph
 from et_cm33_export.graph import calls
 from et_cm33_export.program.planning import Need, place
 from et_cm33_export.speed import search_range
@@ -118,6 +119,12 @@ class Programs(ExportTest):
         (concat,) = (node for node in mend.call_args.args[0].graph.nodes if calls(node, "CONCAT"))
         first = concat.args[0][0]
         self.assertTrue(calls(first, "TRANSPOSE") and calls(first.args[0], "CLAMP"), concat.graph)
+
+    def test_vela_gets_no_slice_to_fuse_into_a_matrix_product(self):
+        script = model_with("return x[..., :4] @ x[:, :4]", example="torch.randn(1, 6, 8)")
+        with patch.object(GuardedGraph, "_fenced", autospec=True, side_effect=GuardedGraph._fenced) as fence:
+            result = self.export(script, "ethos-u")
+        self.assertEqual((fence.call_count, fallbacks(result)), (1, []))
 
     def test_the_fast_search_finds_torchaos_ranges(self):
         torch.manual_seed(0)
