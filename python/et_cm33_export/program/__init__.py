@@ -15,6 +15,7 @@ from .layout import Ends, lay_out
 from .planning import best_fit
 from .state import store_initial_values
 from .values import share_constants
+from .zero_points import widen_zero_points
 
 
 class FinalPasses(ToOutVarPass):
@@ -42,6 +43,7 @@ def with_shared_constants(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
+    widen_zero_points(edge.exported_program())
     signature = edge.exported_program().graph_signature
     changed = signature.buffers_to_mutate.values()
     state = [name for name, buffer in signature.inputs_to_buffers.items() if buffer in changed]

@@ -126,6 +126,17 @@ class Programs(ExportTest):
             result = self.export(script, "ethos-u")
         self.assertEqual((fence.call_count, fallbacks(result)), (1, []))
 
+    def test_a_layer_that_the_npu_leaves_has_zero_points_that_its_kernel_can_read(self):
+        script = "model = nn.ConvTranspose2d(4, 4, 2, 2, groups=2)\nexample_inputs = torch.randn(1, 4, 5, 5)"
+        plan = Machine(self.export(script, "ethos-u")["pte"]).plan
+        kernel_calls = [each.instr_args for each in plan.chains[0].instructions]
+        types = [
+            plan.values[call.args[2]].val.scalar_type.name
+            for call in kernel_calls
+            if plan.operators[call.op_index].name.endswith("per_channel")
+        ]
+        self.assertEqual(types, ["LONG", "LONG"])
+
     def test_the_fast_search_finds_torchaos_ranges(self):
         torch.manual_seed(0)
         for values in (torch.randn(50_000), torch.randn(20_000).relu(), torch.randn(50_000) ** 3):
