@@ -29,11 +29,15 @@ function sortedSet<Item extends string>(items: readonly Item[]): Item[] {
   return [...new Set(items)].sort();
 }
 
+const INTEGERS_AS_DOUBLES = /^aten::(fmod|pow)\./;
+
 /** A kernel also switches on the dtype that it computes in, which none of its tensors need have. */
-function withPromotions(used: readonly Dtype[]): Dtype[] {
+function withPromotions(operator: string, used: readonly Dtype[]): Dtype[] {
   const promoted: Dtype[] = ["float32"];
   if (used.includes("bool")) promoted.push("int64");
   if (used.includes("int8") && used.includes("uint8")) promoted.push("int16");
+  if (INTEGERS_AS_DOUBLES.test(operator) && used.some((dtype) => !dtype.includes("float")))
+    promoted.push("float64");
   return sortedSet([...used, ...promoted]);
 }
 
@@ -62,7 +66,7 @@ export function select(settings: ExecutorchSettings, models: readonly NamedProgr
       .map((name) =>
         dtypes === "all" || operators.includes(name)
           ? { name }
-          : { name, dtypes: withPromotions(dtypesOf(name)) },
+          : { name, dtypes: withPromotions(name, dtypesOf(name)) },
       ),
     customOperators: sortedSet(customOperators),
     delegates: sortedSet([...delegates, ...models.flatMap(delegatesToBuild)]),
