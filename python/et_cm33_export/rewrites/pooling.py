@@ -66,6 +66,11 @@ def simplify_pool(
 ) -> Any:
     """Clears what has no effect but makes a backend refuse the pool, such as a global pool's stride."""
     ceil_mode = 1 if op == max_pool else 0
+    dilation = rest[0] if op == max_pool else [1, 1]
+    sides = zip(kernel, dilation, x.shape[-2:], padding, strict=True)
+    # Only ceil_mode allows a window that is larger than the image.
+    if any((size - 1) * step >= length + 2 * pad for size, step, length, pad in sides):
+        return None
     output = op(plain(x), kernel, stride, padding, *rest).shape
     options = list(rest)
     options[ceil_mode] = False

@@ -181,6 +181,11 @@ class Rewrites(TestCase):
     def test_simplify_pool(self):
         self.assertEqual(calls_of(self.check("simplify_pool"))[0].args[2:6], ([1, 1], [0, 0], False, False))
 
+    def test_a_pool_keeps_the_ceil_mode_that_lets_its_window_exceed_the_image(self):
+        model, example = nn.AvgPool2d(3, 2, ceil_mode=True), (torch.randn(1, 3, 2, 6),)
+        function = rewrite_with(model, example, rewrites.INT8)
+        torch.testing.assert_close(next(function.run([example])), outputs_of(model, example))
+
     def test_batch_norm_is_not_folded_into_a_result_that_has_other_users(self):
         model = Call(lambda x, f, g: (lambda y: y + g(y))(f(x)), conv(3), norm(nn.BatchNorm2d, 4)).eval()
         example = (torch.randn(IMAGE),)
