@@ -8,9 +8,11 @@ from unittest.mock import patch
 
 from executorch.backends.arm._passes.arm_pass_manager import ArmPassManager
 from executorch.backends.arm.operators.node_visitor import NodeVisitor
+from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 
 from ..graph import calls
+from .arm_faults import tables_before_average_pools
 from .vela_fusions import GuardedGraph
 
 
@@ -47,8 +49,11 @@ def avoiding_vela_faults() -> Iterator[None]:
     transform, serialize = ArmPassManager.transform_to_backend_pipeline, NodeVisitor._serialize_operator
     guarded = cache(GuardedGraph)
 
-    def transform_and_mend(*args: Any, **kwargs: Any) -> GraphModule:
-        module = transform(*args, **kwargs)
+    def transform_and_mend(
+        manager: ArmPassManager, exported_program: ExportedProgram, **kwargs: Any
+    ) -> GraphModule:
+        with tables_before_average_pools(exported_program):
+            module = transform(manager, exported_program=exported_program, **kwargs)
         activate_before_transposing(module)
         return module
 

@@ -137,6 +137,11 @@ class Programs(ExportTest):
         ]
         self.assertEqual(types, ["LONG", "LONG"])
 
+    def test_an_average_pool_after_tanh_stays_on_the_npu(self):
+        script = model_with("return F.avg_pool2d(x.tanh(), 2)", example="torch.randn(1, 2, 4, 4)")
+        result = self.export(script, "ethos-u")
+        self.assertEqual((operators(result).count("EthosUBackend"), fallbacks(result)), (1, []))
+
     def test_the_fast_search_finds_torchaos_ranges(self):
         torch.manual_seed(0)
         for values in (torch.randn(50_000), torch.randn(20_000).relu(), torch.randn(50_000) ** 3):
