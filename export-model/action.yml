@@ -86,7 +86,7 @@ inputs:
     required: false
     default: ${{ github.token }}
   cache:
-    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    description: "Use the Actions cache. The CI machine's tool cache is used either way. Default: `true`."
     required: false
   fresh:
     description: "Trust no cache: download and build everything again. Default: `false`."

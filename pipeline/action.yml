@@ -32,7 +32,7 @@ inputs:
     description: "Which of the toolchain's libraries to keep. One of `cortex-m33`, `all`. Default: `cortex-m33`."
     required: false
   cache:
-    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    description: "Use the Actions cache. The CI machine's tool cache is used either way. Default: `true`."
     required: false
   fresh:
     description: "Trust no cache: download and build everything again. Default: `false`."

@@ -129,7 +129,7 @@ inputs:
     description: "How long to wait for a board that another job holds. Default: 10 minutes."
     required: false
   cache:
-    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    description: "Use the Actions cache. The CI machine's tool cache is used either way. Default: `true`."
     required: false
   fresh:
     description: "Trust no cache: download and build everything again. Default: `false`."

@@ -35,7 +35,7 @@ inputs:
     description: "Where results are written. Default: `build/<board>`."
     required: false
   cache:
-    description: "Use the Actions cache. The runner's tool cache is used either way. Default: `true`."
+    description: "Use the Actions cache. The CI machine's tool cache is used either way. Default: `true`."
     required: false
   fresh:
     description: "Trust no cache: download and build everything again. Default: `false`."

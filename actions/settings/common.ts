@@ -13,7 +13,7 @@ export const outputSettings = settings({
 });
 
 export const cacheSettings = settings({
-  cache: toggle("Use the Actions cache. The runner's tool cache is used either way.", true),
+  cache: toggle("Use the Actions cache. The CI machine's tool cache is used either way.", true),
   fresh: toggle("Trust no cache: download and build everything again.", false),
 });
 

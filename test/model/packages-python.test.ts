@@ -9,7 +9,7 @@ import { scratch } from "../support/files.ts";
 setLogSink({ line() {}, annotate() {} });
 afterEach(() => void vi.unstubAllEnvs());
 
-/** A machine whose python3 is 3.14, with these in the runner's tool cache. They only say their version. */
+/** A machine whose python3 is 3.14, with these in the CI machine's tool cache. They only say their version. */
 function machineWith(versions: Record<string, "whole" | "unfinished">) {
   const root = scratch();
   const add = (file: string, version: string) => {
@@ -28,7 +28,7 @@ function machineWith(versions: Record<string, "whole" | "unfinished">) {
   return root;
 }
 
-test("the newest fitting Python of the runner's tool cache stands in for one that is too new", async () => {
+test("the newest fitting Python of the CI machine's tool cache stands in for one that is too new", async () => {
   const root = machineWith({
     "3.9.25": "whole",
     "3.10.19": "whole",

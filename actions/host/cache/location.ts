@@ -4,7 +4,7 @@ import path from "node:path";
 import { messageOf } from "../../formats/errors.ts";
 import { log } from "../log.ts";
 
-/** The local cache: the runner's tool cache in a job, and the user's cache folder elsewhere. */
+/** The local cache: the CI machine's tool cache in a job, and the user's cache folder elsewhere. */
 export function cacheRoot(): string {
   const { ET_CM33_CACHE, RUNNER_TOOL_CACHE, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   if (ET_CM33_CACHE) return path.resolve(ET_CM33_CACHE);
