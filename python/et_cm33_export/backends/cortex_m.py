@@ -1,4 +1,5 @@
 import importlib.util
+from importlib.metadata import version
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch.fx import GraphModule
 from .. import rewrites
 from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
+from .cmsis_old_releases import mend_or_refuse
 from .cmsis_passes import (
     activations_as_tanh,
     cast_operands,
@@ -73,6 +75,7 @@ class CortexM(Backend):
         cast_operands(edge.exported_program())
         # These passes add constants, which edge.transform() cannot do.
         program = CortexMPassManager(edge.exported_program(), **self.options).transform()
+        mend_or_refuse(program.graph_module, version("executorch"))
         restore_tables(program)
         one_channel_as_ordinary_convolution(program, self.options.get("target_config"))
         edge._edge_programs["forward"] = program

@@ -13,7 +13,7 @@ from torch.fx import GraphModule
 from .kernels import refuse_what_no_kernel_runs
 from .layout import Ends, lay_out
 from .planning import best_fit
-from .state import store_initial_values
+from .state import return_the_buffer_from_copies, store_initial_values
 from .values import share_constants
 from .zero_points import widen_zero_points
 
@@ -32,14 +32,15 @@ class FinalPasses(ToOutVarPass):
         return super().__call__(graph_module)
 
 
-def with_shared_constants(emit: Callable[..., Any]) -> Callable[..., Any]:
-    def emit_and_share(*args: Any, **kwargs: Any) -> Any:
+def with_final_values(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def emit_and_mend(*args: Any, **kwargs: Any) -> Any:
         emitted = emit(*args, **kwargs)
         for plan in emitted.program.execution_plan:
+            return_the_buffer_from_copies(plan)
             share_constants(plan)
         return emitted
 
-    return emit_and_share
+    return emit_and_mend
 
 
 def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
@@ -56,5 +57,5 @@ def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
         memory_planning_pass=MemoryPlanningPass(MemoryPlanningAlgorithmSuite([best_fit])),
     )
     # ExecuTorch emits and serialises in one call, with no hook between the two.
-    with patch.object(_program, "emit_program", with_shared_constants(_program.emit_program)):
+    with patch.object(_program, "emit_program", with_final_values(_program.emit_program)):
         return edge.to_executorch(config)

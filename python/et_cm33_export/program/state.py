@@ -1,8 +1,10 @@
 """Turns a step function's state back into buffers that the program keeps between calls."""
 
 from collections.abc import Collection
+from typing import Any
 
 import torch
+from executorch.exir import schema
 from executorch.exir.dialects._ops import ops
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, InputSpec, OutputKind, OutputSpec, TensorArgument
@@ -52,3 +54,10 @@ def store_initial_values(module: GraphModule, buffers: Collection[str]) -> None:
     for node in module.graph.find_nodes(op="placeholder"):
         if node.target in buffers:
             node.meta["et_init_buffer"] = True
+
+
+def return_the_buffer_from_copies(plan: Any) -> None:
+    """ExecuTorch 1.2 puts the result of copy_ in its source's place, which makes that the buffer too."""
+    for call in (each.instr_args for chain in plan.chains for each in chain.instructions):
+        if isinstance(call, schema.KernelCall) and plan.operators[call.op_index].name == "aten::copy_":
+            call.args[-1] = call.args[0]

@@ -108,7 +108,8 @@ def unroll_layers(
             outputs.append(hidden[::order])
             finals.append(final)
         steps = [
-            aten.cat.default(both, 1) if bidirectional else both[0] for both in zip(*outputs, strict=True)
+            aten.cat.default(list(both), 1) if bidirectional else both[0]
+            for both in zip(*outputs, strict=True)
         ]
     return [
         aten.stack.default(steps, time),
