@@ -46,8 +46,11 @@ function digestOf({ kind, name }: ScriptInput, base: string): string {
 function record(input: ScriptInput, base: string, startedAt: number): Recorded {
   if (input.kind === "variable") return { ...input, digest: digestOf(input, base) };
   const digest = digestOf(input, base);
+  // Date.now() drops the fraction of a millisecond that a file's time has.
   const editedMeanwhile =
-    !input.optional && ![ABSENT, NOT_A_FILE].includes(digest) && fs.statSync(input.name).ctimeMs > startedAt;
+    !input.optional &&
+    ![ABSENT, NOT_A_FILE].includes(digest) &&
+    Math.floor(fs.statSync(input.name).ctimeMs) > startedAt;
   const name = forwardSlashes(path.relative(base, input.name)) || ".";
   return { ...input, name, digest: editedMeanwhile ? "edited during the export" : digest };
 }

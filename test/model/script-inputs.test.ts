@@ -114,3 +114,11 @@ test("a file that is saved during the export makes the next one run again", asyn
   await runs(base, () => writeTree(base, { w: "new" }));
   expect([await runs(base), await runs(base)]).toEqual([true, false]);
 });
+
+test("a file written in the millisecond in which the script starts is no edit during the export", async () => {
+  const base = scratch({ "model.py": "" });
+  const written = Math.floor(fs.statSync(path.join(base, "model.py")).ctimeMs);
+  const clock = vi.spyOn(Date, "now").mockReturnValue(written);
+  await runs(base, () => clock.mockRestore());
+  expect(await runs(base)).toBe(false);
+});
