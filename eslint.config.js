@@ -5,10 +5,12 @@ import tseslint from "typescript-eslint";
 // A job imports only those after it, so there can be no cycle between them.
 const jobs = [
   "run",
+  "targets",
   "release",
-  "review",
+  "pull-request",
   "checks",
   "firmware",
+  "report",
   "memory",
   "model",
   "executorch",
@@ -33,7 +35,7 @@ const layers = [
 function layerRule(folders, index) {
   const above = layers.slice(0, index).flat();
   const patterns = [
-    { regex: `^(\\.\\./)+(${above.join("|")})/`, message: "Imports run one way: see docs/architecture.md." },
+    { regex: `^(\\.\\./)+(${above.join("|")})/`, message: "Imports run one way: see docs/internals/architecture.md." },
   ];
   if (!folders.includes("host")) {
     patterns.push({

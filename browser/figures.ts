@@ -1,4 +1,4 @@
-import type { PageProfile } from "../actions/memory/page-figures.ts";
+import type { PageProfile } from "../actions/report/render/page-figures.ts";
 import { byId, direction, element } from "./dom.ts";
 import { data } from "./symbols.ts";
 

@@ -1,4 +1,4 @@
-import type { PageChart } from "../actions/memory/page-figures.ts";
+import type { PageChart } from "../actions/report/render/page-figures.ts";
 import { byId, element } from "./dom.ts";
 import { data } from "./symbols.ts";
 

@@ -1,5 +1,5 @@
 import { formatAddress, formatBytes, formatGrowth } from "../actions/formats/units.ts";
-import type { PageArea } from "../actions/memory/page.ts";
+import type { PageArea } from "../actions/report/render/page.ts";
 import { byId, direction, element, hueOf } from "./dom.ts";
 import { data } from "./symbols.ts";
 

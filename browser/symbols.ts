@@ -1,5 +1,5 @@
 import { formatBytes } from "../actions/formats/units.ts";
-import type { PageData, SymbolPath } from "../actions/memory/page.ts";
+import type { PageData, SymbolPath } from "../actions/report/render/page.ts";
 import { byId } from "./dom.ts";
 
 export const data = JSON.parse(byId("data").textContent) as PageData;

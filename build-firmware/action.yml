@@ -19,7 +19,8 @@ inputs:
   layout:
     description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
       `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into
-      memory that a stock Linux image reserves. See docs/runner.md. Default: the board's. One a line."
+      memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's. One a
+      line."
     required: false
   clock:
     description: "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800)

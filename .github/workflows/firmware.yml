@@ -1,5 +1,5 @@
 # Builds, checks and runs the firmware of each board, and keeps one comment on the pull request.
-# Callers grant: contents: read, actions: read, pull-requests: write. See docs/workflows.md.
+# Callers grant: contents: read, actions: read, pull-requests: write. See docs/guide/workflows.md.
 name: Firmware
 
 on:

@@ -1,5 +1,5 @@
 # Runs firmware that is already built on real boards, one job for each.
-# Callers grant: contents: read. See docs/workflows.md.
+# Callers grant: contents: read. See docs/guide/workflows.md.
 name: Hardware
 
 on:

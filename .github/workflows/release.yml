@@ -1,5 +1,5 @@
 # On a tag: builds each board with no cache, packages it, and publishes one release.
-# Callers grant: contents, id-token and attestations: write. See docs/releases.md.
+# Callers grant: contents, id-token and attestations: write. See docs/guide/releases.md.
 name: Release
 
 on:

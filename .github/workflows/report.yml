@@ -1,6 +1,6 @@
 # Comments on a pull request whose own run may not, as a fork's. Call it on workflow_run.
 # It checks nothing out, and reads the run's artifacts only as data.
-# Callers grant: actions: read, pull-requests: write. See docs/workflows.md.
+# Callers grant: actions: read, pull-requests: write. See docs/guide/workflows.md.
 name: Report
 
 on:

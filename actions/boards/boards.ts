@@ -90,7 +90,7 @@ function openBoardFolder(folder: string): Board {
   if (!fs.existsSync(path.join(folder, BOARD_FILE))) {
     const cause = fs.existsSync(folder) ? `has no ${BOARD_FILE}` : "does not exist";
     throw new UserError(
-      `The board's folder ${displayPath(folder)} ${cause}. Check the path, or see docs/adding-a-board.md.`,
+      `The board's folder ${displayPath(folder)} ${cause}. Check the path, or see docs/guide/adding-a-board.md.`,
     );
   }
   const id = path.basename(folder);

@@ -27,7 +27,7 @@ export function sortResults(results: readonly CheckResult[], waive: readonly Fin
   );
   const findings = distinct
     .filter((result) => "severity" in result)
-    .map((finding) => ({ ...finding, docs: `docs/findings/${finding.id}.md` }))
+    .map((finding) => ({ ...finding, docs: `docs/reference/findings/${finding.id}.md` }))
     .sort((a, b) => Number(a.severity === "warning") - Number(b.severity === "warning"));
   const notChecked = distinct.filter((result) => "reason" in result);
   const inDoubt = new Set([...findings, ...notChecked].map(({ id }) => id));

@@ -36,7 +36,7 @@ export function readConfig(file: string): Config {
 function unknownKey(name: string, known: string[]): string {
   const input = Object.entries(allSettings as Inputs).find(([key]) => publicName(key) === name)?.[1];
   if (input?.secret) return `"${name}" is a secret and does not belong in a file. Pass it as an input.`;
-  return `Unknown key "${name}".${didYouMean(name, known) || " docs/reference.md lists the keys."}`;
+  return `Unknown key "${name}".${didYouMean(name, known) || " docs/reference/inputs.md lists the keys."}`;
 }
 
 /** Undoes what pasting from a web page adds: no-break spaces and a Markdown fence. Lines keep their numbers. */

@@ -9,9 +9,9 @@ import { Outputs } from "../host/outputs/outputs.ts";
 import { findOnPath } from "../host/process.ts";
 import { installCommand } from "../host/system-tools.ts";
 import type { Model } from "../model/load.ts";
-import type { Journal } from "../run/routes/route.ts";
-import { isRealBoard } from "../run/routes/table.ts";
-import { type Examination, examineRigs } from "../run/rigs/examine.ts";
+import type { Journal } from "../targets/route.ts";
+import { isRealBoard } from "../targets/table.ts";
+import { type Examination, examineRigs } from "../targets/rigs/examine.ts";
 import type { LayoutRequest } from "../settings/layout.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import type { EmulatorSettings } from "../settings/routes.ts";
@@ -85,7 +85,7 @@ function rigDiagnoses(board: Board, examinations: readonly Examination[]): Diagn
       {
         name: board.id,
         status: "warning",
-        detail: "No board is attached, so firmware runs at most on an emulator. See docs/hardware.md.",
+        detail: "No board is attached, so firmware runs at most on an emulator. See docs/guide/hardware.md.",
       },
     ];
   return examinations.flatMap(({ rig, checks }) =>

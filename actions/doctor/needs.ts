@@ -5,8 +5,8 @@ import { findOnPath } from "../host/process.ts";
 import { canMakeEnvironments } from "../host/python.ts";
 import type { SystemTool } from "../host/system-tools.ts";
 import { loadModel, type Model } from "../model/load.ts";
-import { defaultVia, ROUTE_TABLE } from "../run/routes/table.ts";
-import { needsNoNpu } from "../run/runnable.ts";
+import { defaultVia, ROUTE_TABLE } from "../targets/table.ts";
+import { needsNoNpu } from "../targets/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 
 export interface Need {

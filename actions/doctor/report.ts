@@ -4,7 +4,7 @@ import { codeBlock, escapeMarkdown } from "../formats/markup.ts";
 import { redact } from "../host/log.ts";
 import { findOnPath, tryRun } from "../host/process.ts";
 import { productVersion } from "../host/product.ts";
-import type { Rig } from "../run/rigs/rig.ts";
+import type { Rig } from "../targets/rig.ts";
 
 export type Section = [title: string, text: string];
 

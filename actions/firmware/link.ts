@@ -41,7 +41,7 @@ export async function compileAndLink(
   } catch (error) {
     if (!(error instanceof FirmwareError) || [before, undefined].includes(changeTime(map))) throw error;
     const published = firmwareOutputs(settings).write(`${path.parse(elf).name}.map`, readMap());
-    const overflow = await (await import("../memory/overflow.ts")).explainOverflow(settings, published);
+    const overflow = await (await import("../report/overflow.ts")).explainOverflow(settings, published);
     if (!overflow) remove(published);
     throw overflow ?? error;
   }

@@ -52,7 +52,7 @@ export function portVariables(
   const script = boardPath(board, "port.cmake");
   if (script === undefined)
     throw new UserError(
-      `The board ${board.id} has a firmware.json and no port.cmake. See docs/adding-a-board.md.`,
+      `The board ${board.id} has a firmware.json and no port.cmake. See docs/guide/adding-a-board.md.`,
     );
   const folders = sdk ? port.drivers.map((folder) => path.join(sdk.root, folder)) : [];
   const drivers = driverFiles(options.headers, folders).map(forwardSlashes);

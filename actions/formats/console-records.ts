@@ -1,4 +1,4 @@
-// The lines that our firmware prints for the host. docs/runner.md lists them.
+// The lines that our firmware prints for the host. docs/internals/runner.md lists them.
 import { checksum } from "./mailbox.ts";
 
 export const CONSOLE_VERSION = 1;

@@ -135,3 +135,8 @@ export function plannedBytes(buffers: readonly number[]): number {
 export function poolForPlanned(layout: Layout, bytes: number): "method" | "planned" {
   return layout.planned && bytes > layout.planned.above ? "planned" : "method";
 }
+
+/** A user's project may have a descriptor for its models, and still has a console of its own. */
+export function printsRecords(descriptor: Descriptor | undefined): boolean {
+  return descriptor !== undefined && descriptor.program !== "project";
+}

@@ -1,4 +1,4 @@
-// The host's side of firmware/runner/include/et_cm33/mailbox_format.h. docs/runner.md has the layout.
+// The host's side of firmware/runner/include/et_cm33/mailbox_format.h. docs/internals/runner.md has the layout.
 import { randomBytes } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { roundUp } from "./units.ts";

@@ -64,3 +64,12 @@ export function compareVersions(a: string, b: string): number {
   }
   return 0;
 }
+
+export function formatMilliseconds(seconds: number): string {
+  return `${Number((seconds * 1000).toPrecision(6))} ms`;
+}
+
+/** Such as "97.5% (351 of 360)". It is rounded down, so that a miss never reads as the limit. */
+export function describeShare(part: number, samples: number): string {
+  return `${Math.floor((1000 * part) / samples) / 10}% (${groupDigits(part)} of ${groupDigits(samples)})`;
+}

@@ -2,7 +2,7 @@ import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { fileSettings } from "../config/config-file.ts";
 import { forwardSlashes } from "../host/files.ts";
-import type { Bank } from "../memory/report.ts";
+import type { Bank } from "../memory/usage.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { cacheSettings, pythonSettings } from "../settings/common.ts";
 import { type Input, listItems, publicName } from "../settings/input.ts";

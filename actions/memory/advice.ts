@@ -1,10 +1,9 @@
 import { groupDigits } from "../formats/units.ts";
 import type { Attribution } from "./attribution.ts";
 import { GROUP } from "./groups.ts";
-import { originLabel } from "./items.ts";
+import { originLabel, shortName } from "./items.ts";
 import { LTO_OBJECT } from "./origins.ts";
-import { type Advice, clip, type Item, type Reference } from "./report.ts";
-import { shortName } from "./wording.ts";
+import { type Advice, clip, type Item, type Reference } from "./usage.ts";
 
 const WORTH_SAYING = 512;
 /** A Kernel is a name, a key and a function pointer. */

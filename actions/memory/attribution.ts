@@ -5,7 +5,7 @@ import { originLabel } from "./items.ts";
 import type { RegionLayout } from "./layout.ts";
 import type { Origin, OriginOf } from "./origins.ts";
 import { type Piece, pieceCutter } from "./pieces.ts";
-import { clip, type Item } from "./report.ts";
+import { clip, type Item } from "./usage.ts";
 
 /** Fill beyond this is more than alignment: the script reserved it. */
 const LARGEST_PADDING = 255;

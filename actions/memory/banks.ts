@@ -6,7 +6,7 @@ import type { MemoryRegion } from "../formats/map/linker-map.ts";
 import { contains, type Range } from "../formats/ranges.ts";
 import { unknownName } from "../formats/suggest.ts";
 import type { MemorySettings } from "../settings/memory.ts";
-import type { Bank, Region } from "./report.ts";
+import type { Bank, Region } from "./usage.ts";
 
 /** Finds a name as typed: exactly, or else in any letter case. `others` are also valid where it was typed. */
 export function findNamed<Named extends { name: string }>(

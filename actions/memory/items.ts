@@ -1,4 +1,5 @@
-import type { Item } from "./report.ts";
+import { openingBracket } from "../formats/map/references.ts";
+import { clip, type Item } from "./usage.ts";
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
@@ -30,4 +31,10 @@ export function totalsBy<Entry>(
 export function listSome(names: Iterable<string>): string {
   const all = [...new Set(names)];
   return all.length > 5 ? `${all.slice(0, 5).join(", ")} and ${all.length - 5} more` : all.join(", ");
+}
+
+/** A long C++ name loses its parameters first. */
+export function shortName(symbol: string): string {
+  const parameters = symbol.length > 60 ? openingBracket(symbol.replace(/ const$/, "")) : -1;
+  return clip(parameters > 0 ? `${symbol.slice(0, parameters)}(…)` : symbol, 120);
 }

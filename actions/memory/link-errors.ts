@@ -6,7 +6,7 @@ import { describeRange, endOf, type NamedRange } from "../formats/ranges.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { listSome } from "./items.ts";
 import type { Build } from "./measure.ts";
-import { clip, type Region } from "./report.ts";
+import { clip, type Region } from "./usage.ts";
 import { linkedSymbols } from "./script.ts";
 import { seemsStored } from "./traits.ts";
 

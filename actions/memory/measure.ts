@@ -12,7 +12,7 @@ import { layOut } from "./layout.ts";
 import { findLinkProblems } from "./link-errors.ts";
 import { findOrigins } from "./origins.ts";
 import { findReasons } from "./reasons.ts";
-import { clip, MAX_REGIONS, type MemoryReport, REPORT_VERSION } from "./report.ts";
+import { clip, MAX_REGIONS, type Usage } from "./usage.ts";
 import { linkedSymbols, type LinkerScript } from "./script.ts";
 import type { Traits } from "./traits.ts";
 
@@ -61,7 +61,7 @@ function chooseRegions(
 }
 
 /** The report of one build, before any baseline or budget. */
-export function measure(settings: RegionSettings, build: Build): MemoryReport {
+export function measure(settings: RegionSettings, build: Build): Usage {
   const { map, mapFile, elf, elfFile, traits, script } = build;
   const warnings: string[] = [];
   const layout = layOut(chooseRegions(settings, build, warnings), traits, script?.rules);
@@ -87,21 +87,17 @@ export function measure(settings: RegionSettings, build: Build): MemoryReport {
   const attribution = attribute(layout.regions, originOf, elf);
   const references = findReasons(map.references, originOf, attribution.fileSizes);
   return {
-    schemaVersion: REPORT_VERSION,
     map: path.basename(mapFile),
     elf: elfFile && path.basename(elfFile),
     board: settings.board?.id,
-    verdict: "pass",
     regions,
     banks,
-    checks: [],
     ...(link.errors.length > 0 && { linkErrors: link.errors }),
     warnings: [...warnings, ...link.warnings, ...layout.warnings]
       .slice(0, MAX_REGIONS)
       .map((warning) => clip(warning)),
     advice: findAdvice(attribution, references, elf !== undefined),
     references,
-    changes: [],
     sections: layout.regions.flatMap(({ name: region, placements }) =>
       placements.map(({ section, address, isLoadImage }) => ({
         name: clip(section.name),

@@ -1,7 +1,7 @@
 import type { LinkerMap } from "../formats/map/linker-map.ts";
 import { openingBracket } from "../formats/map/references.ts";
 import { baseName } from "./items.ts";
-import { clip } from "./report.ts";
+import { clip } from "./usage.ts";
 
 /** Where an input section came from, in names that do not change with the build folder. */
 export interface Origin {

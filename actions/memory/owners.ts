@@ -2,7 +2,7 @@
 import type { MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
 import type { SectionRule } from "../formats/map/script-sections.ts";
 import { roundUp } from "../formats/units.ts";
-import { isFullByDesign } from "./queries.ts";
+import { isFullByDesign } from "./usage.ts";
 import type { Traits } from "./traits.ts";
 
 /** A section where it runs, or where it is stored. */

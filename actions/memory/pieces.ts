@@ -1,7 +1,7 @@
 import { demangle } from "../formats/demangle/demangle.ts";
 import type { Elf, ElfSymbol } from "../formats/elf.ts";
 import type { InputSection, MapSymbol, OutputSection } from "../formats/map/linker-map.ts";
-import { clip } from "./report.ts";
+import { clip } from "./usage.ts";
 
 /** A run of bytes with one owner. The pieces of a section cover it exactly. */
 export interface Piece {

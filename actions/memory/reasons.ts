@@ -2,7 +2,7 @@ import type { MemberReference } from "../formats/map/linker-map.ts";
 import { originLabel } from "./items.ts";
 import type { OriginOf } from "./origins.ts";
 import { readableName } from "./pieces.ts";
-import { clip, type Reference } from "./report.ts";
+import { clip, type Reference } from "./usage.ts";
 
 /** Why each library member is in the firmware, and what it costs with all that it brought in. Largest first. */
 export function findReasons(

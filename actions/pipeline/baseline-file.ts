@@ -6,7 +6,7 @@ import { MAX_MAP_BYTES } from "../formats/map/read.ts";
 import { forwardSlashes, isInside, readUserFile, remove, writeFileAtomically } from "../host/files.ts";
 import { Ledger } from "../host/outputs/ledger.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
-import { REPORT_FILE } from "../memory/report.ts";
+import { REPORT_FILE } from "../report/document.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 

@@ -3,7 +3,7 @@ import type { Config } from "../config/config-file.ts";
 import { UserError } from "../formats/errors.ts";
 import { requireRunContext, requireTag, type RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
-import { isRealBoard } from "../run/routes/table.ts";
+import { isRealBoard } from "../targets/table.ts";
 
 export const PURPOSES = ["build", "release", "hardware"] as const;
 

@@ -1,7 +1,7 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { codeBlock, escapeMarkdown, markdownTable } from "../formats/markup.ts";
 import { type Timing, timings } from "../host/progress.ts";
-import { notCheckedLines } from "../review/build-report.ts";
+import { notCheckedLines } from "../report/build-report.ts";
 import type { PipelineResult } from "./pipeline.ts";
 import type { StageOutcome } from "./stages.ts";
 

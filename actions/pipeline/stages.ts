@@ -1,6 +1,6 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { reportOfError } from "../host/failure.ts";
-import type { Stage } from "../review/build-report.ts";
+import type { Stage } from "../report/build-report.ts";
 
 export type StageOutcome = Stage & { report?: JobReport };
 

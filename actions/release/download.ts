@@ -5,7 +5,7 @@ import { connect, ignoreMissing } from "../host/github/api.ts";
 import { ownArtifacts } from "../host/github/artifacts.ts";
 import { requireRunContext } from "../host/github/context.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
-import { ARTIFACT_PREFIX, artifactName, buildName, type Named, slug } from "../review/names.ts";
+import { ARTIFACT_PREFIX, artifactName, buildName, type Named, slug } from "../pull-request/names.ts";
 import { downloadAsset } from "./assets.ts";
 import { MAX_BUNDLE_BYTES, writeFiles } from "./bundle.ts";
 

@@ -1,8 +1,8 @@
 import { escapeMarkdown, inlineCode } from "../formats/markup.ts";
-import { compareWith } from "../memory/compare.ts";
-import { memoryDetails, memoryTable } from "../memory/markdown.ts";
-import { type MemoryReport, parseMemoryReport } from "../memory/report.ts";
-import { slug } from "../review/names.ts";
+import { compareWith } from "../report/compare.ts";
+import { memoryDetails, memoryTable } from "../report/render/markdown.ts";
+import { type MemoryReport, parseMemoryReport } from "../report/document.ts";
+import { slug } from "../pull-request/names.ts";
 import type { Bundle } from "./bundle.ts";
 import type { Manifest } from "./manifest.ts";
 

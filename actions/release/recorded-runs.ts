@@ -3,7 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { Ledger } from "../host/outputs/ledger.ts";
 import { sha256 } from "../host/hash.ts";
-import type { MeasuredRun } from "../memory/figures/measure.ts";
+import type { MeasuredRun } from "../report/figures/measure.ts";
 import type { Model } from "../model/load.ts";
 import type { FirmwareFiles } from "./firmware-files.ts";
 

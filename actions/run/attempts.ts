@@ -5,9 +5,9 @@ import { log } from "../host/log.ts";
 import { stopwatch, withProgress } from "../host/progress.ts";
 import { runTethered } from "../host/tethered.ts";
 import type { VerdictSettings } from "../settings/run.ts";
-import type { Rig } from "./rigs/rig.ts";
-import { BoardAbsent, type Journal, RigError, BeyondEmulator } from "./routes/route.ts";
-import { errored, failed, type Outcome } from "./verdict/outcome.ts";
+import type { Rig } from "../targets/rig.ts";
+import { BoardAbsent, type Journal, RigError, BeyondEmulator } from "../targets/route.ts";
+import { errored, failed, type Outcome } from "../report/run/outcome.ts";
 
 const POWER_CYCLE_SECONDS = 120;
 const BOOT_SECONDS = 120;

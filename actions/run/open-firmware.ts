@@ -10,7 +10,7 @@ import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import type { Model } from "../model/load.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import type { Image } from "./trial.ts";
+import type { Image } from "../targets/start.ts";
 
 /** With neither an ELF nor a bundle, it is what build-firmware left in the output folder. */
 export interface Source {

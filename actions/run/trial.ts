@@ -1,9 +1,7 @@
 // What one start of the firmware needs: the memory to fill, and the request.
-import type { Board } from "../boards/boards.ts";
 import { usualAreas } from "../firmware/layout.ts";
 import { placeModels } from "../firmware/model-api-interface.ts";
-import { type Descriptor, fixedAreas } from "../formats/descriptor.ts";
-import type { Elf } from "../formats/elf.ts";
+import { type Descriptor, fixedAreas, printsRecords } from "../formats/descriptor.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import { encodeRequest, newRunId } from "../formats/mailbox.ts";
 import { readProgram } from "../formats/pte/read.ts";
@@ -14,17 +12,11 @@ import type { LayoutRequest } from "../settings/layout.ts";
 import type { VerdictSettings } from "../settings/run.ts";
 import type { Batches, Channel } from "./exchange/batches.ts";
 import { type Turn, turnsOf } from "./exchange/conversation.ts";
-import type { Route } from "./routes/route.ts";
-import { givenChecks } from "./verdict/limits.ts";
-import { PROFILES } from "./verdict/profiles.ts";
+import type { Route } from "../targets/route.ts";
+import type { Image, Start } from "../targets/start.ts";
+import { givenChecks } from "./limits.ts";
+import { PROFILES } from "./profiles.ts";
 import type { RunModel } from "./workloads/workload.ts";
-
-export interface Image {
-  board: Board;
-  elf: Elf;
-  /** Present in firmware that we built. */
-  descriptor?: Descriptor;
-}
 
 /** The host's side of a conversation with our firmware. */
 export interface Exchange {
@@ -38,12 +30,7 @@ export interface Exchange {
 }
 
 /** One start of the firmware. Each has a run id of its own. */
-export interface Trial extends Image {
-  /** The memory outside the image that the firmware uses. */
-  areas: NamedRange[];
-  /** What goes into that memory before the start. */
-  writes: { name: string; address: number; data: Uint8Array }[];
-  usesNpu: boolean;
+export interface Trial extends Start {
   /** The messages to exchange with an app. */
   turns: Turn[];
   /** Absent when only patterns can judge the firmware. */
@@ -60,11 +47,6 @@ export interface Plan {
 }
 
 const NEEDS_RUNNER = ["input", "expected-output", "test-set", "min-accuracy", "max-accuracy-drop"];
-
-/** A user's project may have a descriptor for its models, and still has a console of its own. */
-export function printsRecords(descriptor: Descriptor | undefined): boolean {
-  return descriptor !== undefined && descriptor.program !== "project";
-}
 
 /** Whether the firmware takes all its models in one start, or else one in each. */
 export function loadsOwnModels(descriptor: Descriptor | undefined): boolean {

@@ -3,7 +3,7 @@ import { unknownName } from "../formats/suggest.ts";
 import { settings, type Values } from "./input.ts";
 import { nameList } from "./name-list.ts";
 
-/** Public and stable. Each has a page in docs/findings/. */
+/** Public and stable. Each has a page in docs/reference/findings/. */
 export const FINDING_IDS = [
   "cpu-mismatch",
   "float-abi",

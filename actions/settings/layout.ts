@@ -102,7 +102,7 @@ export const clockInput = text(
 
 export const layoutInput: Input<LayoutRequest> = {
   description:
-    "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into memory that a stock Linux image reserves. See docs/runner.md. Default: the board's.",
+    "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's.",
   shape: "list",
   fallback: {},
   schema: () => layoutRequestSchema,

@@ -1,12 +1,12 @@
 import path from "node:path";
 import { UserError } from "../formats/errors.ts";
 import { log } from "../host/log.ts";
-import { PAGE_FILE } from "../memory/publish.ts";
-import { type BankOrRegion, growthOf } from "../memory/queries.ts";
-import { REPORT_FILE } from "../memory/report.ts";
+import { PAGE_FILE } from "../report/publish.ts";
+import { type BankOrRegion, growthOf } from "../report/queries.ts";
+import { REPORT_FILE } from "../report/document.ts";
 import { tuneForShortRun } from "../memory/short-run.ts";
 import type { Model } from "../model/load.ts";
-import { reviewMemory } from "../review/baseline.ts";
+import { reviewMemory } from "../pull-request/baseline.ts";
 import type { Budget } from "../settings/budgets.ts";
 import { findFigure } from "../settings/figures.ts";
 import { file, required } from "../settings/input.ts";

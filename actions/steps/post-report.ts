@@ -1,4 +1,4 @@
-import { postReport } from "../review/post.ts";
+import { postReport } from "../pull-request/post.ts";
 import { choice } from "../settings/input.ts";
 import { githubToken } from "../settings/common.ts";
 import { defineStep } from "./step.ts";

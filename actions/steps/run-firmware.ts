@@ -1,5 +1,5 @@
 import path from "node:path";
-import { RESULT_FILES } from "../run/report.ts";
+import { RESULT_FILES } from "../report/run/publish.ts";
 import { runFirmware } from "../run/run.ts";
 import { checksSettings } from "../settings/checks.ts";
 import { boardSettings, outputSettings } from "../settings/common.ts";

@@ -1,4 +1,4 @@
-import { uploadResults } from "../review/upload.ts";
+import { uploadResults } from "../pull-request/upload.ts";
 import { boardSettings } from "../settings/common.ts";
 import { choice, file, required, withDefault } from "../settings/input.ts";
 import { reportName } from "../settings/review.ts";

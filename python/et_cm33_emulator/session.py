@@ -26,7 +26,7 @@ def encode(data: bytes) -> str:
 
 
 class Session:
-    """Its public methods are the host's requests: see actions/run/routes/emulator/process.ts."""
+    """Its public methods are the host's requests: see actions/targets/emulator/process.ts."""
 
     def __init__(self, setup: Json) -> None:
         self._memory = Memory(

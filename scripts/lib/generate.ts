@@ -12,7 +12,7 @@ import { rootManifest } from "./generated/root-action.ts";
 const files = new Map([
   ...(await stepManifests()),
   ["action.yml", await rootManifest()],
-  ["docs/reference.md", await referencePage()],
+  ["docs/reference/inputs.md", await referencePage()],
   ["data/et-cm33.schema.json", configSchema()],
   ...boardSchemas(),
 ]);

@@ -7,9 +7,9 @@ import { findBoard } from "../../actions/boards/boards.ts";
 import { usualAreas } from "../../actions/firmware/layout.ts";
 import { readPort } from "../../actions/firmware/port.ts";
 import type { NamedRange } from "../../actions/formats/ranges.ts";
-import type { Survey } from "../../actions/run/routes/remoteproc/agent.ts";
-import { routeData } from "../../actions/run/routes/board-data.ts";
-import { preflight } from "../../actions/run/routes/remoteproc/preflight.ts";
+import type { Survey } from "../../actions/targets/remoteproc/agent.ts";
+import { routeData } from "../../actions/targets/board-data.ts";
+import { preflight } from "../../actions/targets/remoteproc/preflight.ts";
 import { layoutInput } from "../../actions/settings/layout.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { RPMSG_NODES } from "../support/board/imx93.ts";
@@ -72,7 +72,7 @@ function problemOn(blob: Buffer, areas: NamedRange[], iomem?: string) {
   return preflight(surveyOf(blob, iomem), data, { areas, usesNpu: true }).find(({ ok }) => !ok)?.detail;
 }
 
-/** As docs/hardware.md has it: the board's own blob, decompiled, with the fragment at its end. */
+/** As docs/guide/hardware.md has it: the board's own blob, decompiled, with the fragment at its end. */
 const patched = (blob: Buffer, fragment: string) =>
   dtc(`${dtc(blob, "dtb", "dts")}\n${fragment}`, "dts", "dtb");
 
@@ -97,7 +97,7 @@ describe.each(["EVK", "FRDM"] as const)("the stock %s", (name) => {
   });
 
   test("takes the fragment that the docs give it", () => {
-    const page = fs.readFileSync(path.join(repoRoot, "docs/hardware.md"), "utf8");
+    const page = fs.readFileSync(path.join(repoRoot, "docs/guide/hardware.md"), "utf8");
     const fragment = new RegExp(`\`\`\`dts\\n(\\s*// ${name}[^\`]*)`).exec(page)![1];
     expect(problemOn(patched(blob(), fragment), areasOf(""))).toBeUndefined();
   });

@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, test, vi } from "vitest";
 import { driverFiles, foreignHeaders } from "../../actions/firmware/includes.ts";
 import { encodeFrame, MAX_MESSAGE_BYTES } from "../../actions/formats/console-messages.ts";
 import { parseBoots } from "../../actions/formats/console-records.ts";
-import { consoleLink } from "../../actions/run/routes/console-link.ts";
+import { consoleLink } from "../../actions/targets/console-link.ts";
 import { cliJson } from "../support/cli.ts";
 import { fixture, scratch } from "../support/files.ts";
 

@@ -26,7 +26,7 @@ test("an error fails the step, with its evidence, cure and page", async () => {
       id: "resource-table",
       severity: "error",
       cure: expect.stringContaining("Link"),
-      docs: "docs/findings/resource-table.md",
+      docs: "docs/reference/findings/resource-table.md",
     },
     { id: "float-abi", severity: "warning" },
   ]);
@@ -77,7 +77,7 @@ test("a release of our real runner passes with its model, and judges a new one w
 });
 
 test("every finding has a page, and the index lists it", () => {
-  const folder = path.join(repoRoot, "docs/findings");
+  const folder = path.join(repoRoot, "docs/reference/findings");
   expect(fs.readdirSync(folder).sort()).toEqual(["README.md", ...FINDING_IDS.map((id) => `${id}.md`)].sort());
   const index = fs.readFileSync(path.join(folder, "README.md"), "utf8");
   for (const id of FINDING_IDS) expect(index).toContain(`(${id}.md)`);

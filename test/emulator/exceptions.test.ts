@@ -25,7 +25,7 @@ test("every handler sees what it sees on QEMU", async () => {
 
 test("the docs list where it differs from QEMU", async () => {
   const [qemu, emulator] = await onBoth("-DDIFFERENCES");
-  const docs = fs.readFileSync(path.join(repoRoot, "docs/emulation.md"), "utf8");
+  const docs = fs.readFileSync(path.join(repoRoot, "docs/reference/emulation.md"), "utf8");
   expect(Object.keys(qemu)).toHaveLength(5);
   for (const [name, saw] of Object.entries(qemu)) {
     expect(saw, name).toContain("hfsr=40000000");

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { offlinePlatform } from "../../actions/run/routes/renode/platform.ts";
+import { offlinePlatform } from "../../actions/targets/renode/platform.ts";
 import { expectVerdict, startRun } from "../run/support.ts";
 import { scratch } from "../support/files.ts";
 import { drive, link, readUntil, renode } from "./support.ts";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readElf } from "../../actions/host/elf-file.ts";
-import { TraceHistory } from "../../actions/run/routes/remoteproc/trace.ts";
+import { TraceHistory } from "../../actions/targets/remoteproc/trace.ts";
 import { CORTEX_M33_FLAGS } from "../../actions/toolchain/toolchain.ts";
 import { cliJson } from "../support/cli.ts";
 import { fixture, repoRoot, scratch } from "../support/files.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { memoryDetails, memorySummary } from "../../actions/memory/markdown.ts";
-import type { MemoryReport } from "../../actions/memory/report.ts";
+import { memoryDetails, memorySummary } from "../../actions/report/render/markdown.ts";
+import type { MemoryReport } from "../../actions/report/document.ts";
 import { linkProgram, partsOf, reportOf, tool, usedOf } from "./link.ts";
 
 const changesOf = ({ changes }: MemoryReport) =>

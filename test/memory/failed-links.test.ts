@@ -3,7 +3,7 @@ import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { findBoard } from "../../actions/boards/boards.ts";
 import { readSectionRules } from "../../actions/formats/map/script-sections.ts";
-import { explainOverflow } from "../../actions/memory/overflow.ts";
+import { explainOverflow } from "../../actions/report/overflow.ts";
 import { memorySettings } from "../../actions/settings/memory.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { cli } from "../support/cli.ts";

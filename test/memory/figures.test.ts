@@ -1,10 +1,10 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
-import type { MemoryJob } from "../../actions/memory/check.ts";
-import { compareWith } from "../../actions/memory/compare.ts";
-import { memoryDetails, memoryProblems, memoryTable } from "../../actions/memory/markdown.ts";
-import { awaitsGrowthLabel } from "../../actions/memory/queries.ts";
-import { type MemoryReport, parseMemoryReport } from "../../actions/memory/report.ts";
+import type { MemoryJob } from "../../actions/report/check.ts";
+import { compareWith } from "../../actions/report/compare.ts";
+import { memoryDetails, memoryProblems, memoryTable } from "../../actions/report/render/markdown.ts";
+import { awaitsGrowthLabel } from "../../actions/report/queries.ts";
+import { type MemoryReport, parseMemoryReport } from "../../actions/report/document.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { cli, cliJson } from "../support/cli.ts";

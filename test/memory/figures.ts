@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { MemoryJob } from "../../actions/memory/check.ts";
+import type { MemoryJob } from "../../actions/report/check.ts";
 import { loadModel } from "../../actions/model/load.ts";
 import { fixture, scratch } from "../support/files.ts";
 import { ethosUDelegate, writeModel } from "../support/pte.ts";

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import path from "node:path";
-import { checkMemory, type MemoryJob } from "../../actions/memory/check.ts";
-import type { MemoryReport } from "../../actions/memory/report.ts";
+import { checkMemory, type MemoryJob } from "../../actions/report/check.ts";
+import type { MemoryReport } from "../../actions/report/document.ts";
 import { setLogSink } from "../../actions/host/log.ts";
 import type { MemorySettings } from "../../actions/settings/memory.ts";
 import { scratch } from "../support/files.ts";

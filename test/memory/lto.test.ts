@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { readLtoSources } from "../../actions/formats/dwarf/lto-sources.ts";
 import { Elf } from "../../actions/formats/elf.ts";
 import { flatten } from "../../actions/formats/ranges.ts";
-import type { MemoryReport } from "../../actions/memory/report.ts";
+import type { MemoryReport } from "../../actions/report/document.ts";
 import { linkProgram, partsOf, reportOf, usedOf } from "./link.ts";
 
 const FILES = {

@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { parseConfig } from "../../actions/config/config-file.ts";
 import { starterWorkflows } from "../../actions/init/workflows.ts";
-import { parseInventory } from "../../actions/run/rigs/inventory.ts";
+import { parseInventory } from "../../actions/targets/rigs/inventory.ts";
 import { cliSteps } from "../../actions/steps/index.ts";
 import { namedInputs } from "../../actions/steps/step.ts";
 import { repoRoot, scratch, writeTree } from "../support/files.ts";

@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { buildRecordSchema } from "../../actions/firmware/build-record.ts";
 import { readBundle } from "../../actions/release/bundle.ts";
 import { bundleNotes } from "../../actions/release/notes.ts";
-import { parseBuildReport } from "../../actions/review/build-report.ts";
-import { renderComment } from "../../actions/review/comment.ts";
+import { parseBuildReport } from "../../actions/report/build-report.ts";
+import { renderComment } from "../../actions/pull-request/comment.ts";
 import { cliJson } from "../support/cli.ts";
 import { fixture } from "../support/files.ts";
 

@@ -5,7 +5,7 @@ import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readProgram } from "../../actions/formats/pte/read.ts";
 import { sha256OfFile } from "../../actions/host/hash.ts";
-import { Score } from "../../actions/run/verdict/accuracy.ts";
+import { Score } from "../../actions/run/workloads/accuracy.ts";
 import { quantize, sampleWorkload } from "../../actions/run/workloads/samples.ts";
 import { withTestSet } from "../../actions/run/workloads/test-set.ts";
 import type { VerdictSettings } from "../../actions/settings/run.ts";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { includeIfTrusted } from "../../actions/run/routes/remoteproc/ssh.ts";
+import { includeIfTrusted } from "../../actions/targets/remoteproc/ssh.ts";
 import { scratch } from "../support/files.ts";
 
 test.each([

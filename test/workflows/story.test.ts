@@ -36,8 +36,8 @@ function documented(page: string, text: string) {
 function copiedFiles() {
   const firmware = documented("README.md", "/firmware.yml@");
   firmware.jobs.firmware.with = { board: "qemu" };
-  const release = documented("docs/releases.md", "/release.yml@");
-  const onBoard = documented("docs/hardware.md", "/hil.yml@");
+  const release = documented("docs/guide/releases.md", "/release.yml@");
+  const onBoard = documented("docs/guide/hardware.md", "/hil.yml@");
   delete onBoard.jobs.firmware.with.model;
   Object.assign(release.jobs.release, {
     with: { "hil-board": "imx93" },
@@ -46,7 +46,7 @@ function copiedFiles() {
   const project = parse(fs.readFileSync(fixture("workflows/project/et-cm33.yml"), "utf8"));
   return {
     ".github/workflows/firmware.yml": stringify(firmware),
-    ".github/workflows/report.yml": stringify(documented("docs/workflows.md", "/report.yml@")),
+    ".github/workflows/report.yml": stringify(documented("docs/guide/workflows.md", "/report.yml@")),
     ".github/workflows/release.yml": stringify(release),
     ".github/workflows/on-board.yml": stringify(onBoard),
     "et-cm33.yml": stringify({ ...documented("README.md", "budgets:"), ...project }),

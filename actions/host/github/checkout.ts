@@ -30,6 +30,6 @@ export async function requirePullRequestCheckout(): Promise<void> {
   if (context?.event !== "pull_request_target" || head === undefined) return;
   if ((await headCommit()) === head || (await mergedInto(head)) !== undefined) return;
   throw new UserError(
-    "This run was started by pull_request_target, and has not checked out the pull request's head or its merge, so its result would be another commit's. Build on pull_request, and let report.yml comment for forks: see docs/workflows.md.",
+    "This run was started by pull_request_target, and has not checked out the pull request's head or its merge, so its result would be another commit's. Build on pull_request, and let report.yml comment for forks: see docs/guide/workflows.md.",
   );
 }

@@ -1,4 +1,4 @@
-// Feeds a workload through the firmware's mailbox, in batches that fit it. docs/runner.md has the protocol.
+// Feeds a workload through the firmware's mailbox, in batches that fit it. docs/internals/runner.md has the protocol.
 import { type Boot, replyBytes } from "../../formats/console-records.ts";
 import type { Layout } from "../../formats/descriptor.ts";
 import { FirmwareError, UserError } from "../../formats/errors.ts";
@@ -12,7 +12,7 @@ import {
 } from "../../formats/mailbox.ts";
 import { formatBytes } from "../../formats/units.ts";
 import { stopwatch } from "../../host/progress.ts";
-import { RigError, type Route, type Target } from "../routes/route.ts";
+import { RigError, type Route, type Target } from "../../targets/route.ts";
 import type { Workload } from "../workloads/workload.ts";
 
 /** Each batch leaves a record in the console, and a trace is small. */

@@ -4,8 +4,8 @@ import { UserError } from "../../formats/errors.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { MessageStep } from "../../settings/messages.ts";
 import type { Pattern } from "../../settings/patterns.ts";
-import type { MessageLink } from "../routes/route.ts";
-import type { Matcher } from "../verdict/matcher.ts";
+import type { MessageLink } from "../../targets/route.ts";
+import type { Matcher } from "../matcher.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const SHOWN_REPLIES = 3;

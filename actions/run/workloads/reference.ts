@@ -3,8 +3,8 @@ import { UserError } from "../../formats/errors.ts";
 import { isTensor, type Tensor } from "../../formats/pte/program.ts";
 import { defaultTolerance, type ReferenceTensor } from "../../model/reference.ts";
 import type { TensorSource, VerdictSettings } from "../../settings/run.ts";
-import type { Outcome } from "../verdict/outcome.ts";
-import { judgeOutputs, judgeSteps } from "../verdict/outputs.ts";
+import type { Outcome } from "../../report/run/outcome.ts";
+import { judgeOutputs, judgeSteps } from "./outputs.ts";
 import { loadTensor } from "./tensor-files.ts";
 import { methodOf, type RunModel, type Workload } from "./workload.ts";
 

@@ -3,7 +3,7 @@ import { FirmwareError } from "../../formats/errors.ts";
 import { DTYPES } from "../../formats/pte/dtypes.ts";
 import { describeValue, isTensor, type Tensor } from "../../formats/pte/program.ts";
 import type { Quantization } from "../../model/sidecar.ts";
-import { Score } from "../verdict/accuracy.ts";
+import { Score } from "./accuracy.ts";
 import type { NpzArray } from "./npz.ts";
 import { encoderFor, rowMajorIndices, valuesOf } from "./tensor-values.ts";
 import { namesItsClass, type TestSet } from "./test-set.ts";

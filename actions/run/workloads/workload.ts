@@ -1,7 +1,7 @@
 import type { Reply } from "../../formats/mailbox.ts";
 import { mainMethod, type Method } from "../../formats/pte/program.ts";
 import type { Model } from "../../model/load.ts";
-import type { Outcome } from "../verdict/outcome.ts";
+import type { Outcome } from "../../report/run/outcome.ts";
 
 /** What a run needs of a model. One that is read from the ELF has only the first two. */
 export type RunModel = Pick<Model, "bytes" | "program" | "reference" | "sidecar" | "testSet">;

@@ -1,4 +1,4 @@
-// Runs the model once and sends its first output to the host. docs/apps.md turns this into a loop.
+// Runs the model once and sends its first output to the host. docs/guide/apps.md turns this into a loop.
 #include <string.h>
 
 #include "et_cm33/app.h"

@@ -1,4 +1,4 @@
-"""Decompresses weights. docs/ethos-u.md describes the format.
+"""Decompresses weights. docs/internals/ethos-u.md describes the format.
 
 Only the position of each chunk depends on the one before it. So a slice is read in two passes: a loop that
 counts bits to find the chunks, and then array operations that decode all their codes at once.

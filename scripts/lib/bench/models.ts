@@ -1,4 +1,4 @@
-// What a fixed set of models costs on the emulated boards. docs/performance.md explains each row.
+// What a fixed set of models costs on the emulated boards. docs/reference/performance.md explains each row.
 import fs from "node:fs";
 import path from "node:path";
 import { provideExecutorchSource } from "../../../actions/executorch/source.ts";
@@ -9,9 +9,9 @@ import { log } from "../../../actions/host/log.ts";
 import { run } from "../../../actions/host/process.ts";
 import { productPath } from "../../../actions/host/product.ts";
 import { stopwatch } from "../../../actions/host/progress.ts";
-import type { MemoryReport } from "../../../actions/memory/report.ts";
+import type { MemoryReport } from "../../../actions/report/document.ts";
 import { chooseExporter, type ExportSettings } from "../../../actions/model/environment.ts";
-import type { RunCase, RunDocument } from "../../../actions/run/results/document.ts";
+import type { RunCase, RunDocument } from "../../../actions/report/run/document.ts";
 import exportModel from "../../../actions/steps/export-model.ts";
 import { resolveInputs } from "../../../actions/steps/resolve.ts";
 

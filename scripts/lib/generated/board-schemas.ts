@@ -3,7 +3,7 @@ import { rulesSchema } from "../../../actions/boards/board-rules.ts";
 import { boardSchema } from "../../../actions/boards/boards.ts";
 import { portSchema } from "../../../actions/firmware/port.ts";
 import { targetSchema } from "../../../actions/model/target.ts";
-import { runDataSchema } from "../../../actions/run/routes/board-data.ts";
+import { runDataSchema } from "../../../actions/targets/board-data.ts";
 import { profileSchema } from "../../../actions/sdk/profile.ts";
 
 const SCHEMAS = {

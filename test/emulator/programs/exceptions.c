@@ -1,5 +1,5 @@
 // Prints a line for each case, with what each handler saw. With -DDIFFERENCES, the cases that
-// docs/emulation.md lists instead.
+// docs/reference/emulation.md lists instead.
 #include "harness.h"
 
 #define SHCSR REG(0xE000ED24)

@@ -1,5 +1,5 @@
 // Messages between an app and its host: RPMsg where Linux runs the core, the console's UART
-// elsewhere. Including this header is what links them. docs/messages.md has the host's side.
+// elsewhere. Including this header is what links them. docs/guide/messages.md has the host's side.
 //
 // A message arrives whole and in order. Call these from the app's own loop, not from an interrupt.
 #pragma once

@@ -1,4 +1,4 @@
-// Console lines without printf. docs/runner.md lists the records.
+// Console lines without printf. docs/internals/runner.md lists the records.
 #pragma once
 
 #include <cstddef>

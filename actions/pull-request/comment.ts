@@ -1,0 +1,158 @@
+import { codeBlock, escapeMarkdown, folded, inlineCode } from "../formats/markup.ts";
+import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../report/render/markdown.ts";
+import { awaitsGrowthLabel } from "../report/queries.ts";
+import { type BuildReport, notCheckedLines, type Stage } from "../report/build-report.ts";
+import type { Collected } from "./collect.ts";
+import { shortCommit } from "./names.ts";
+import { MARKER } from "./sticky-comment.ts";
+
+/** GitHub allows 65,536 characters. Counting bytes is safe however it counts them. */
+const MAX_BYTES = 65_000;
+const MAX_NAMES = 6;
+const MAX_LINE = 300;
+const MAX_WARNING = 600;
+const ICONS = { pass: "✅", flashed: "✅", fail: "❌", error: "❌", skipped: "➖" } as const;
+
+export interface CommentFacts extends Collected {
+  commit: string;
+  runUrl: string;
+  fromFork: boolean;
+  /** Set when something in the run failed, with the jobs' names where they are known. */
+  failedJobs?: string[];
+}
+
+function hasFailed({ verdict }: BuildReport | Stage): boolean {
+  return verdict === "fail" || verdict === "error";
+}
+
+function nameList(names: readonly string[], notes: readonly string[] = []): string {
+  const shown = names
+    .slice(0, MAX_NAMES)
+    .map(
+      (name, index) => escapeMarkdown(name.slice(0, MAX_LINE)) + (notes[index] ? ` (${notes[index]})` : ""),
+    );
+  return shown.join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "");
+}
+
+/** A pass needs a report, and no sign of a build that ended before it could give one. */
+export function verdictOf({ reports, unreadable, failedJobs }: CommentFacts): "pass" | "fail" | "error" {
+  if (reports.some(hasFailed)) return "fail";
+  return reports.length === 0 || unreadable.length > 0 || failedJobs ? "error" : "pass";
+}
+
+/** What a pass rests on. */
+function evidenceOf({ verdict, run, stages }: BuildReport): string {
+  if (verdict === "flashed") return "loaded, not judged";
+  if (!run)
+    return stages.some(({ name, verdict }) => name === "Run" && verdict === "pass")
+      ? "ran"
+      : "built, not run";
+  const result = run.outputsChecked ? "ran and matched" : "ran, no outputs compared";
+  return run.emulated ? `${result}, emulated` : result;
+}
+
+function opening(facts: CommentFacts): string[] {
+  const { reports, unreadable, failedJobs } = facts;
+  const names = (chosen: BuildReport[], notes?: string[]): string =>
+    nameList(
+      chosen.map(({ name }) => name),
+      notes,
+    );
+  const verdict = verdictOf(facts);
+  const headline = {
+    pass: `✅ Firmware passes: ${names(reports, reports.map(evidenceOf))}`,
+    fail: `❌ Firmware fails: ${names(reports.filter(hasFailed))}`,
+    error: `⚠️ Firmware results are ${reports.length > 0 ? "incomplete" : "missing"}`,
+  }[verdict];
+  const who = failedJobs?.length ? nameList(failedJobs) : "A job";
+  return [
+    `### ${headline}`,
+    failedJobs && verdict === "error"
+      ? `${who} failed or was cancelled, and no report says why. See the run's log.`
+      : "",
+    ...unreadable
+      .slice(0, MAX_NAMES)
+      .map(
+        ({ name, cause }) =>
+          `The report of ${nameList([name])} cannot be read. ${escapeMarkdown(cause.slice(0, MAX_LINE))}`,
+      ),
+  ];
+}
+
+function stageLine({ name, verdict, detail = "" }: Stage): string {
+  const lines = detail.trim().split("\n");
+  // A failed build's first line only announces the compiler's output.
+  const gist = lines.find((line) => /\berror: |undefined reference/.test(line)) ?? lines[0] ?? "";
+  return `- ${ICONS[verdict]} ${escapeMarkdown(name)}${gist && `: ${escapeMarkdown(gist.slice(0, MAX_LINE))}`}`;
+}
+
+function fullMessages(stages: readonly Stage[]): string {
+  const cut = stages.flatMap((stage) => {
+    const detail = stage.detail?.trim() ?? "";
+    return hasFailed(stage) && (detail.includes("\n") || detail.length > MAX_LINE) ? [codeBlock(detail)] : [];
+  });
+  return cut.length > 0 ? folded("The full message", cut.join("\n\n")) : "";
+}
+
+function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
+  return memory && awaitsGrowthLabel(memory)
+    ? `If this change is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
+    : "";
+}
+
+function section(report: BuildReport, rows: number, isAlone: boolean): string[] {
+  const { memory } = report;
+  // The table and its problems say all that this stage would.
+  const stages = report.stages.filter(({ name }) => !(memory && name === "Memory"));
+  return [
+    isAlone ? "" : `#### ${ICONS[report.verdict]} ${escapeMarkdown(report.name)}`,
+    memory ? memoryProblems(memory) : "",
+    growthHint(report),
+    memory ? memoryTable(memory) : "",
+    stages.map(stageLine).join("\n"),
+    ...[...notCheckedLines(report.notChecked), ...(report.warnings ?? [])].map(
+      (line) => `⚠️ ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`,
+    ),
+    rows > 0 ? fullMessages(stages) : "",
+    memory ? memoryDetails(memory, rows) : "",
+  ];
+}
+
+function oneLine(report: BuildReport): string {
+  const failed = report.stages.filter(hasFailed).map(({ name }) => name);
+  const parts = [
+    failed.length > 0 && `${nameList(failed)} failed.`,
+    report.memory && memoryHeadline(report.memory),
+  ];
+  return `- ${ICONS[report.verdict]} **${escapeMarkdown(report.name)}** ${parts.filter(Boolean).join(" ")}`;
+}
+
+/** The fullest comment that fits. Whole parts go, so that no fold or code block is left open. */
+export function renderComment(facts: CommentFacts): string {
+  const reports = facts.reports.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
+  const assemble = (parts: string[], isCut: boolean): string => {
+    const footer = [
+      `Commit ${shortCommit(facts.commit)}.`,
+      `[The run](${facts.runUrl}) has the logs and the full reports${isCut ? ", which are too long for a comment" : ""}.`,
+      facts.fromFork ? "These results come from the fork's own build." : "",
+    ];
+    return [MARKER, ...opening(facts), ...parts, `<sub>${footer.join(" ").trim()}</sub>`]
+      .filter(Boolean)
+      .join("\n\n");
+  };
+  const fits = (body: string): boolean => Buffer.byteLength(body) <= MAX_BYTES;
+
+  for (const rows of [10, 3, 0]) {
+    const body = assemble(
+      reports.flatMap((report) => section(report, rows, reports.length === 1)),
+      rows < 10,
+    );
+    if (fits(body)) return body;
+  }
+  const lines = reports.map(oneLine);
+  for (let count = lines.length; ; count--) {
+    const rest = count < lines.length ? [`- and ${lines.length - count} more`] : [];
+    const body = assemble([[...lines.slice(0, count), ...rest].join("\n")], true);
+    if (count === 0 || fits(body)) return body;
+  }
+}

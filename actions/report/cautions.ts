@@ -1,0 +1,46 @@
+import { formatBytes } from "../formats/units.ts";
+import { isFullByDesign } from "../memory/usage.ts";
+import { areasOf, regionsOf } from "./queries.ts";
+import { clip } from "../memory/usage.ts";
+import type { BudgetCheck, MemoryReport } from "./document.ts";
+import { formatPercent } from "./render/wording.ts";
+
+const NEARLY_FULL = 0.95;
+
+/** What breaks no budget and still deserves a warning. */
+export function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] {
+  const nearlyFull = areasOf(report)
+    .filter(({ used, length }) => used <= length && used >= NEARLY_FULL * length && used > 0)
+    .filter(
+      (area) =>
+        !isFullByDesign(
+          area.length,
+          report.sections.findLast(({ region }) => regionsOf(area).includes(region))?.name,
+        ),
+    )
+    .filter(
+      (area) =>
+        !checks.some(
+          ({ name, rule }) => rule !== "max-growth" && [area.name, ...regionsOf(area)].includes(name),
+        ),
+    )
+    .map(
+      ({ name, used, length }) =>
+        `${name} is ${formatPercent(used, length)} full, with ${formatBytes(length - used)} free.`,
+    );
+  const pastLoader = report.banks
+    .filter(({ loaderReach = 0, length, used }) => loaderReach > length && used <= length)
+    .map(
+      ({ name, loaderReach = 0, length }) =>
+        `A segment's p_memsz reaches ${formatBytes(loaderReach - length)} past the end of ${name}, so remoteproc will refuse the ELF. Keep .bss, heap and stack out of the segment that holds .data.`,
+    );
+  const idle = report.regions
+    .filter(({ name, used }) => used === 0 && checks.some((check) => check.name === name))
+    .flatMap(({ name, origin, length }) => {
+      const twin = report.regions.find(
+        (other) => other.used > 0 && other.origin < origin + length && origin < other.origin + other.used,
+      );
+      return twin ? `The budget for ${name} checks nothing: what lies there is counted in ${twin.name}.` : [];
+    });
+  return [...pastLoader, ...nearlyFull, ...idle].map((caution) => clip(caution));
+}

@@ -1,0 +1,38 @@
+import { figuresOf } from "../queries.ts";
+import { type Layer, MAX_LAYERS, type MemoryReport } from "../document.ts";
+import { layerKey } from "./profile.ts";
+
+/** Less the layers that are only there because an earlier baseline had them. */
+function ownLayers({ profile = [] }: MemoryReport): Layer[] {
+  return profile
+    .filter(({ costs, fallback }) => fallback ?? Object.keys(costs).length > 0)
+    .slice(0, MAX_LAYERS);
+}
+
+function compareLayers(report: MemoryReport, earlier: MemoryReport | undefined): Layer[] {
+  const before = new Map((earlier ? ownLayers(earlier) : []).map((layer) => [layerKey(layer), layer]));
+  const layers = ownLayers(report).map((layer) => {
+    const baselineCosts = before.get(layerKey(layer))?.costs;
+    before.delete(layerKey(layer));
+    return { ...layer, baselineCosts };
+  });
+  const gone = [...before.values()].map(({ layer, operator, costs }) => ({
+    layer,
+    operator,
+    costs: {},
+    baselineCosts: costs,
+  }));
+  return [...layers, ...gone];
+}
+
+/** The report's figures and layers, each with its value in `earlier` if it has one there. */
+export function compareFigures(
+  report: MemoryReport,
+  earlier: MemoryReport | undefined,
+): Pick<MemoryReport, "figures" | "profile"> {
+  if (!report.figures) return {};
+  const figures = figuresOf(report).map(
+    ({ name, ...figure }) => [name, { ...figure, baselineValue: earlier?.figures?.[name]?.value }] as const,
+  );
+  return { figures: Object.fromEntries(figures), profile: compareLayers(report, earlier) };
+}

@@ -1,0 +1,79 @@
+import { formatBytes, groupDigits } from "../../formats/units.ts";
+import { type FigureName, FIGURES, type Unit } from "../../settings/figures.ts";
+import { totalsBy } from "../../memory/items.ts";
+import { clip } from "../../memory/usage.ts";
+import type { Figure, Layer, MemoryReport } from "../document.ts";
+
+function twoPlaces(value: number): number {
+  return Number(value.toFixed(2));
+}
+
+export function formatAmount(value: number, unit: Unit): string {
+  if (unit === "percent") return `${twoPlaces(value)}%`;
+  return unit === "bytes" ? formatBytes(Math.round(value)) : groupDigits(Math.round(value));
+}
+
+/** Without its sign. Two percentages differ by points. */
+export function formatDifference(difference: number, unit: Unit): string {
+  const size = Math.abs(difference);
+  return unit === "percent"
+    ? `${twoPlaces(size)} point${twoPlaces(size) === 1 ? "" : "s"}`
+    : formatAmount(size, unit);
+}
+
+export function formatChange(change: number, unit: Unit): string {
+  return `${change > 0 ? "+" : change < 0 ? "-" : ""}${formatDifference(change, unit)}`;
+}
+
+/** Such as `97.5% of 360 samples` and `+1,024 B (+3.2%)`. The change is empty where the baseline lacks the figure. */
+export function describeFigure({ name, value, of, baselineValue }: Figure & { name: FigureName }): {
+  title: string;
+  amount: string;
+  change: string;
+} {
+  const { title, unit } = FIGURES[name];
+  const whole = unit === "percent" ? `${groupDigits(of ?? 0)} samples` : formatAmount(of ?? 0, unit);
+  const amount = formatAmount(value, unit) + (of === undefined ? "" : ` of ${whole}`);
+  if (baselineValue === undefined) return { title, amount, change: "" };
+  const change = value - baselineValue;
+  if (change === 0) return { title, amount, change: "no change" };
+  const share =
+    unit === "percent" || baselineValue === 0 ? 0 : Math.round((1000 * change) / baselineValue) / 10;
+  return {
+    title,
+    amount,
+    change: formatChange(change, unit) + (share ? ` (${share > 0 ? "+" : ""}${share}%)` : ""),
+  };
+}
+
+/** The layers that added most to a figure, or without any growth, those that cost most. */
+export function describeLayers(name: FigureName, { figures, profile = [] }: MemoryReport): string {
+  const { unit } = FIGURES[name];
+  const list = (amountOf: (layer: Layer) => number, format: typeof formatAmount): string =>
+    totalsBy(profile, ({ layer, operator }) => layer || operator, amountOf)
+      .filter(([, amount]) => amount > 0)
+      .slice(0, 3)
+      .map(([layer, amount]) => `${clip(layer, 100)} (${format(amount, unit)})`)
+      .join("; ");
+  const grown =
+    figures?.[name]?.baselineValue !== undefined &&
+    list(({ costs, baselineCosts }) => (costs[name] ?? 0) - (baselineCosts?.[name] ?? 0), formatChange);
+  if (grown) return `Layers that grew most: ${grown}.`;
+  const largest = list(({ costs }) => costs[name] ?? 0, formatAmount);
+  return largest && `Largest layers: ${largest}.`;
+}
+
+/** What the backend left to the portable kernels, and why. */
+export function describeFallbacks({ profile = [] }: MemoryReport): string[] {
+  return profile.flatMap(({ layer, operator, fallback }) =>
+    fallback ? `${layer ? `${layer} (${operator})` : operator} runs on a portable kernel: ${fallback}` : [],
+  );
+}
+
+/** Why a figure's budget failed. The NPU's scratch is known only for a whole delegate call. */
+export function describeFigureCause(name: FigureName, report: MemoryReport): string {
+  const byCycles = name === "npu-scratch" && describeLayers("npu-cycles", report);
+  return byCycles
+    ? `Vela gives no scratch by layer, so these are NPU cycles. ${byCycles}`
+    : describeLayers(name, report);
+}

@@ -1,0 +1,131 @@
+import { StringDecoder } from "node:string_decoder";
+import { setTimeout as sleep } from "node:timers/promises";
+import { memoryHolding, readBoardRules } from "../../boards/board-rules.ts";
+import type { Board } from "../../boards/boards.ts";
+import type { Elf } from "../../formats/elf.ts";
+import { findPython } from "../../host/python.ts";
+import type { EmulatorSettings } from "../../settings/routes.ts";
+import type { CodePlace } from "../../report/run/outcome.ts";
+import { describePlace, symbolise } from "../symbols.ts";
+import { routeData } from "../board-data.ts";
+import { TraceHistory } from "../remoteproc/trace.ts";
+import { BeyondEmulator, FirmwareEnded, FirmwareReset, type Route, type Target } from "../route.ts";
+import { emulatorPython } from "./environment.ts";
+import { type Emulator, type Ending, type Setup, startEmulator, type Turn } from "./process.ts";
+import { type Chip, setupFor } from "./setup.ts";
+
+const IDLE_MS = 20;
+/** A long job of the NPU must not keep the host from its time limit. */
+const PATIENCE_MS = 1000;
+const KERNEL_LINES = 100;
+
+/** What the turns so far have shown. */
+interface Progress {
+  latest?: Turn;
+  kernelLog: string[];
+}
+
+const decode = (base64: string): Buffer => Buffer.from(base64, "base64");
+
+async function errorFor({ kind, message, address, pc, lr }: Ending, elf: Elf, chip: Chip): Promise<Error> {
+  const place: CodePlace = { register: "PC", address: pc };
+  if (kind === "reset") return new FirmwareReset();
+  if (kind === "not-modelled") {
+    const memory = address === null ? undefined : memoryHolding(chip.rules.memory, { address, size: 1 });
+    const hint =
+      memory?.name === chip.linuxMemory
+        ? ` Linux owns that ${memory.name}: the firmware has only the areas of its "layout".`
+        : "";
+    return new BeyondEmulator(message + hint, [place, { register: "LR", address: lr }]);
+  }
+  const where = (await symbolise(elf, [place])).map(describePlace).join();
+  return new FirmwareEnded(kind === "halted" ? 0 : 1, `${message} ${where}.`);
+}
+
+/** Joins what each turn printed. */
+function consoleOf({ trace }: Setup): Pick<Target, "loss"> & { add: (printed: Buffer) => string } {
+  if (trace) {
+    const history = new TraceHistory();
+    return { add: (snapshot) => history.add(snapshot), loss: () => history.loss(trace.size) };
+  }
+  const decoder = new StringDecoder();
+  let text = "";
+  return { add: (bytes) => (text += decoder.write(bytes)) };
+}
+
+function targetOf(
+  emulator: Emulator,
+  setup: Setup,
+  progress: Progress,
+  explain: (ending: Ending) => Promise<Error>,
+): Target {
+  const { add, ...output } = consoleOf(setup);
+  const received: Buffer[] = [];
+  let text = "";
+  let running: Promise<Turn> | undefined;
+  return {
+    ...output,
+    silenceHint: `The console is ${setup.trace ? "the trace buffer" : "LPUART2, as the ELF has no trace buffer"}.`,
+    async read() {
+      if (progress.latest?.ending) throw await explain(progress.latest.ending);
+      if (progress.latest?.isIdle) await sleep(IDLE_MS);
+      running ??= emulator.ask("advance");
+      const turn = await Promise.race([running, sleep(PATIENCE_MS, undefined, { ref: false })]);
+      if (!turn) return text;
+      running = undefined;
+      progress.latest = turn;
+      progress.kernelLog = [...progress.kernelLog, ...(turn.rpmsg?.kernelLog ?? [])].slice(0, KERNEL_LINES);
+      received.push(...(turn.rpmsg?.received ?? []).map(decode));
+      for (const printed of turn.printed) text = add(decode(printed));
+      return text;
+    },
+    send: async (data) => {
+      await emulator.ask("type", { data });
+    },
+    readMemory: async ({ address, size }) => decode(await emulator.ask("read", { address, size })),
+    writeMemory: async (address, data) => {
+      await emulator.ask("write", { address, data });
+    },
+    messages: setup.rpmsg && {
+      isOpen: () => progress.latest?.rpmsg?.isOpen ?? false,
+      // While a turn is under way, a message would arrive at a moment that depends on this machine's speed.
+      send: (data) => !running && emulator.ask("send", { data }),
+      receive: () => received.splice(0),
+    },
+    instructions: () => progress.latest?.printedAt ?? 0,
+    profile() {
+      const rows = progress.latest?.profile ?? [];
+      return rows.length > 0 ? rows.map(([index, instructions]) => ({ index, instructions })) : undefined;
+    },
+  };
+}
+
+export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
+  const chip = { rules: readBoardRules(board), ...routeData(board, "emulator") };
+  let python: string | undefined;
+  return {
+    mailbox: "read-write",
+    instructionsPerCycle: 1,
+    examine: async () => [
+      { name: "Python", ok: true, detail: (await findPython(settings.python)).executable },
+    ],
+    async run(trial, journal, watch) {
+      const setup = setupFor(trial, chip);
+      python ??= await emulatorPython(settings);
+      const emulator = startEmulator(python, setup);
+      const progress: Progress = { kernelLog: [] };
+      try {
+        const result = await watch(
+          targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf, chip)),
+        );
+        const problem = progress.latest?.npuProblem;
+        if (!problem || result.verdict === "pass" || !("message" in result)) return result;
+        return { ...result, message: `${String(result.message)}\nThe NPU stopped: ${problem}.` };
+      } finally {
+        await emulator.kill();
+        journal("Kernel", progress.kernelLog.join("\n"));
+        journal("Emulator", `The core ran ${progress.latest?.instructions ?? 0} instructions.`);
+      }
+    },
+  };
+}

@@ -1,0 +1,106 @@
+// Puts an ELF in memory as Linux's remoteproc driver does.
+import { type BoardRules, memoryHolding } from "../../boards/board-rules.ts";
+import type { Elf, ElfSegment } from "../../formats/elf.ts";
+import { FirmwareError } from "../../formats/errors.ts";
+import { contains, endOf, type Range } from "../../formats/ranges.ts";
+import {
+  parseResourceTable,
+  RESOURCE_TABLE_SECTION,
+  type ResourceTable,
+} from "../../formats/resource-table.ts";
+import { formatAddress, formatBytes, roundUp } from "../../formats/units.ts";
+
+export interface Load {
+  address: number;
+  data: Uint8Array;
+}
+
+export interface Ram {
+  origins: number[];
+  size: number;
+  npu: boolean;
+}
+
+type RemoteprocRules = NonNullable<BoardRules["remoteproc"]>;
+
+const PAGE = 4096;
+
+function refusal(reason: string): FirmwareError {
+  return new FirmwareError(
+    `Linux would refuse the ELF: ${reason}. "check-firmware" says how to correct that.`,
+  );
+}
+
+function segmentsOf(elf: Elf): ElfSegment[] {
+  return elf.segments.filter(({ loadable, memorySize }) => loadable && memorySize > 0);
+}
+
+function loadSegment(elf: Elf, segment: ElfSegment, { windows }: RemoteprocRules): Load {
+  const { loadAddress: address, fileSize, memorySize } = segment;
+  // NXP's kernel also refuses a segment that ends exactly where its memory does.
+  if (fileSize > memorySize || !memoryHolding(windows, { address, size: memorySize + 1 }))
+    throw refusal(
+      `its segment of ${formatBytes(memorySize)} at ${formatAddress(address)} fits no memory of the core ("bad phdr")`,
+    );
+  return { address, data: Buffer.concat([elf.segmentBytes(segment)], memorySize) };
+}
+
+/** Linux ignores a table with a bad header, and refuses one with a bad entry. */
+export function resourceTableOf(elf: Elf): (ResourceTable & { data: Buffer }) | undefined {
+  const section = elf.section(RESOURCE_TABLE_SECTION);
+  if (!section) return undefined;
+  const data = elf.sectionBytes(section);
+  const table = parseResourceTable(data);
+  if (!("problem" in table)) return { ...table, data };
+  if (table.problem.startsWith("entry")) throw refusal(`in its resource table, ${table.problem}`);
+  return undefined;
+}
+
+/** All that Linux writes before it starts the core, in order. */
+export function loadsOf(elf: Elf, rules: RemoteprocRules): Load[] {
+  const segments = segmentsOf(elf).map((segment) => loadSegment(elf, segment, rules));
+  if (segments.length === 0) throw refusal("it has nothing to load");
+  const table = resourceTableOf(elf);
+  if (!table) return segments;
+  const copy = { address: rules.tableCopy, data: table.data };
+  if (!memoryHolding(rules.windows, { ...copy, size: copy.data.length }))
+    throw refusal(
+      `its resource table has ${formatBytes(copy.data.length)}, too many for the place of its copy`,
+    );
+  return [...segments, copy];
+}
+
+/** The instructions, where they run. */
+export function codeOf(elf: Elf): Load[] {
+  return segmentsOf(elf)
+    .filter(({ executable }) => executable)
+    .map((segment) => ({ address: segment.address, data: elf.segmentBytes(segment) }));
+}
+
+/** Whole pages, joined where they touch. */
+function pagesOf(ranges: Range[]): Range[] {
+  const joined: Range[] = [];
+  for (const range of ranges.toSorted((a, b) => a.address - b.address)) {
+    const address = range.address - (range.address % PAGE);
+    const end = roundUp(endOf(range), PAGE);
+    const last = joined.at(-1);
+    if (last && address <= endOf(last)) last.size = Math.max(last.size, end - last.address);
+    else joined.push({ address, size: end - address });
+  }
+  return joined;
+}
+
+/** Of the memory that Linux runs in, the core gets only what the firmware has `reserved` or is linked for. */
+export function ramsOf(elf: Elf, { memory }: BoardRules, linuxMemory: string, reserved: Range[]): Ram[] {
+  const linked = segmentsOf(elf).flatMap(({ address, loadAddress, memorySize: size }) => [
+    { address, size },
+    { address: loadAddress, size },
+  ]);
+  return memory.flatMap(({ name, origins, length, npu }) => {
+    if (name !== linuxMemory) return { origins, size: length, npu: Boolean(npu) };
+    const own = [...reserved, ...linked].filter(
+      (range) => range.size > 0 && origins.some((address) => contains({ address, size: length }, range)),
+    );
+    return pagesOf(own).map(({ address, size }) => ({ origins: [address], size, npu: Boolean(npu) }));
+  });
+}

@@ -1,0 +1,91 @@
+// The host's side of python/et_cm33_emulator/session.py.
+import { createInterface } from "node:readline";
+import type { Range } from "../../formats/ranges.ts";
+import { lastLines } from "../../formats/text.ts";
+import { productPath } from "../../host/product.ts";
+import { collect, startTethered } from "../../host/tethered.ts";
+import { RigError } from "../route.ts";
+import type { Load, Ram } from "./loader.ts";
+
+export interface Setup {
+  rams: Ram[];
+  loads: Load[];
+  code: Load[];
+  vectorTable: number;
+  /** Without one, the console is the UART. */
+  trace?: Range;
+  /** The addresses of the resource table's copy, and of Linux's buffers. */
+  rpmsg?: { table: number; buffers: number };
+  /** The addresses of the runner's two functions that show an inference. */
+  profile?: { run: number; step: number };
+}
+
+export interface Ending {
+  kind: "not-modelled" | "crashed" | "reset" | "halted";
+  message: string;
+  /** The one that is not modelled. */
+  address: number | null;
+  pc: number;
+  lr: number;
+}
+
+/** What happened while the core ran for a moment. Bytes are in base 64. */
+export interface Turn {
+  /** Each new state of the trace buffer, or the UART's new bytes. */
+  printed: string[];
+  /** The count of instructions at the last output. */
+  printedAt: number;
+  instructions: number;
+  /** Only the host can wake the core. */
+  isIdle: boolean;
+  npuProblem: string | null;
+  profile: [index: number, instructions: number][];
+  /** The messages and the kernel's lines are this turn's. */
+  rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
+  ending: Ending | null;
+}
+
+interface Requests {
+  advance: () => Turn;
+  read: (range: Range) => string;
+  write: (load: Load) => null;
+  type: (keys: { data: Uint8Array }) => null;
+  send: (message: { data: Uint8Array }) => boolean;
+}
+
+export interface Emulator {
+  /** Requests are served in order. */
+  ask<Name extends keyof Requests>(
+    name: Name,
+    ...values: Parameters<Requests[Name]>
+  ): Promise<ReturnType<Requests[Name]>>;
+  kill(): Promise<void>;
+}
+
+function encode(message: unknown): string {
+  return `${JSON.stringify(message, (_, value: unknown) => {
+    if (typeof value !== "object" || value === null || !("data" in value)) return value;
+    return { ...value, data: Buffer.from(value.data as Uint8Array).toString("base64") };
+  })}\n`;
+}
+
+export function startEmulator(python: string, setup: Setup): Emulator {
+  const child = startTethered(python, ["-E", "-B", "-m", "et_cm33_emulator"], {
+    cwd: productPath("python"),
+    // The NPU's matrices are small, and more threads would only spin.
+    env: { OPENBLAS_NUM_THREADS: "1" },
+  });
+  const errors = collect(child.stderr);
+  const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  child.stdin.write(encode(setup));
+  return {
+    async ask<Name extends keyof Requests>(name: Name, ...[values]: Parameters<Requests[Name]>) {
+      child.stdin.write(encode([name, values ?? {}]));
+      const reply = await replies.next();
+      if (!reply.done) return JSON.parse(reply.value) as ReturnType<Requests[Name]>;
+      const exitCode = await child.exited;
+      throw new RigError(`The emulator stopped with exit code ${exitCode}:\n${lastLines(errors(), 10)}`);
+    },
+    kill: () => child.kill(),
+  };
+}

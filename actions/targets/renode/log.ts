@@ -1,0 +1,92 @@
+// What Renode's log says of a run, with the hooks that make it say more.
+import type { Elf } from "../../formats/elf.ts";
+import { formatAddress } from "../../formats/units.ts";
+import type { RunData } from "../board-data.ts";
+import { BeyondEmulator, FirmwareEnded, FirmwareReset } from "../route.ts";
+
+const NPU_ENTRY = /et-cm33 npu (\w+) (\d+) (\d+)/;
+const INFERENCE = /et-cm33 (entered|left) (\d+)/;
+const RESET = "et-cm33 reset";
+/** With a tag, the platform knows the peripheral, and answers for it with a fixed value. */
+const STRAY_ACCESS =
+  /\[\w+: (0x\w+)[^\]]*\] (?:\(tag: '([^'/]+)[^)]*\) )?(Read|Write)\w+ \w+ non existing peripheral at (0x[\dA-F]+)/;
+const ABORT = /\[ERROR\] (.*(?:CPU abort|lockup).*)/i;
+
+/** The hooks are Python, which Renode has built in. */
+export function hookCommands(elf: Elf, { core, npuEntries }: NonNullable<RunData["renode"]>): string[] {
+  const at = (name: string, ...statements: string[]): string[] => {
+    const symbol = elf.symbol(name);
+    return symbol?.defined ? [`${core} AddHook ${symbol.address} "${statements.join("; ")}"`] : [];
+  };
+  const count = (event: string): string =>
+    `self.WarningLog('et-cm33 ${event} %d' % self.ExecutedInstructions)`;
+  return [
+    `macro reset "echo '${RESET}'"`,
+    ...at(
+      "et_cm33_model_run",
+      count("entered"),
+      "caller = self.LR.RawValue - 1",
+      "self.RemoveHooksAt(caller)",
+      `self.AddHook(caller, lambda cpu, address: ${count("left")})`,
+    ),
+    ...npuEntries.flatMap((name) =>
+      at(
+        name,
+        `self.WarningLog('et-cm33 npu ${name} %d %d' % (pc, self.LR.RawValue))`,
+        "self.IsHalted = True",
+      ),
+    ),
+  ];
+}
+
+export function withoutNpu(how: string, places?: BeyondEmulator["places"]): BeyondEmulator {
+  return new BeyondEmulator(`Renode has no model of the NPU, so no outputs were computed. ${how}`, places);
+}
+
+function endingIn(line: string): Error | undefined {
+  const [, name, entry, caller] = NPU_ENTRY.exec(line) ?? [];
+  if (name !== undefined)
+    return withoutNpu(`The driver prepared the model, and the run stopped on entering ${name}().`, [
+      { register: "PC", address: Number(entry) },
+      { register: "LR", address: Number(caller) },
+    ]);
+  const [, pc, tag, access, address] = STRAY_ACCESS.exec(line) ?? [];
+  if (address !== undefined && tag === undefined)
+    return new BeyondEmulator(
+      `The firmware ${access === "Read" ? "read" : "wrote to"} ${formatAddress(Number(address))}, which Renode does not model.`,
+      [{ register: "PC", address: Number(pc) }],
+    );
+  if (line === RESET) return new FirmwareReset();
+  const abort = ABORT.exec(line)?.[1];
+  return abort === undefined ? undefined : new FirmwareEnded(1, `The core stopped. Renode says: ${abort}`);
+}
+
+export class RenodeLog {
+  /** The first thing that ends the run. */
+  ending: Error | undefined;
+  /** In instructions. */
+  slowestInference: number | undefined;
+  #enteredAt: number | undefined;
+  readonly #stubs = new Set<string>();
+
+  add(line: string): void {
+    this.ending ??= endingIn(line);
+    const tag = STRAY_ACCESS.exec(line)?.[2];
+    if (tag !== undefined) this.#stubs.add(tag);
+    const [, event, count] = INFERENCE.exec(line) ?? [];
+    if (event === undefined) return;
+    if (event === "left" && this.#enteredAt !== undefined)
+      this.slowestInference = Math.max(this.slowestInference ?? 0, Number(count) - this.#enteredAt);
+    this.#enteredAt = event === "entered" ? Number(count) : undefined;
+  }
+
+  /** A platform gives its NPU's registers this tag. */
+  get hasUsedNpu(): boolean {
+    return this.#stubs.has("NPU");
+  }
+
+  summary(): string {
+    if (this.#stubs.size === 0) return "";
+    return `The firmware used these peripherals, which Renode only stubs: ${[...this.#stubs].join(", ")}.`;
+  }
+}

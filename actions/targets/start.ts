@@ -1,0 +1,22 @@
+import type { Board } from "../boards/boards.ts";
+import type { Descriptor } from "../formats/descriptor.ts";
+import type { Elf } from "../formats/elf.ts";
+import type { NamedRange } from "../formats/ranges.ts";
+
+export interface Image {
+  board: Board;
+  elf: Elf;
+  /** Present in firmware that we built. */
+  descriptor?: Descriptor;
+}
+
+/** What a route needs to start the firmware once. */
+export interface Start extends Image {
+  /** The memory outside the image that the firmware uses. */
+  areas: NamedRange[];
+  /** What goes into that memory before the start. */
+  writes: { name: string; address: number; data: Uint8Array }[];
+  usesNpu: boolean;
+  /** Present when the host talks to our firmware. The request is here when it goes by UART. */
+  exchange?: { serialRequest?: Buffer };
+}
