@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..clock import Clock
 from ..endings import Crashed, Halted, UnknownAddress
 from ..memory import Memory
 from . import faults
@@ -26,12 +27,16 @@ HFSR_DEBUG_EVENT = 1 << 31
 BRANCH_TO_ITSELF = bytes.fromhex("fee7")
 #: Unicorn does not show SEV, so WFE may not sleep for good. The architecture lets it wake early.
 EVENT_WAIT_CYCLES = 10_000
+#: Until the chip sets another rate.
+HERTZ_AT_START = 250_000_000
 
 
 class Core:
     def __init__(self, memory: Memory, vector_table: int, interrupts: int, priority_bits: int) -> None:
         self._memory = memory
         self.cpu = Cpu(memory)
+        self.clock = Clock(HERTZ_AT_START, self.cycles, self.cpu.pause)
+        self.cpu.before_access = self.clock.ring
         self.nvic = Nvic(interrupts, priority_bits, self.cpu.masks, self.cpu.pause)
         #: The interrupts that something outside the chip can raise.
         self.outside_interrupts: set[int] = set()
@@ -61,7 +66,8 @@ class Core:
     def step(self, most: int) -> bool:
         """Runs up to `most` instructions, or sleeps until a tick. False when only the host can wake it."""
         self._timer.catch_up()
-        until_tick = self._timer.until_interrupt()
+        self.clock.ring()
+        until_tick = self._until_event()
         waiting = self.nvic.most_urgent()
         if self._is_asleep and not self.nvic.preempts(waiting, with_primask=False):
             self._check_alive("sleeps", with_primask=False)
@@ -77,8 +83,13 @@ class Core:
         if lacks_fpu and self.cpu[CONTROL] & CONTROL_FP_ACTIVE:
             raise Crashed("The firmware used the FPU, which faults while CPACR has it off. Turn it on first.")
         self._timer.catch_up()
+        self.clock.ring()
         self._follow(stop)
         return True
+
+    def _until_event(self) -> int | None:
+        waits = (self._timer.until_interrupt(), self.clock.cycles_until_alarm())
+        return min((max(1, wait) for wait in waits if wait is not None), default=None)
 
     def _follow(self, stop: Stop) -> None:
         if stop is Stop.PAUSED:
@@ -89,7 +100,7 @@ class Core:
             self._is_asleep = True
         elif stop is Stop.WAIT_FOR_EVENT:
             if not self._has_event and self.nvic.most_urgent() is None:
-                self._slept += min(EVENT_WAIT_CYCLES, self._timer.until_interrupt() or EVENT_WAIT_CYCLES)
+                self._slept += min(EVENT_WAIT_CYCLES, self._until_event() or EVENT_WAIT_CYCLES)
             self._has_event = False
         elif stop is Stop.SUPERVISOR_CALL:
             self.nvic.demand(SV_CALL)
@@ -114,6 +125,8 @@ class Core:
         self.nvic.demand(*faults.DATA_ACCESS)
 
     def _check_alive(self, state: str, with_primask: bool) -> None:
+        if self.clock.cycles_until_alarm() is not None:
+            return
         possible = self.nvic.pending | {FIRST_IRQ + each for each in self.outside_interrupts}
         if self._timer.until_interrupt() is not None:
             possible.add(SYS_TICK)

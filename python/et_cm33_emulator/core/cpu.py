@@ -103,6 +103,7 @@ class Cpu:
         self._new_watches: list[tuple[int, Callable[[], None]]] = []
         self._trap: int | None = None
         self.access: Access | None = None
+        self.before_access: Callable[[], None] = lambda: None
 
     def _find_counter(self) -> tuple[ctypes.c_size_t, ctypes.c_size_t]:
         """Unicorn counts instructions against a limit, and has no call that reads the count.
@@ -163,6 +164,7 @@ class Cpu:
         def guarded(action: str, offset: int, access: Callable[[], int | None]) -> int:
             self.device_accesses += 1
             try:
+                self.before_access()
                 return access() or 0
             except (NoRegister, Refused) as problem:
                 self._abort(action, address + offset, isinstance(problem, Refused))
