@@ -1,5 +1,6 @@
 """Runs an export, and writes result.json beside the request whether it works or not."""
 
+import gc
 import json
 import os
 import site
@@ -31,10 +32,19 @@ def explain(error: BaseException, watcher: InputWatcher) -> str:
     return "\n".join([*(line[:500] for line in lines[:40]), *advice])
 
 
+def collect_only_new_garbage() -> None:
+    """Tracing makes millions of objects, and each full collection would walk all of torch's again."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+    gc.set_threshold(500_000, 20, 100)
+    gc.enable()
+
+
 def attempt(request: Request, watcher: InputWatcher) -> dict[str, Any]:
     try:
         from .export import export
 
+        collect_only_new_garbage()
         return export(request, watcher) | watcher.report()
     except (Exception, SystemExit) as error:
         traceback.print_exc(file=sys.stderr)

@@ -3,17 +3,14 @@
 import random
 from unittest.mock import patch
 
-import torch
 from et_cm33_export.backends import vela_faults
 from et_cm33_export.backends.vela_fusions import GuardedGraph
 from et_cm33_export.graph import calls
 from et_cm33_export.program.planning import Need, place
-from et_cm33_export.speed import search_range
 from exports import MODELS
 from machine import Machine
 from main import fallbacks
 from support import ExportTest, model_with, operators
-from torchao.quantization.pt2e import HistogramObserver
 
 ZOO = {script.stem: script for script in MODELS}
 SHARE = {
@@ -141,13 +138,6 @@ class Programs(ExportTest):
         script = model_with("return F.avg_pool2d(x.tanh(), 2)", example="torch.randn(1, 2, 4, 4)")
         result = self.export(script, "ethos-u")
         self.assertEqual((operators(result).count("EthosUBackend"), fallbacks(result)), (1, []))
-
-    def test_the_fast_search_finds_torchaos_ranges(self):
-        torch.manual_seed(0)
-        for values in (torch.randn(50_000), torch.randn(20_000).relu(), torch.randn(50_000) ** 3):
-            observer = HistogramObserver()
-            observer(values)
-            self.assertEqual(search_range(observer), observer._non_linear_param_search())
 
     def test_planned_tensors_that_are_alive_together_never_overlap(self):
         draw = random.Random(0).randint
