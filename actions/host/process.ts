@@ -33,7 +33,9 @@ const KILL_AFTER_MS = 2000;
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) =>
-      !/^(INPUT_|ET_CM33_(SSH_KEY|GIT_TOKEN)$|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(name),
+      !/^(INPUT_|HF_TOKEN$|ET_CM33_(SSH_KEY|GIT_TOKEN)$|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(
+        name,
+      ),
   );
   // Windows spells it "Path", and would keep both spellings.
   const kept = "PATH" in extra ? inherited.filter(([name]) => name.toUpperCase() !== "PATH") : inherited;

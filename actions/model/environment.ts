@@ -24,10 +24,8 @@ export interface Exporter {
   runtimeVersion: string;
   /** Everything about it that can change an export. */
   identity: unknown;
-  /** It has what exporting imports. When `complete`, it has all that `executorch` declares. */
-  python(complete?: boolean): Promise<string>;
-  /** The package that has this module, if only the complete environment has it. */
-  spareFor(module: string): string | undefined;
+  /** It has what exporting imports, and the user's "exporter-packages". */
+  python(): Promise<string>;
 }
 
 interface Requirements {
@@ -47,19 +45,6 @@ const PRECOMPILED = [
   "ethosu.vela.vela",
   "executorch.backends.cortex_m.passes",
 ];
-
-/** The packages of the locks whose modules have other names. */
-const PACKAGE_OF_MODULE: Record<string, string> = {
-  antlr4: "antlr4-python3-runtime",
-  attr: "attrs",
-  cattr: "cattrs",
-  cpuinfo: "py-cpuinfo",
-  dateutil: "python-dateutil",
-  google: "protobuf",
-  hydra: "hydra-core",
-  rpds: "rpds-py",
-  sklearn: "scikit-learn",
-};
 
 /** `1.4.1` of `v1.4.1`, `1.4.1+cpu` or `1.4.1a0`. */
 function releaseOf(version: string): string {
@@ -139,7 +124,6 @@ async function existingExporter(
     version,
     identity: identity.sort(),
     python: () => Promise.resolve(python),
-    spareFor: () => undefined,
   };
 }
 
@@ -161,26 +145,24 @@ export async function chooseExporter(
   );
   const imported = readList(productPath("python", "locks", "imported"));
   const needed = pins.locked.filter((pin) => imported.includes(nameOf(pin)));
-  const spare = pins.locked.map(nameOf).filter((name) => !imported.includes(name));
-  const install = async (complete: boolean): Promise<string> => {
+  const install = async (): Promise<string> => {
     const recipe = {
       kind: "exporter",
       label: `the ExecuTorch ${version} exporter`,
-      installs: plannedInstalls(complete ? pins : { ...pins, locked: needed }, settings),
+      installs: plannedInstalls({ ...pins, locked: needed }, settings),
       precompiled: PRECOMPILED,
       // The programs and static libraries of tosa-tools.
-      unused: complete ? [] : ["bin", "lib64"],
+      unused: ["bin", "lib64"],
       versions: { ...PYTHON_VERSIONS, ...(compareVersions(version, "1.6.0") >= 0 && { oldest: "3.11" }) },
       advice: 'Check the network, or name mirrors with "torch-index" and "pip-index".',
     };
     return (await providePythonEnvironment(recipe, settings)).python;
   };
-  let lean: Promise<string> | undefined;
+  let installed: Promise<string> | undefined;
   return {
     version,
     runtimeVersion,
-    spareFor: (module) => spare.find((name) => name === (PACKAGE_OF_MODULE[module] ?? nameOf(module))),
     identity: [pins, settings.exporterPackages.toSorted(), process.platform, process.arch],
-    python: (complete = false) => (complete ? install(true) : (lean ??= install(false))),
+    python: () => (installed ??= install()),
   };
 }

@@ -9,7 +9,7 @@ import { readProgram } from "../formats/pte/read.ts";
 import type { Entry } from "../host/cache/store.ts";
 import { displayPath, readUserFile, withScratchFolder } from "../host/files.ts";
 import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
-import { log } from "../host/log.ts";
+import { log, redact } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { productPath } from "../host/product.ts";
 import { CIFARNET_SCRIPT } from "../settings/export.ts";
@@ -143,12 +143,10 @@ export async function exportModel(
             calibration,
             testSet,
           };
-          return runExport(
-            exporter,
-            { ...lowering, ...paths, output, packageFolders },
-            script.shownAs,
-            script.env,
-          );
+          return runExport(python, { ...lowering, ...paths, output, packageFolders }, script.shownAs, {
+            ...script.env,
+            ...(settings.hubToken !== undefined && { HF_TOKEN: settings.hubToken }),
+          });
         });
         const bytes = fs.readFileSync(path.join(output, "model.pte"));
         const sidecar: Sidecar = {
@@ -161,11 +159,15 @@ export async function exportModel(
           },
           reference: result.reference,
           quantizationError: result.quantizationError,
+          error: result.measured,
           quantization: result.quantization,
           testSet: result.testSet && { ...result.testSet, madeFrom: testSetDigest },
           ...sortInstructions(result.instructions, lowering),
           npuEstimate: result.npuEstimate,
-          warnings: [...result.warnings, ...exportWarnings(readProgram(bytes, script.shownAs), lowering)],
+          warnings: [
+            ...result.warnings.map(redact),
+            ...exportWarnings(readProgram(bytes, script.shownAs), lowering),
+          ],
         };
         fs.writeFileSync(path.join(output, "model.json"), JSON.stringify(sidecar));
         loadModel(path.join(output, "model.pte"));

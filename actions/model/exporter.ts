@@ -1,14 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { messageOf, UserError } from "../formats/errors.ts";
+import { UserError } from "../formats/errors.ts";
 import { lastLines } from "../formats/text.ts";
 import { withScratchFolder } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { pathWith, tryRun } from "../host/process.ts";
 import { productPath } from "../host/product.ts";
 import { withProgress } from "../host/progress.ts";
-import type { Exporter } from "./environment.ts";
 import { scriptInputSchema } from "./script-inputs.ts";
 import { operatorSchema, sidecarSchema } from "./sidecar.ts";
 
@@ -34,13 +33,13 @@ export interface ExportRequest extends Lowering {
 }
 
 const resultSchema = sidecarSchema
-  .omit({ schemaVersion: true, sha256: true, backend: true, versions: true })
+  .omit({ schemaVersion: true, sha256: true, backend: true, versions: true, error: true })
   .extend({
+    /** The sidecar's `error`. In a result, that name is a failure's. */
+    measured: sidecarSchema.shape.error,
     warnings: z.array(z.string()),
     instructions: z.array(operatorSchema.extend({ reason: z.string().optional() })).optional(),
     inputs: z.array(scriptInputSchema),
-    /** What the script looked for and did without. */
-    missingModules: z.array(z.string()),
   });
 
 export type ExportResult = z.output<typeof resultSchema>;
@@ -48,7 +47,7 @@ export type ExportResult = z.output<typeof resultSchema>;
 const STAGE = "et-cm33: ";
 
 /** Runs python/export_model.py. `name` stands for the script in messages. */
-function runExporter(
+export function runExport(
   python: string,
   request: ExportRequest,
   name: string,
@@ -93,30 +92,4 @@ function runExporter(
       throw new UserError(`Cannot export ${name}, while ${stage}.\n${cause.join("\n")}`);
     }),
   );
-}
-
-/** A script may import a package that `executorch` declares and exporting does not use. It then gets them all. */
-export async function runExport(
-  exporter: Exporter,
-  request: ExportRequest,
-  name: string,
-  env?: NodeJS.ProcessEnv,
-): Promise<ExportResult> {
-  const run = async (complete: boolean): Promise<ExportResult> =>
-    runExporter(await exporter.python(complete), request, name, env);
-  const spareAmong = (modules: string[]): string | undefined =>
-    modules.map((module) => exporter.spareFor(module)).find(Boolean);
-  let spare: string | undefined;
-  try {
-    const result = await run(false);
-    spare = spareAmong(result.missingModules);
-    if (spare === undefined) return result;
-  } catch (error) {
-    spare = spareAmong(/(?<=No module named ')\w+/.exec(messageOf(error)) ?? []);
-    if (spare === undefined) throw error;
-  }
-  log.warning(
-    `${name} imports ${spare}, so it is exported again with more packages. To save that time, add ${spare} to "exporter-packages".`,
-  );
-  return run(true);
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { distance } from "fastest-levenshtein";
 import { messageOf, UserError } from "../formats/errors.ts";
 import { readModelHeader } from "../formats/model-header.ts";
 import { hasProgramIdentifier, identifyForeignFile } from "../formats/pte/identify.ts";
@@ -60,7 +61,12 @@ function readSidecar(file: string): Sidecar | undefined {
     return undefined;
   }
   const { data, error } = sidecarSchema.safeParse(document);
-  if (data) return data;
+  if (data) {
+    // Unknown fields are a later release's. But with this one misspelt, no output would be checked.
+    const misspelt = Object.keys(data).find((key) => distance(key.toLowerCase(), "reference") <= 2);
+    if (misspelt && !data.reference) throw unusable(`it has "${misspelt}" in place of "reference".`);
+    return data;
+  }
   const [first] = error.issues.map(
     (issue) => `${issue.path.join(".")}: ${issue.message.replace(/\.?$/, ".")}`,
   );

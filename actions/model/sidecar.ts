@@ -12,7 +12,7 @@ const tolerance = z.number().nonnegative();
 const count = z.int().nonnegative();
 
 /** Of an input or output that `quantized-io` made an integer: real = (integer - zeroPoint) * scale. */
-const quantizationSchema = z.strictObject({
+const quantizationSchema = z.looseObject({
   scale: z.number().positive(),
   zeroPoint: z.int(),
   min: z.int(),
@@ -20,7 +20,7 @@ const quantizationSchema = z.strictObject({
 });
 
 /** Where in the user's model something comes from. */
-const originSchema = z.strictObject({
+const originSchema = z.looseObject({
   /** The module's name, as `named_modules()` gives it. Absent for the outermost forward(). */
   layer: z.string().optional(),
   /** Such as `keywords.py:31`. */
@@ -28,8 +28,46 @@ const originSchema = z.strictObject({
 });
 export const operatorSchema = originSchema.extend({ operator: z.string() });
 
-/** `<model>.json`. Shapes and dtypes are not repeated here: the model has them. */
-export const sidecarSchema = z.strictObject({
+const percent = z.number().nonnegative();
+
+/** How far the quantised model is from the float model, as the export measured it. */
+const errorSchema = z.looseObject({
+  /** Of the worst part of any output. */
+  percent,
+  samples: z.int().positive(),
+  /** Such as `output 0, from layer "scores", on the test set`. */
+  worstPart: z.string().optional(),
+  /** What `percent` was held to. Absent where accuracy decided in its place. */
+  limitPercent: percent.optional(),
+  /** With labels: in PyTorch, of the quantised graph and of the float model. */
+  accuracy: z
+    .looseObject({ samples: count, correct: count, floatCorrect: count, limitPoints: percent.optional() })
+    .optional(),
+  /** With int8 throughout. Absent where nothing was changed. */
+  int8Percent: percent.optional(),
+  /** An estimate of the error that each layer's rounding causes alone, in the model's order. */
+  layers: z.array(originSchema.extend({ precision: z.string(), percent })).default([]),
+  /** The layers that have more than int8, each with an estimate of what that adds to one inference. */
+  raised: z
+    .array(
+      originSchema.extend({
+        /** `int16` or `float`. */
+        precision: z.string(),
+        /** `export`, or `user` for the "precision" setting. */
+        chosenBy: z.string(),
+        instructions: count,
+        npuCycles: count,
+        weightBytes: count,
+      }),
+    )
+    .default([]),
+});
+
+/**
+ * `<model>.json`. Shapes and dtypes are not repeated here: the model has them.
+ * Fields that a later release adds are kept, unread.
+ */
+export const sidecarSchema = z.looseObject({
   schemaVersion: z.literal(1),
   /** Of the .pte. It tells a sidecar that was left over from another export. */
   sha256: z.string().optional(),
@@ -38,16 +76,18 @@ export const sidecarSchema = z.strictObject({
   versions: z.record(z.string(), z.string()).default({}),
   /** The largest difference between the quantised model's reference outputs and the float model's. */
   quantizationError: z.number().optional(),
+  /** Absent for a graph that came quantised with no `float_model`. 0 for a model that runs in float. */
+  error: errorSchema.optional(),
   /** What the exporter warned of. */
   warnings: z.array(z.string()).optional(),
   reference: z
-    .strictObject({
+    .looseObject({
       method: z.string().optional(),
       /** A number of calls, 1 if absent. Each file holds that many tensors, back to back. */
       steps: z.int().positive().optional(),
-      inputs: z.array(z.strictObject({ file: relativeFile })),
+      inputs: z.array(z.looseObject({ file: relativeFile })),
       outputs: z.array(
-        z.strictObject({
+        z.looseObject({
           file: relativeFile,
           absoluteTolerance: tolerance.optional(),
           relativeTolerance: tolerance.optional(),
@@ -57,13 +97,13 @@ export const sidecarSchema = z.strictObject({
     .optional(),
   /** One entry for each tensor of the main method: null where it has the model's own dtype. */
   quantization: z
-    .strictObject({
+    .looseObject({
       inputs: z.array(quantizationSchema.nullable()),
       outputs: z.array(quantizationSchema.nullable()),
     })
     .optional(),
   testSet: z
-    .strictObject({
+    .looseObject({
       /** An .npz with `inputs_<n>`, the float model's `outputs_<n>` and perhaps `labels`. */
       file: relativeFile,
       samples: z.int().positive(),
@@ -77,7 +117,7 @@ export const sidecarSchema = z.strictObject({
   fallbacks: z.array(operatorSchema.extend({ reason: z.string() })).optional(),
   /** Vela's estimate for one inference. It is no measurement. */
   npuEstimate: z
-    .strictObject({
+    .looseObject({
       cycles: count,
       /** `instruction` is the index of the delegate call that holds the layer. */
       layers: z.array(
@@ -95,6 +135,7 @@ export const sidecarSchema = z.strictObject({
 });
 
 export type Sidecar = z.output<typeof sidecarSchema>;
+export type ModelError = z.output<typeof errorSchema>;
 export type Quantization = z.output<typeof quantizationSchema>;
 
 /** `keywords.pte` and `keywords.h` both have `keywords.json`. */

@@ -6,6 +6,7 @@ import {
   location,
   parsePath,
   program,
+  secret,
   settings,
   single,
   texts,
@@ -78,6 +79,7 @@ export const exportSettings = {
       parseScript,
     ),
     calibration: file("Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's."),
+    hubToken: secret("A token for a model hub. Only the script sees it, as `HF_TOKEN`.", "HF_TOKEN"),
     backend: choice("What the model is lowered to. Default: the board's NPU, or `portable`.", BACKENDS),
     channelsLast: toggle("Keep 4-D tensors channels-last, inputs included. `cortex-m` always does.", false),
     quantizedIo: toggle(

@@ -41,7 +41,6 @@ class InputWatcher:
         self._written: set[str] = set()
         self._probed: set[str] = set()
         self._variables: set[str] = set()
-        self._missing: set[str] = set()
         self._active = False
         self.is_local = cache(self._is_local)
         sys.addaudithook(self._on_audit)
@@ -84,13 +83,6 @@ class InputWatcher:
             for suffix in all_suffixes():
                 self._note(self._files, stem + suffix)
             self._note(self._files, os.path.join(stem, "__init__.py"))
-
-    def _on_missing(self, name: str, path: object, target: object = None) -> None:
-        frame: FrameType | None = sys._getframe(1)
-        while frame and self._within_import(frame):
-            frame = frame.f_back
-        if self._asked_by_script(frame):
-            self._missing.add(name)
 
     def _on_audit(self, event: str, args: tuple[Any, ...]) -> None:
         if not self._active:
@@ -156,9 +148,9 @@ class InputWatcher:
         loaders: Any = SourceFileLoader
         environ.__getitem__, loaders.get_code = variable, code
         vars(os).update({name: noting(probe) for name, probe in PROBES.items()})
-        # Neither finds anything. The first sees every import, and the last those that fail.
-        first, last = SimpleNamespace(find_spec=self._on_import), SimpleNamespace(find_spec=self._on_missing)
-        sys.meta_path[:] = [first, *sys.meta_path, last]
+        # It finds nothing, and sees every import.
+        finder = SimpleNamespace(find_spec=self._on_import)
+        sys.meta_path.insert(0, finder)
         self._active = True
         sys.setprofile(self._on_call)
         try:
@@ -166,9 +158,7 @@ class InputWatcher:
         finally:
             sys.setprofile(None)
             self._active = False
-            sys.meta_path[:] = [
-                finder for finder in sys.meta_path if finder is not first and finder is not last
-            ]
+            sys.meta_path[:] = [other for other in sys.meta_path if other is not finder]
             vars(os).update(PROBES)
             environ.__getitem__, loaders.get_code = get_variable, get_code
 
@@ -180,7 +170,6 @@ class InputWatcher:
 
         files = self._probed | {name for name in self._files if not os.path.isdir(name)}
         return {
-            "missingModules": sorted(self._missing),
             "inputs": [
                 *(entry("file", name) for name in sorted(files)),
                 *(entry("folder", name) for name in sorted(self._folders)),

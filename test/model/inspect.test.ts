@@ -114,10 +114,21 @@ describe("the sidecar", () => {
     ]);
   });
 
+  test("opens with fields that a later release adds, and a copy keeps them", () => {
+    const file = edited((sidecar) => {
+      sidecar.energy = { microjoules: 3 };
+      sidecar.reference.outputs[0].name = "sum";
+    });
+    expect(loadModel(copyModel(loadModel(file), scratch())).sidecar).toMatchObject({
+      energy: { microjoules: 3 },
+      reference: { outputs: [{ name: "sum" }] },
+    });
+  });
+
   test.each<[(sidecar: any) => void, RegExp]>([
     [(sidecar) => (sidecar.sha256 = "0".repeat(64)), /describes another model/],
     [(sidecar) => (sidecar.schemaVersion = 2), /schemaVersion/],
-    [(sidecar) => (sidecar.refrence = sidecar.reference), /refrence/],
+    [(sidecar) => Object.assign(sidecar, { refrence: sidecar.reference, reference: undefined }), /refrence/],
     [(sidecar) => (sidecar.reference.method = "foward"), /Did you mean "forward"/],
     [(sidecar) => sidecar.reference.inputs.pop(), /lists 1 reference inputs, but forward has 2/],
     [(sidecar) => (sidecar.reference.inputs[0].file = "../x.bin"), /below the folder/],

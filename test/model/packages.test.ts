@@ -6,7 +6,6 @@ import { provideExecutorchSource } from "../../actions/executorch/source.ts";
 import { finishUploads, setRemoteCache } from "../../actions/host/cache/remote.ts";
 import { setLogSink } from "../../actions/host/log.ts";
 import { chooseExporter, type ExportSettings } from "../../actions/model/environment.ts";
-import { type ExportRequest, runExport } from "../../actions/model/exporter.ts";
 import { provideNeutron } from "../../actions/model/neutron.ts";
 import { installedPackages } from "../../actions/model/packages.ts";
 import { DEFAULT_EXECUTORCH_REF } from "../../actions/settings/executorch.ts";
@@ -115,7 +114,7 @@ describe("the exporter", () => {
     }
   });
 
-  test("installs what exporting imports, and the rest only for a script that imports more", async () => {
+  test("installs only what exporting imports", async () => {
     const pins = fs.readFileSync(path.join(repoRoot, "python/locks/1.4.1.txt"), "utf8");
     const wheels = [...pins.matchAll(/^([\w-]+)==(\S+)/gm)].map(([, name, version]) =>
       buildWheel(name!, version!),
@@ -130,12 +129,6 @@ describe("the exporter", () => {
     const lean = await installedPackages(await exporter.python());
     expect(Object.keys(lean)).toEqual(expect.arrayContaining(["executorch", "torch", "ethos-u-vela"]));
     expect(["pandas", "scipy", "scikit-learn", "coremltools"].filter((name) => lean[name])).toEqual([]);
-    expect(["sklearn", "pandas", "numpy", "timm"].map((module) => exporter.spareFor(module))).toEqual([
-      "scikit-learn",
-      "pandas",
-      undefined,
-      undefined,
-    ]);
   });
 
   test("gets torch and torchvision from the torch index alone, and the rest from the other", async () => {
@@ -162,34 +155,5 @@ describe("the exporter", () => {
       executorch: { version: "9.0.0" },
       helper: { version: "1.0" },
     });
-  });
-});
-
-describe("a script that imports a package of the complete environment", () => {
-  /** Stands for a Python that exports with this result. */
-  const pythonGiving = (result: object) => {
-    const script = `#!/bin/sh\ncat "$(dirname "$0")/result.json" >"$(dirname "$2")/result.json"\n`;
-    const python = path.join(scratch({ python: script, "result.json": JSON.stringify(result) }), "python");
-    fs.chmodSync(python, 0o755);
-    return python;
-  };
-  const done = { warnings: [], inputs: [], missingModules: [] };
-  const exportWith = async (lean: object) => {
-    const exporter = await chooseExporter(settingsWith({}), () => Promise.reject(new Error("not needed")));
-    exporter.python = async (complete) => pythonGiving(complete ? { ...done, warnings: ["complete"] } : lean);
-    return (await runExport(exporter, { backend: "portable" } as ExportRequest, "net.py")).warnings;
-  };
-
-  test("gets it, even if it would do without", async () => {
-    expect(await exportWith({ error: "ModuleNotFoundError: No module named 'sklearn'" })).toEqual([
-      "complete",
-    ]);
-    expect(warnings.pop()).toMatch(/add scikit-learn to "exporter-packages"/);
-    expect(await exportWith({ ...done, missingModules: ["tuned", "pandas"] })).toEqual(["complete"]);
-  });
-
-  test("is not run again for any other module", async () => {
-    expect(await exportWith({ ...done, missingModules: ["tuned"] })).toEqual([]);
-    await expect(exportWith({ error: "No module named 'timm'" })).rejects.toThrow(/timm/);
   });
 });
