@@ -1,7 +1,7 @@
 import { describeValue, type KernelCall, mainMethod, type Tensor } from "../formats/pte/program.ts";
 import { compareVersions } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
-import * as KERNELS from "./kernel-orders.ts";
+import { fallsUnder, type OrderRule, RELEASE_READ } from "./kernel-orders.ts";
 import { type CheckResult, error, passed, warning } from "./result.ts";
 import type { Subject } from "./subject.ts";
 
@@ -42,25 +42,24 @@ function shareAnOrder(tensors: Tensor[]): boolean {
 function faultOf({ operator, tensors }: KernelCall): "refuses" | "misreads" | undefined {
   const [input, output] = [tensors[0], tensors.at(-1)];
   if (!input || !output) return undefined;
-  const isIn = (kernels: string[]): boolean =>
-    kernels.includes(operator) || kernels.includes(operator.split(".", 1).join(""));
+  const isIn = (...rules: OrderRule[]): boolean => rules.some((rule) => fallsUnder(operator, rule));
 
-  if (isIn(KERNELS.WANT_ONE_ORDER) && !shareAnOrder(tensors)) return "refuses";
-  if (isIn(KERNELS.WANT_ONE_ORDER_AT_ENDS) && !shareAnOrder([input, output])) return "refuses";
-  if (isIn(KERNELS.WANT_CONTIGUOUS) && ![input, output].every(isContiguous)) return "refuses";
-  if (isIn(KERNELS.WANT_CHANNELS_LAST))
+  if (isIn("elementwise", "wantOneOrder") && !shareAnOrder(tensors)) return "refuses";
+  if (isIn("wantOneOrderAtEnds") && !shareAnOrder([input, output])) return "refuses";
+  if (isIn("wantContiguous") && ![input, output].every(isContiguous)) return "refuses";
+  if (isIn("wantChannelsLast"))
     return !liesChannelsLast(input) ? "refuses" : liesChannelsLast(output) ? undefined : "misreads";
 
   const isAlongBatch = tensors.every(({ shape }) => shape.slice(1).join() === input.shape.slice(1).join());
-  if (isIn(KERNELS.ASSUME_CONTIGUOUS) || (isIn(KERNELS.CUT_OR_JOIN) && !isAlongBatch))
+  if (isIn("assumeContiguous") || (isIn("cutOrJoin") && !isAlongBatch))
     return tensors.some(arrangement) ? "misreads" : undefined;
-  if (!isIn(KERNELS.GO_THROUGH_MEMORY)) return undefined;
+  if (!isIn("goThroughMemory")) return undefined;
   // A table of 256 entries is no operand, even where the output has as many.
   const operands = tensors.filter(
     (tensor) => tensor === input || tensor.shape.length === output.shape.length,
   );
   const whole = operands.filter((tensor) => elements(tensor) === elements(output));
-  const isBroadcast = isIn(KERNELS.BROADCAST_OVER_CHANNELS) && whole.length < operands.length;
+  const isBroadcast = isIn("broadcastOverChannels") && whole.length < operands.length;
   const isRight = isBroadcast ? whole.every(liesChannelsLast) : new Set(whole.map(arrangement)).size <= 1;
   return isRight ? undefined : "misreads";
 }
@@ -83,8 +82,8 @@ function describeFaults({ name, program, sidecar }: Model): string[] {
 }
 
 export function checkDimOrders({ runner, models }: Subject): CheckResult[] {
-  const runtime = runner?.versions.executorch ?? KERNELS.RELEASE_READ;
-  const isNewer = compareVersions(runtime, KERNELS.RELEASE_READ) > 0;
+  const runtime = runner?.versions.executorch ?? RELEASE_READ;
+  const isNewer = compareVersions(runtime, RELEASE_READ) > 0;
   return models.flatMap((model) => {
     const faults = describeFaults(model);
     const more =
@@ -94,7 +93,7 @@ export function checkDimOrders({ runner, models }: Subject): CheckResult[] {
       return isNewer
         ? warning(
             ID,
-            `${message} That is so in ExecuTorch ${KERNELS.RELEASE_READ}, and the firmware runs ${runtime}.`,
+            `${message} That is so in ExecuTorch ${RELEASE_READ}, and the firmware runs ${runtime}.`,
             CURE,
           )
         : error(ID, message, CURE);
