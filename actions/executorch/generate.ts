@@ -19,8 +19,8 @@ export function wrapperPath({ library, source }: Kernel): string {
 function entryBody(kernel: Kernel & OwnCode): string {
   const upstream = `call(::${kernel.symbol}, context, stack);`;
   if (!kernel.conversion) return upstream;
-  const { family, direction, needsUpstream } = kernel.conversion;
-  const kind = `quantize::Family::${family}, quantize::Direction::${direction}, ${dtypeMask([kernel])}`;
+  const { direction, needsUpstream } = kernel.conversion;
+  const kind = `quantize::Direction::${direction}, ${dtypeMask([kernel])}`;
   return `if (!quantize::convert<${kind}>(stack)) ${needsUpstream ? upstream : "quantize::refuse(context);"}`;
 }
 
@@ -29,6 +29,7 @@ export function wrapperSource(source: string, all: readonly (Kernel & OwnCode)[]
   const kernels = all.filter((kernel) => kernel.source === source);
   const includes = {
     "et_cm33/cmsis_layers.h": kernels.some(({ layers }) => layers),
+    "et_cm33/saturation.h": kernels.some(({ saturates }) => saturates),
     [`executorch/${source}`]: kernels.some(({ conversion }) => conversion?.needsUpstream ?? true),
     "et_cm33/quantize_kernels.h": kernels.some(({ conversion }) => conversion),
     "et_cm33/boxing.h": true,

@@ -12,14 +12,16 @@ export const LAYER_SOURCES = ["arithmetic", "convolution", "depthwise", "fully_c
 
 /** The calls that et_cm33/cmsis_layers.h takes over. */
 const LAYER_CALL = /\barm_(convolve_wrapper|depthwise_conv_wrapper|fully_connected)_s8\b/;
-const CONVERSION = /^(quantized_decomposed|cortex_m)::((?:de)?quantize)_per_tensor\.out$/;
+const CONVERSION = /^(?:quantized_decomposed|cortex_m)::((?:de)?quantize)_per_tensor\.out$/;
 const CONVERTED_DTYPES: Dtype[] = ["float32", "int8", "uint8", "int16"];
 
 export interface OwnCode {
   /** The kernel's source calls our layers in place of CMSIS-NN's. */
   layers?: boolean;
+  /** The kernel's source rounds through et_cm33/saturation.h. */
+  saturates?: boolean;
   /** Our function comes first. ExecuTorch's is still needed for dtypes that ours lacks. */
-  conversion?: { family: string; direction: string; needsUpstream: boolean };
+  conversion?: { direction: string; needsUpstream: boolean };
 }
 
 export interface OwnCodeLimits {
@@ -30,8 +32,9 @@ export interface OwnCodeLimits {
 
 export function ownCodeOf(kernel: Kernel, tree: SourceTree, { flags, patched }: OwnCodeLimits): OwnCode {
   if (flags.includes(UPSTREAM_ONLY) || patched.includes(kernel.source)) return {};
-  const [, family, direction] = CONVERSION.exec(kernel.name) ?? [];
-  if (!family || !direction) return { layers: LAYER_CALL.test(tree.code(kernel.source)) };
+  const [, direction] = CONVERSION.exec(kernel.name) ?? [];
+  const saturates = kernel.name.includes("::quantize_");
+  if (!direction) return { saturates, layers: LAYER_CALL.test(tree.code(kernel.source)) };
   const needsUpstream = !kernel.dtypes?.every((dtype) => CONVERTED_DTYPES.includes(dtype));
-  return { conversion: { family, direction, needsUpstream } };
+  return { saturates: saturates && needsUpstream, conversion: { direction, needsUpstream } };
 }

@@ -44,8 +44,8 @@ test("random layers equal their definitions", () => {
 test.each([
   ["an FPU", CORTEX_M33_FLAGS],
   ["no FPU", SOFT_FLOAT],
-])("conversions keep every bit with %s, for ties, NaN and infinities too", (_, flags) => {
-  expect(runOnQemu("quantize.cpp", [...flags, "-Os", "-DROUNDS=20"])).toBe("100000 values are equal\n");
+])("conversions round and saturate as in PyTorch with %s, for NaN and infinities too", (_, flags) => {
+  expect(runOnQemu("quantize.cpp", [...flags, "-Os", "-DROUNDS=20"])).toBe("60000 values are equal\n");
 });
 
 describe("which code is built", () => {
@@ -68,7 +68,12 @@ describe("which code is built", () => {
     expect(includes(convert)).toEqual(["quantize_kernels", "boxing"]);
     expect(includes(linear)).toEqual(["cmsis_layers", "op_linear", "boxing"]);
     for (const dtypes of [undefined, ["float32", "int32"]] as Kernel["dtypes"][])
-      expect(includes({ ...convert, dtypes })).toEqual(["op_convert", "quantize_kernels", "boxing"]);
+      expect(includes({ ...convert, dtypes })).toEqual([
+        "saturation",
+        "op_convert",
+        "quantize_kernels",
+        "boxing",
+      ]);
   });
 
   test.each([{ flags: ["-DET_CM33_UPSTREAM_KERNELS"] }, { patched: Object.keys(files) }])(

@@ -14,15 +14,15 @@ using executorch::aten::Tensor;
 
 enum class Direction { quantize, dequantize };
 
-template <Family family, Direction direction, typename Quantized>
+template <Direction direction, typename Quantized>
 bool convert_as(const Tensor& input, Tensor& output, Parameters parameters) {
   using Limits = std::numeric_limits<Quantized>;
   if (parameters.lowest < Limits::min() || parameters.highest > Limits::max() ||
       parameters.lowest > parameters.highest)
     return false;
   if constexpr (direction == Direction::quantize)
-    from_floats<family>(input.const_data_ptr<float>(), output.mutable_data_ptr<Quantized>(),
-                        input.numel(), parameters);
+    from_floats(input.const_data_ptr<float>(), output.mutable_data_ptr<Quantized>(), input.numel(),
+                parameters);
   else
     to_floats(input.const_data_ptr<Quantized>(), output.mutable_data_ptr<float>(), input.numel(),
               parameters);
@@ -31,7 +31,7 @@ bool convert_as(const Tensor& input, Tensor& output, Parameters parameters) {
 
 // False when the arguments are not of these kinds. `dtypes` has a bit for each dtype to build.
 // The stack: input, scale, zero point, lowest, highest, dtype, perhaps another, output, result.
-template <Family family, Direction direction, uint64_t dtypes>
+template <Direction direction, uint64_t dtypes>
 bool convert(Stack stack) {
   if (stack.size() < 8) return false;
   const Tensor& input = stack[0]->toTensor();
@@ -49,11 +49,9 @@ bool convert(Stack stack) {
   const auto is = [&](ScalarType wanted) {
     return (dtypes >> static_cast<int>(wanted) & 1) != 0 && type == wanted;
   };
-  if (is(ScalarType::Char)) return convert_as<family, direction, int8_t>(input, output, parameters);
-  if (is(ScalarType::Byte))
-    return convert_as<family, direction, uint8_t>(input, output, parameters);
-  if (is(ScalarType::Short))
-    return convert_as<family, direction, int16_t>(input, output, parameters);
+  if (is(ScalarType::Char)) return convert_as<direction, int8_t>(input, output, parameters);
+  if (is(ScalarType::Byte)) return convert_as<direction, uint8_t>(input, output, parameters);
+  if (is(ScalarType::Short)) return convert_as<direction, int16_t>(input, output, parameters);
   return false;
 }
 
