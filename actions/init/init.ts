@@ -14,9 +14,9 @@ import { type AllSettings, allSettings } from "../settings/all.ts";
 import { parseInput } from "../settings/parse.ts";
 import { extendConfig } from "./edit-config.ts";
 import { describeFlags, proposeBudget } from "./starter-config.ts";
-import { starterWorkflows } from "./workflows.ts";
+import { PLACEHOLDER_USES, starterWorkflows, usesOfThisCopy } from "./workflows.ts";
 
-type Settings = AllSettings & { uses: string; build: boolean };
+type Settings = AllSettings & { uses?: string; build: boolean };
 
 const IGNORE_FILE = ".gitignore";
 
@@ -63,10 +63,16 @@ export async function initProject(
   if (settings.app !== undefined && model !== undefined && !fs.existsSync(settings.app))
     write(path.join(settings.app, "main.c"), starterApp(model));
   const kept: string[] = [];
-  for (const [name, content] of starterWorkflows(settings.uses)) {
-    if (fs.existsSync(name)) kept.push(name);
-    else write(path.resolve(name), content);
+  const uses = settings.uses ?? (await usesOfThisCopy()) ?? PLACEHOLDER_USES;
+  const workflows = await starterWorkflows(uses, configFile);
+  for (const [file, content] of workflows) {
+    if (fs.existsSync(file)) kept.push(displayPath(file));
+    else write(file, content);
   }
+  if (uses === PLACEHOLDER_USES && kept.length < workflows.size)
+    log.warning(
+      `The workflows call ${uses}, and "org" is a placeholder. Before you push them, replace it with the owner of your copy of et-cm33, as --uses OWNER/et-cm33@v1 would have.`,
+    );
 
   const build = (changes: Partial<AllSettings> = {}): Promise<PipelineResult> =>
     runPipeline({ ...settings, ...changes, run: false, requireOutputs: false });

@@ -28,6 +28,8 @@ export interface Step<Of extends Inputs = Inputs, Output extends string = string
   hasVerdict?: boolean;
   /** It replaces the firmware in the output folder, so not even bad inputs may leave the earlier one. */
   buildsFirmware?: boolean;
+  /** It writes `config`, which therefore need not exist yet. */
+  writesConfig?: boolean;
   /** `typed` tells what the user gave from what et-cm33.yml holds. */
   run(
     values: Values<Of>,
@@ -45,7 +47,7 @@ export const configInput = file(
   "The project's settings. Default: `et-cm33.yml` in the working folder, if there is one.",
 );
 
-export type StepInputs = Pick<Step, "inputs" | "names" | "aliases">;
+export type StepInputs = Pick<Step, "inputs" | "names" | "aliases" | "writesConfig">;
 
 export interface NamedInput {
   key: string;

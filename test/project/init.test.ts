@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
@@ -39,6 +40,43 @@ it("says what comes next when there is nothing to build", async () => {
     code: 0,
     stdout: expect.stringContaining("again with --model"),
   });
+});
+
+it("gives each firmware of a repository workflows at its root, which build a commit once", async () => {
+  const root = scratch({ "fw/motor/.keep": "", "conf/.keep": "" });
+  execFileSync("git", ["init", "-q", "-b", "trunk"], { cwd: root });
+  const init = ["init", "--board", "qemu", "--uses", "acme/et-cm33@v1"];
+  expect(await cli(init, { cwd: `${root}/fw/motor` })).toMatchObject({ code: 0, stderr: "" });
+  await cli([...init, "--config", "conf/pump.yml"], { cwd: root });
+  const workflow = (name: string) => parse(fs.readFileSync(`${root}/.github/workflows/${name}.yml`, "utf8"));
+
+  expect(fs.existsSync(`${root}/fw/motor/.github`)).toBe(false);
+  for (const [name, config] of Object.entries({
+    "fw-motor": "fw/motor/et-cm33.yml",
+    "conf-pump": "conf/pump.yml",
+  })) {
+    const build = workflow(`firmware-${name}`);
+    expect(build.jobs.firmware.with).toEqual({ config, "report-name": name });
+    expect(build.on).toEqual({
+      push: { branches: ["trunk"] },
+      pull_request: null,
+      merge_group: null,
+      workflow_dispatch: null,
+    });
+    expect(build.concurrency["cancel-in-progress"]).toBe(true);
+    expect(workflow(`firmware-${name}-report`).on.workflow_run.workflows).toEqual([build.name]);
+    expect(workflow(`firmware-${name}-release`)).toMatchObject({
+      on: { push: { tags: [`${name}-v[0-9]*`] } },
+      jobs: { release: { with: { config } } },
+    });
+  }
+});
+
+it("says so when it writes the placeholder for an owner", async () => {
+  const cwd = scratch();
+  const { stderr } = await cli(["init", "--board", "qemu", "--uses", "org/et-cm33@v1"], { cwd });
+  expect(stderr).toContain('"org" is a placeholder');
+  expect(fs.readFileSync(`${cwd}/.github/workflows/firmware.yml`, "utf8")).toContain('# Replace "org"');
 });
 
 it("keeps an existing file's comments, spellings and values", () => {

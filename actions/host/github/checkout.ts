@@ -1,25 +1,35 @@
+import path from "node:path";
 import { UserError } from "../../formats/errors.ts";
 import { findOnPath, tryRun } from "../process.ts";
 import { runContext } from "./context.ts";
 
-async function askGit(...args: string[]): Promise<string | undefined> {
+/** Git's answer. Undefined when it has none, or is not installed. */
+export async function askGit(args: readonly string[], cwd?: string): Promise<string | undefined> {
   const git = findOnPath("git");
   if (!git) return undefined;
   // In a container job the workspace belongs to another user.
-  const { exitCode, stdout } = await tryRun(git, ["-c", "safe.directory=*", ...args]);
+  const { exitCode, stdout } = await tryRun(git, ["--no-optional-locks", "-c", "safe.directory=*", ...args], {
+    cwd,
+  });
   return exitCode === 0 ? stdout.trim() : undefined;
+}
+
+/** The top of the checkout that holds the working folder. */
+export async function repositoryRoot(): Promise<string | undefined> {
+  const up = await askGit(["rev-parse", "--show-cdup"]);
+  return up === undefined ? undefined : path.resolve(up);
 }
 
 /** The commit in the working folder. A job without git gets its sources as a plain archive. */
 export function headCommit(): Promise<string | undefined> {
-  return askGit("rev-parse", "--verify", "HEAD");
+  return askGit(["rev-parse", "--verify", "HEAD"]);
 }
 
 /** The commit that `head` was merged into, if the working folder holds such a merge. */
 export async function mergedInto(head: string): Promise<string | undefined> {
   // A shallow clone hides a commit's parents, except in its raw text.
   const [, first, second] =
-    /^tree \w+\nparent (\w+)\nparent (\w+)/.exec((await askGit("cat-file", "commit", "HEAD")) ?? "") ?? [];
+    /^tree \w+\nparent (\w+)\nparent (\w+)/.exec((await askGit(["cat-file", "commit", "HEAD"])) ?? "") ?? [];
   return second === head ? first : undefined;
 }
 
