@@ -3,28 +3,35 @@ import fs from "node:fs";
 import path from "node:path";
 import { withdrawFirmware } from "../firmware/output-files.ts";
 import { MAX_MAP_BYTES } from "../formats/map/read.ts";
-import { forwardSlashes, isInside, readUserFile, remove, writeFileAtomically } from "../host/files.ts";
+import { forwardSlashes, isInside, readUserFile, writeFileAtomically } from "../host/files.ts";
+import { sha256OfFile } from "../host/hash.ts";
 import { Ledger } from "../host/outputs/ledger.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
+import { forgetKeptBaseline, keptBaselineFolder } from "../pull-request/kept-baseline.ts";
 import { REPORT_FILE } from "../report/document.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-
-/** Outlives a killed run, whose successor then finds the baseline here. */
-const KEPT_FOLDER = ".et-cm33-baseline";
 
 /** Gives `work` a copy of such a baseline, and puts the original back unless `work` passes. */
 export async function keepingBaseline<Result extends { verdict: string }>(
   place: Pick<AllSettings, "board" | "outputDir" | "baseline">,
   work: (baseline: string | undefined) => Promise<Result>,
 ): Promise<Result> {
-  const { baseline } = place;
+  const { baseline = "" } = place;
   const folder = outputFolder(place);
-  if (baseline === undefined || !isInside(folder, baseline)) return work(baseline);
   const name = forwardSlashes(path.relative(folder, baseline));
-  const copy = path.join(folder, KEPT_FOLDER, name);
-  const content = readUserFile(fs.existsSync(copy) ? copy : baseline, "baseline", MAX_MAP_BYTES);
-  if (new Ledger(folder).digestsOf(name).length === 0) return work(baseline);
+  const digests =
+    path.isAbsolute(baseline) && isInside(folder, baseline) ? new Ledger(folder).digestsOf(name) : [];
+  if (digests.length === 0) {
+    forgetKeptBaseline(place);
+    return work(place.baseline);
+  }
+  const copy = path.join(keptBaselineFolder(place), name);
+  // A killed run's copy counts, unless the user has put another file in the baseline's place since.
+  const resumes =
+    fs.existsSync(copy) && (!fs.existsSync(baseline) || digests.at(-1) === sha256OfFile(baseline));
+  const content = readUserFile(resumes ? copy : baseline, "baseline", MAX_MAP_BYTES);
+  if (!resumes) forgetKeptBaseline(place);
 
   writeFileAtomically(copy, content);
   let result: Result | undefined;
@@ -37,6 +44,6 @@ export async function keepingBaseline<Result extends { verdict: string }>(
       if (name !== REPORT_FILE) await withdrawFirmware(place);
       new Outputs(folder).write(name, content);
     }
-    remove(path.join(folder, KEPT_FOLDER));
+    forgetKeptBaseline(place);
   }
 }

@@ -8,6 +8,7 @@ import { log } from "../host/log.ts";
 import { checkMemory, type MemoryJob } from "../report/check.ts";
 import type { Baseline, MemoryReport } from "../report/document.ts";
 import type { ReviewSettings } from "../settings/review.ts";
+import { forgetKeptBaseline } from "./kept-baseline.ts";
 import { artifactName, shortCommit } from "./names.ts";
 import { storesBaseline, storeBaseline, storeBuildReport } from "./store.ts";
 
@@ -91,6 +92,7 @@ export async function reviewMemory(given: Settings, build: Build): Promise<JobRe
   const settings = { ...given, reportName: [path.parse(build.map).name, ...(given.reportName ?? [])] };
   try {
     const result = await checkMemoryAgainstBase(settings, build);
+    forgetKeptBaseline(settings);
     await storeBuildReport(settings, {
       verdict: result.document.verdict,
       stages: [],

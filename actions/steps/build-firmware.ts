@@ -1,5 +1,6 @@
 import { buildFirmware } from "../firmware/build.ts";
 import { displayPath } from "../host/files.ts";
+import { forgetKeptBaseline } from "../pull-request/kept-baseline.ts";
 import { buildFirmwareSettings } from "../settings/build-firmware.ts";
 import { defineStep } from "./step.ts";
 
@@ -17,6 +18,7 @@ export default defineStep({
   },
   async run(values) {
     const { folder, elf, bin, hex, map, record, neutron } = await buildFirmware(values);
+    forgetKeptBaseline(values);
     const files = [elf, bin, hex, map].flatMap((file) =>
       file === undefined ? [] : `  ${displayPath(file)}`,
     );
