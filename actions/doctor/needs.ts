@@ -8,6 +8,7 @@ import { loadModel, type Model } from "../model/load.ts";
 import { defaultVia, ROUTE_TABLE } from "../targets/table.ts";
 import { needsNoNpu } from "../targets/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
+import type { Via } from "../settings/routes.ts";
 
 export interface Need {
   tool: SystemTool;
@@ -63,7 +64,9 @@ export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
   const via = settings.via ?? (ROUTE_TABLE[usual].isEmulator ? usual : undefined);
   for (const { tool, purpose, optional } of via ? ROUTE_TABLE[via].tools : [])
     need(tool, purpose, { optional });
-  if (!needs.some(({ tool }) => tool === "qemu-system-arm") && isCpuOnly(settings))
+  const lacksEmulator =
+    via === undefined && !(board?.via as Via[]).some((each) => ROUTE_TABLE[each].computesNpu);
+  if (lacksEmulator && isCpuOnly(settings))
     need("qemu-system-arm", "runs a model that needs no NPU", { optional: true });
   if (settings.project !== undefined) need("ccache", "speeds up your own project", { optional: true });
   return needs;

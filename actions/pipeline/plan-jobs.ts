@@ -7,7 +7,7 @@ import { isRealBoard } from "../targets/table.ts";
 
 export const PURPOSES = ["build", "release", "hardware"] as const;
 
-export interface PlanSettings {
+export interface MatrixSettings {
   purpose: (typeof PURPOSES)[number];
   board: Board[];
   labels: string[];
@@ -15,7 +15,7 @@ export interface PlanSettings {
   attest: boolean;
 }
 
-export interface Plan {
+export interface JobMatrix {
   boards: string[];
   /** The labels of the runner that each board is wired to. */
   labels: Record<string, string[]>;
@@ -46,9 +46,9 @@ function checkRelease(context: RunContext, attest: boolean): void {
 
 /** Decides a workflow's jobs, and stops a run that must not start before it takes a runner or a board. */
 export function planJobs(
-  { purpose, board, labels, allowForks, attest }: PlanSettings,
+  { purpose, board, labels, allowForks, attest }: MatrixSettings,
   config: Config | undefined,
-): Plan {
+): JobMatrix {
   const context = requireRunContext("plan");
   if (purpose === "release") checkRelease(context, attest);
   if (purpose === "hardware" && !allowForks && mayRunForkCode(context)) {

@@ -1,3 +1,4 @@
+import path from "node:path";
 import type { Board } from "../boards/boards.ts";
 import { sha256 } from "../host/hash.ts";
 
@@ -21,8 +22,10 @@ export interface Named {
 
 /** The name of one build: its board, then whatever tells it from others for that board. */
 export function buildName({ board, reportName = [] }: Named): string {
+  const names = board ? [board.id.toLowerCase(), ...board.aliases] : [];
+  // A matrix names a board of the user's own by its folder.
   const isBoard = (part: string): boolean =>
-    [board?.id, ...(board?.aliases ?? [])].includes(part.toLowerCase());
+    names.includes(part.toLowerCase()) || path.resolve(part) === board?.folder;
   const parts = [board?.id, ...reportName.filter((part) => !isBoard(part))];
   return [...new Set(parts.filter(Boolean))].join(" ") || "firmware";
 }

@@ -1,12 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
 import { uploadArtifact } from "../host/github/artifacts.ts";
+import { LEDGER_NAME } from "../host/outputs/ledger.ts";
 import { type ArtifactKind, artifactName, type Named } from "./names.ts";
 
-/** Hidden folders hold build trees, and a link could lead anywhere on the runner. */
+/**
+ * Hidden folders hold build trees, and a link could lead anywhere on the runner. The record of outputs
+ * goes along, so that a later job may replace the files.
+ */
 function visibleFiles(root: string, prefix = ""): string[] {
   return fs.readdirSync(path.join(root, prefix), { withFileTypes: true }).flatMap((entry) => {
-    if (entry.name.startsWith(".")) return [];
+    if (entry.name.startsWith(".") && entry.name !== LEDGER_NAME) return [];
     if (entry.isDirectory()) return visibleFiles(root, `${prefix}${entry.name}/`);
     return entry.isFile() ? [prefix + entry.name] : [];
   });

@@ -19,6 +19,7 @@ it.each([
   ["github-hosted", { board: "qemu" }, /update\n.*install -y --no-install-recommends qemu-system-arm\n$/],
   ["github-hosted", { board: "qemu", toolchain: "system" }, /gcc-arm-none-eabi .* qemu-system-arm\n$/],
   ["github-hosted", { board: "imx93" }, /^$/],
+  ["github-hosted", { board: "imx93", backend: "cortex-m" }, /^$/],
   ["github-hosted", { board: "qemu", "install-packages": "false" }, /^$/],
   ["self-hosted", { board: "qemu" }, /^$/],
 ])("on a %s runner with %j", async (kind, inputs, asked) => {
