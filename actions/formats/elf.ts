@@ -64,6 +64,12 @@ export interface ElfSymbol {
   file: string | undefined;
 }
 
+/** One of Arm's mapping symbols: Thumb code or data starts here. */
+export interface ElfMark {
+  address: number;
+  isCode: boolean;
+}
+
 function isElf(bytes: Uint8Array): boolean {
   return bytes[0] === 0x7f && bytes[1] === 0x45 && bytes[2] === 0x4c && bytes[3] === 0x46;
 }
@@ -100,6 +106,7 @@ export class Elf {
   readonly sections: ElfSection[];
   readonly #label: string;
   #symbols: ElfSymbol[] | undefined;
+  #marks: ElfMark[] = [];
   #symbolsByName: Map<string, ElfSymbol> | undefined;
 
   /** `label` names the file in messages. */
@@ -153,6 +160,12 @@ export class Elf {
   /** Empty for a stripped file. Arm's mapping symbols ($t, $d) are left out. */
   get symbols(): ElfSymbol[] {
     return (this.#symbols ??= this.#readSymbols());
+  }
+
+  /** Those of executable sections, in the order of their addresses. */
+  get marks(): ElfMark[] {
+    this.#symbols ??= this.#readSymbols();
+    return this.#marks;
   }
 
   /** A defined symbol. A global one wins over a static of the same name. */
@@ -270,16 +283,21 @@ export class Elf {
     const table = this.#slice("symbols end", header.readUInt32LE(16), header.readUInt32LE(20));
     const nameAt = this.#stringsAt(headers, header.readUInt32LE(24));
     const symbols: ElfSymbol[] = [];
+    const marks: ElfMark[] = [];
     let file: string | undefined;
     for (let at = 16; at + 16 <= table.length; at += 16) {
       const name = nameAt(table.readUInt32LE(at));
       const info = table.readUInt8(at + 12);
       const kind = SYMBOL_KINDS[info & 15] ?? "other";
       if (kind === "file") file = name || undefined;
-      if (kind === "file" || name === "" || /^\$[atd](\.|$)/.test(name)) continue;
+      if (kind === "file" || name === "") continue;
       const value = table.readUInt32LE(at + 4);
       const binding = SYMBOL_BINDINGS[info >> 4] ?? "global";
       const index = table.readUInt16LE(at + 14);
+      if (/^\$[atd](\.|$)/.test(name)) {
+        if (this.sections[index]?.executable) marks.push({ address: value, isCode: name[1] === "t" });
+        continue;
+      }
       symbols.push({
         name,
         address: kind === "function" && this.machine === MACHINE_ARM ? value - (value & 1) : value,
@@ -291,6 +309,7 @@ export class Elf {
         file: binding === "local" ? file : undefined,
       });
     }
+    this.#marks = marks.sort((a, b) => a.address - b.address || Number(a.isCode) - Number(b.isCode));
     return symbols;
   }
 }
