@@ -28,6 +28,8 @@ export interface EnvironmentRecipe {
   label: string;
   /** The arguments of each `pip install`, in order. Pin every package. */
   installs: readonly (readonly string[])[];
+  /** Further installs that depend on what those brought. `key` stands for them in the cache. */
+  corrections?: { key: unknown; installs(python: string): Promise<string[][]> };
   /** Modules to import once, so that the cache holds the bytecode of what is used and of nothing else. */
   precompiled?: readonly string[];
   /** Folders of site-packages to leave out. */
@@ -144,6 +146,7 @@ export async function providePythonEnvironment(
       ...recipe,
       key: {
         packages: recipe.installs,
+        ...(recipe.corrections && { corrections: recipe.corrections.key }),
         // An environment links to its interpreter and names its own folder.
         python: [fs.realpathSync(base.executable), base.version, process.platform, process.arch],
         location: cacheRoot(),
@@ -153,32 +156,26 @@ export async function providePythonEnvironment(
           await run(base.executable, ["-m", "venv", folder], {
             failure: `Cannot create a Python environment (${installCommand("python3")}).`,
           });
-          for (const install of recipe.installs) {
-            await run(
-              environmentPaths(folder).python,
-              ["-m", "pip", "install", "--no-input", "--no-compile", ...install],
-              {
-                env: {
-                  PIP_DISABLE_PIP_VERSION_CHECK: "1",
-                  ...(settings.pipIndex && { PIP_INDEX_URL: settings.pipIndex }),
-                },
-                onLine: (line) => {
-                  setStatus(line.trim().slice(0, 80));
-                },
-                failure: `Cannot install ${recipe.label}. ${recipe.advice ?? 'Check the network, or name a mirror with "pip-index".'}`,
+          const { python } = environmentPaths(folder);
+          const pipInstall = (install: readonly string[]): Promise<string> =>
+            run(python, ["-m", "pip", "install", "--no-input", "--no-compile", ...install], {
+              env: {
+                PIP_DISABLE_PIP_VERSION_CHECK: "1",
+                ...(settings.pipIndex && { PIP_INDEX_URL: settings.pipIndex }),
               },
-            );
-          }
+              onLine: (line) => {
+                setStatus(line.trim().slice(0, 80));
+              },
+              failure: `Cannot install ${recipe.label}. ${recipe.advice ?? 'Check the network, or name a mirror with "pip-index".'}`,
+            });
+          for (const install of recipe.installs) await pipInstall(install);
+          for (const install of (await recipe.corrections?.installs(python)) ?? []) await pipInstall(install);
           const lib = process.platform === "win32" ? "Lib" : `lib/python${base.version}`;
           for (const name of recipe.unused ?? []) remove(path.join(folder, lib, "site-packages", name));
           if (recipe.precompiled) {
             setStatus("compiling");
             // A module that fails here fails again in use, where it is explained.
-            await tryRun(environmentPaths(folder).python, [
-              "-I",
-              "-c",
-              `import ${recipe.precompiled.join()}`,
-            ]);
+            await tryRun(python, ["-I", "-c", `import ${recipe.precompiled.join()}`]);
           }
           relocateScripts(folder, finalFolder);
         }),

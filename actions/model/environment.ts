@@ -5,7 +5,7 @@ import { UserError } from "../formats/errors.ts";
 import { compareVersions } from "../formats/units.ts";
 import { log } from "../host/log.ts";
 import { productPath } from "../host/product.ts";
-import { providePythonEnvironment } from "../host/python.ts";
+import { type EnvironmentRecipe, providePythonEnvironment } from "../host/python.ts";
 import { DEFAULT_EXECUTORCH_REF } from "../settings/executorch.ts";
 import type { exporterSettings, exportSettings } from "../settings/export.ts";
 import type { Values } from "../settings/input.ts";
@@ -83,6 +83,27 @@ async function requirementsOf(
   return { torch: `torch==${torch}`, locked: [], resolved: [`executorch[ethos-u]==${version}`] };
 }
 
+function fromTorchIndex({ torchIndex = CPU_INDEX }: ExporterSettings): string[] {
+  return ["--no-deps", ...indexArguments(torchIndex, "torch-index")];
+}
+
+/** A package such as timm brings torchvision from the general index, whose build needs CUDA's torch. */
+function torchCompanions(settings: ExporterSettings): EnvironmentRecipe["corrections"] {
+  const named = settings.exporterPackages.map(nameOf);
+  if (named.length === 0) return undefined;
+  const unnamed = ["torchvision", "torchaudio"].filter((name) => !named.includes(name));
+  return {
+    key: unnamed,
+    async installs(python) {
+      const installed = await installedPackages(python);
+      const pins = unnamed.flatMap((name) =>
+        installed[name] ? `${name}==${releaseOf(installed[name].version)}` : [],
+      );
+      return pins.length === 0 ? [] : [["--force-reinstall", ...fromTorchIndex(settings), ...pins]];
+    },
+  };
+}
+
 /** The arguments of each `pip install`. torch comes first and alone, so that no other index can supply it. */
 function plannedInstalls({ torch, locked, resolved }: Requirements, settings: ExporterSettings): string[][] {
   // torchvision links against one torch: 0.28 against 2.13.
@@ -95,7 +116,7 @@ function plannedInstalls({ torch, locked, resolved }: Requirements, settings: Ex
   const open = [...ours([torch, ...resolved]), ...new Set(extra.sort())];
   const torches = open.filter((item) => /^torch(vision|audio)?$/.test(nameOf(item)));
   return [
-    ["--no-deps", ...indexArguments(settings.torchIndex ?? CPU_INDEX, "torch-index"), ...torches],
+    [...fromTorchIndex(settings), ...torches],
     // A lock is complete, and pip could not resolve some: Vela 5.0 and tosa-tools pin different flatbuffers.
     ...(locked.length > 0 ? [["--no-deps", ...ours(locked)]] : []),
     open,
@@ -150,6 +171,7 @@ export async function chooseExporter(
       kind: "exporter",
       label: `the ExecuTorch ${version} exporter`,
       installs: plannedInstalls({ ...pins, locked: needed }, settings),
+      corrections: torchCompanions(settings),
       precompiled: PRECOMPILED,
       // The programs and static libraries of tosa-tools.
       unused: ["bin", "lib64"],

@@ -131,29 +131,35 @@ describe("the exporter", () => {
     expect(["pandas", "scipy", "scikit-learn", "coremltools"].filter((name) => lean[name])).toEqual([]);
   });
 
-  test("gets torch and torchvision from the torch index alone, and the rest from the other", async () => {
-    const torchIndex = await serveIndex([
-      buildWheel("torch", "2.20.0+cpu"),
-      buildWheel("torchvision", "0.35.0+cpu"),
-    ]);
-    const others = [
-      buildWheel("torch", "2.20.0"),
-      buildWheel("executorch", "9.0.0"),
-      buildWheel("helper", "1.0"),
-    ];
-    const pipIndex = await serveIndex(others);
-    const exporter = await choose({
-      source: checkoutPinning("9.0.0", undefined, { "torch_pin.py": 'TORCH_VERSION = "2.20.0"\n' }),
-      exporterPackages: ["torchvision", "helper==1.0"],
-      ...{ torchIndex: torchIndex.url, pipIndex: pipIndex.url, cache: false },
-    });
-    expect(warnings.pop()).toMatch(/no lock file for the exporter 9.0.0/);
-    expect(torchIndex.requests).toEqual([]);
-    expect(await installedPackages(await exporter.python())).toMatchObject({
-      torch: { version: "2.20.0+cpu" },
-      torchvision: { version: "0.35.0+cpu" },
-      executorch: { version: "9.0.0" },
-      helper: { version: "1.0" },
-    });
-  });
+  test.each(["torchvision", "timm"])(
+    "for %s, gets torch and torchvision from the torch index alone, and the rest from the other",
+    async (asked) => {
+      const torchIndex = await serveIndex([
+        buildWheel("torch", "2.20.0+cpu"),
+        buildWheel("torchvision", "0.35.0+cpu"),
+      ]);
+      const others = [
+        buildWheel("torch", "2.20.0"),
+        buildWheel("executorch", "9.0.0"),
+        buildWheel("helper", "1.0"),
+        buildWheel("timm", "1.0", {}, ["torch", "torchvision"]),
+        buildWheel("torchvision", "0.35.0", {}, ["torch==2.20.0"]),
+        buildWheel("torchvision", "0.36.0", {}, ["torch==2.21.0"]),
+      ];
+      const pipIndex = await serveIndex(others);
+      const exporter = await choose({
+        source: checkoutPinning("9.0.0", undefined, { "torch_pin.py": 'TORCH_VERSION = "2.20.0"\n' }),
+        exporterPackages: [asked, "helper==1.0"],
+        ...{ torchIndex: torchIndex.url, pipIndex: pipIndex.url, cache: false },
+      });
+      expect(warnings.pop()).toMatch(/no lock file for the exporter 9.0.0/);
+      expect(torchIndex.requests).toEqual([]);
+      expect(await installedPackages(await exporter.python())).toMatchObject({
+        torch: { version: "2.20.0+cpu" },
+        torchvision: { version: "0.35.0+cpu" },
+        executorch: { version: "9.0.0" },
+        helper: { version: "1.0" },
+      });
+    },
+  );
 });

@@ -12,11 +12,12 @@ export function buildWheel(
   name: string,
   version: string,
   files: Record<string, string | Uint8Array> = {},
+  requires: string[] = [],
 ): Wheel {
   const stem = `${name.replaceAll("-", "_")}-${version}`;
   const content = {
     ...files,
-    [`${stem}.dist-info/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n`,
+    [`${stem}.dist-info/METADATA`]: `Metadata-Version: 2.1\nName: ${name}\nVersion: ${version}\n${requires.map((item) => `Requires-Dist: ${item}\n`).join("")}`,
     [`${stem}.dist-info/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     [`${stem}.dist-info/RECORD`]: "",
   };
