@@ -2,7 +2,7 @@ import { demangle } from "../../formats/demangle/demangle.ts";
 import { type Elf, MACHINE_ARM } from "../../formats/elf.ts";
 import { formatAddress } from "../../formats/units.ts";
 import { clip } from "../usage.ts";
-import { Code } from "./code.ts";
+import { calleeOf, Code } from "./code.ts";
 import { type Path, Search } from "./deepest.ts";
 import { Graph, type Node } from "./graph.ts";
 import { Image } from "./image.ts";
@@ -64,7 +64,7 @@ class Stacks {
     const thread = this.#threadAt(reset);
     const isEnabled = enabledExceptions(this.#code);
     const handlers = [...(vectors?.handlers ?? [])]
-      .filter(([number, address]) => isEnabled(number) && address !== reset)
+      .filter(([number, address]) => address !== reset && (isEnabled(number) || !this.#isDriver(address)))
       .map(([, address]) => this.#threadAt(address));
     const gaps = this.#gapsIn([thread, ...handlers]);
     // Without the table, handlers are missed. Without the marks, code cannot be told from data.
@@ -100,8 +100,14 @@ class Stacks {
 
   /** The worst order in which handlers can interrupt each other. Priorities are set at run time, so any may. */
   #nesting(handlers: Thread[], isComplete: boolean): Thread[] {
-    // For "at least", a dispatcher that fills the table would add hundreds of frames that mean nothing.
-    const each = isComplete ? handlers : [...new Set(handlers)];
+    // For "at least", a dispatcher or a driver that fills the table would add hundreds of frames that mean nothing.
+    const drivers = handlers.filter(({ path }) => this.#isDriver(path.node.routine.address));
+    const [, ...shallower] = drivers
+      .filter(({ path }) => path.node.routine.returns)
+      .sort((a, b) => b.path.bytes - a.path.bytes);
+    const each = isComplete
+      ? handlers
+      : [...new Set(handlers)].filter((handler) => !shallower.includes(handler));
     const returning = each.filter(({ path }) => path.node.routine.returns);
     // One that never returns is the last. One that starts the stack again needs no room on it.
     const last = each
@@ -111,6 +117,14 @@ class Stacks {
       )
       .sort((a, b) => b.path.bytes - a.path.bytes);
     return [...returning.sort((a, b) => Number(b.usesFloat) - Number(a.usesFloat)), ...last.slice(0, 1)];
+  }
+
+  /** NXP's drivers bring a handler for every instance of their device, whether it is used or not. */
+  #isDriver(address: number): boolean {
+    const callees = [...this.#code.at(address).calls.values()].map(calleeOf);
+    return [address, ...(callees.length === 1 ? callees : [])].some(
+      (each) => each && this.#code.image.isNamed(each, /_DriverIRQHandler$/),
+    );
   }
 
   #threadAt(address: number): Thread {

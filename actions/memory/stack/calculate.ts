@@ -4,10 +4,16 @@ import { constantOf, plus, sum, type Value } from "./values.ts";
 
 const LARGEST_ALIGNMENT = 4096;
 
+/** Compilers build these addresses from immediates, with no literal. */
+function isCoreRegister(word: number): boolean {
+  return word >>> 16 === 0xe000;
+}
+
 /** The result of the arithmetic instruction at `at`. */
 export function calculate(instruction: Instruction & { to: number }, state: State, at: number): Value {
   if (!("from" in instruction)) {
-    if (instruction.op === "set") return { kind: "number", n: instruction.value };
+    if (instruction.op === "set")
+      return { kind: isCoreRegister(instruction.value) ? "address" : "number", n: instruction.value };
     const low = constantOf(state.get(instruction.to, at));
     return low === undefined
       ? undefined
@@ -25,7 +31,8 @@ export function calculate(instruction: Instruction & { to: number }, state: Stat
     return sum(from, other, instruction.op === "sum" ? 1 : -1);
   }
   const { op, value } = instruction;
-  if (op === "add") return plus(from, value);
+  if (op === "add")
+    return plus(from, value) ?? (isCoreRegister(value >>> 0) ? { kind: "table", n: value >>> 0 } : undefined);
   if (op === "shift") return shifted(from, value);
   if (from?.kind === "table") return value === 1 ? from : undefined;
   // The stack pointer is always a whole word, so aligning it takes at most this much.

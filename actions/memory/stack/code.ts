@@ -27,14 +27,14 @@ export function substitute(values: readonly Value[], given: readonly Value[]): V
 /** Every function of an image, walked once. */
 export class Code {
   readonly image: Image;
-  readonly stackTop: number | undefined;
+  readonly #stackTop: number | undefined;
   readonly #routines = new Map<number, Routine>();
   readonly #walking = new Set<number>();
   readonly #sites = new Map<number, CallSite[]>();
 
   constructor(image: Image, stackTop: number | undefined) {
     this.image = image;
-    this.stackTop = stackTop;
+    this.#stackTop = stackTop;
     for (const { address } of image.functions) this.at(address);
   }
 
@@ -53,6 +53,13 @@ export class Code {
       if (callee !== undefined && !this.#sites.get(callee)?.push(site)) this.#sites.set(callee, [site]);
     }
     return routine;
+  }
+
+  isStackTop(value: Value, address: number): boolean {
+    // newlib's start-up code chooses between two constants, and takes __stack where there is one.
+    const isStart = this.image.isNamed(address, /^(_start|_mainCRTStartup)$/);
+    const word = constantOf(value) ?? (isStart ? this.image.elf.symbol("__stack")?.address : undefined);
+    return word !== undefined && word === this.#stackTop;
   }
 
   calleeAt(address: number): Routine | undefined {

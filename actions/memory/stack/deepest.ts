@@ -54,7 +54,7 @@ export class Search {
         continue;
       }
       const below = this.#visit(edge.to, edge.isSuperset ? place + 1 : supersetAt);
-      const own = held(edge.call.depth);
+      const own = this.#isDirect && edge.to.routine.restartsStack ? 0 : held(edge.call.depth);
       needs = Math.min(needs, below.needs);
       if (own + below.path.bytes > path.bytes)
         path = { node, bytes: own + below.path.bytes, own, next: { edge, path: below.path } };

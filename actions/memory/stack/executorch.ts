@@ -61,7 +61,7 @@ export class ExecuTorch {
   }
 
   #is(address: number, pattern: RegExp): boolean {
-    return this.#code.image.namesAt(address).some((name) => pattern.test(name));
+    return this.#code.image.isNamed(address, pattern);
   }
 
   #methodsAt(offset: number): number[] {

@@ -6,6 +6,8 @@ import type { StackGap } from "./schema.ts";
 import { functionsOf, type Value } from "./values.ts";
 
 const MOST_NODES = 100_000;
+/** These of newlib can reach themselves, but a flag or their arguments keep them from it. */
+const NEVER_NESTED = [/^__sinit($|\.part)/, /^__sbprintf/, /^__assert_func$/];
 
 export interface Edge {
   call: Call;
@@ -16,6 +18,8 @@ export interface Edge {
 export interface Node {
   routine: Routine;
   given: Value[];
+  /** A mask of those in NEVER_NESTED that are running. */
+  within: number;
   /** Filled in on first use. */
   edges?: Edge[];
   gaps: Map<number, StackGap["kind"]>;
@@ -49,23 +53,30 @@ export class Graph {
   readonly #calledArguments: Map<number, number>;
   readonly #nodes = new Map<string, Node>();
 
+  readonly #guards: Map<number, number>;
+
   constructor(code: Code) {
+    this.#guards = new Map(
+      NEVER_NESTED.flatMap((name, bit) =>
+        code.image.functionsNamed(name).map((address) => [address, 1 << bit]),
+      ),
+    );
     this.#code = code;
     this.#pointers = new Pointers(code);
     this.#calledArguments = calledArguments(code);
   }
 
-  nodeAt(address: number, values: readonly Value[] = []): Node {
+  nodeAt(address: number, values: readonly Value[] = [], within = 0): Node {
     const mask = this.#nodes.size < MOST_NODES ? (this.#calledArguments.get(address) ?? 0) : 0;
     const lists = mask
       ? values.map((value, n) => ((mask >> n) & 1 ? functionsOf(value, this.#code.image) : undefined))
       : [];
-    const key = `${address} ${lists.map((list) => list?.join() ?? "?").join(" ")}`;
+    const key = `${address} ${within} ${lists.map((list) => list?.join() ?? "?").join(" ")}`;
     let node = this.#nodes.get(key);
     if (!node) {
       const routine = this.#code.at(address);
       const given = lists.map((functions): Value => functions && { kind: "choice", n: 0, functions });
-      this.#nodes.set(key, (node = { routine, given, gaps: new Map(routine.gaps) }));
+      this.#nodes.set(key, (node = { routine, given, within, gaps: new Map(routine.gaps) }));
     }
     return node;
   }
@@ -74,11 +85,20 @@ export class Graph {
     return (node.edges ??= [...node.routine.calls.values()].flatMap((call) => {
       const [pointer, ...values] = substitute([call.target, ...call.arguments], node.given);
       const callee = calleeOf(call);
-      if (callee !== undefined) return { call, to: this.nodeAt(callee, values), isSuperset: false };
+      if (callee !== undefined) {
+        const guard = this.#guards.get(callee) ?? 0;
+        const isOwnPart = guard === this.#guards.get(node.routine.address);
+        if (node.within & guard && !isOwnPart) return [];
+        return { call, to: this.nodeAt(callee, values, node.within | guard), isSuperset: false };
+      }
       const targets = this.#pointers.targetsOf(node.routine.address, pointer);
       if (!targets) node.gaps.set(call.at, "pointer");
       const isSuperset = targets?.isSuperset ?? false;
-      return (targets?.functions ?? []).map((each) => ({ call, to: this.nodeAt(each, values), isSuperset }));
+      return (targets?.functions ?? []).map((each) => ({
+        call,
+        to: this.nodeAt(each, values, node.within),
+        isSuperset,
+      }));
     }));
   }
 

@@ -74,6 +74,10 @@ export class Image {
     return this.#aliases.get(address) ?? [];
   }
 
+  isNamed(address: number, pattern: RegExp): boolean {
+    return this.namesAt(address).some((name) => pattern.test(name));
+  }
+
   functionsNamed(pattern: RegExp): number[] {
     return [
       ...new Set(this.functions.filter(({ name }) => pattern.test(name)).map(({ address }) => address)),
@@ -89,7 +93,11 @@ export class Image {
     if (symbol && address < symbol.address + symbol.size)
       return { symbol, start: symbol.address, end: Math.min(symbol.address + symbol.size, limit) };
     const end = Math.min(this.functions[index + 1]?.address ?? limit, limit);
-    return { symbol: symbol?.address === address ? symbol : undefined, start: address, end };
+    return {
+      symbol: symbol?.size === 0 && symbol.section === section ? symbol : undefined,
+      start: address,
+      end,
+    };
   }
 
   objectAround(address: number): Extent | undefined {

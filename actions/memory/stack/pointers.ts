@@ -7,6 +7,8 @@ import { functionsOf, type Value } from "./values.ts";
 interface Rule {
   callers: RegExp;
   targets?: RegExp;
+  /** Otherwise, a library with none of `targets` is not the one that this rule knows. */
+  mayBeNone?: true;
   /** The arrays that the linker fills, by the stem of their symbols. */
   arrays?: string[];
   /** The functions that register a callback, and which of their arguments it is. */
@@ -22,13 +24,20 @@ const RULES: Rule[] = [
     callers: /^__call_exitprocs$/,
     registered: [[/^__register_exitproc$/, 1]],
   },
-  { callers: /^exit$/, targets: /^(_cleanup_r|cleanup_stdio|stdio_exit_handler)$/ },
+  { callers: /^exit$/, targets: /^(_cleanup_r|cleanup_stdio|stdio_exit_handler)$/, mayBeNone: true },
   {
     callers: /^(__sflush_r|__sfvwrite_r|__srefill_r|_fclose_r|_fseeko_r|_ftello_r)($|\.)/,
     targets: /^__s(read|write|seek|close)$|^__seofread$/,
+    mayBeNone: true,
     unless: /^_(funopen|fopencookie|fmemopen|open_w?memstream)_r$/,
   },
   { callers: /^_Zn[wa]j/, registered: [[/^_ZSt15set_new_handler/, 0]] },
+  {
+    callers: /^DbgConsole_(Put|Get)char$/,
+    targets: /^HAL_Uart(Send|Receive)Blocking$/,
+    unless: /^SerialManager_/,
+  },
+  { callers: /^rpmsg_ns_rx_cb$/, registered: [[/^rpmsg_ns_bind$/, 1]] },
   { callers: /^virtqueue_kick$/, targets: /^virtqueue_notify$/ },
   { callers: /^virtqueue_notification$/, targets: /^rpmsg_lite_[rt]x_callback$/ },
   {
@@ -68,7 +77,7 @@ export class Pointers {
   /** Undefined when they are not known. */
   targetsOf(caller: number, pointer: Value): Targets | undefined {
     const { image } = this.#code;
-    const rule = RULES.find(({ callers }) => image.namesAt(caller).some((name) => callers.test(name)));
+    const rule = RULES.find(({ callers }) => image.isNamed(caller, callers));
     const exact = rule?.arrays ? undefined : (functionsOf(pointer, image) ?? this.#inTable(pointer));
     if (exact) return { functions: exact, isSuperset: false };
     if (rule && !this.#byRule.has(rule)) this.#byRule.set(rule, this.#follow(rule));
@@ -88,11 +97,13 @@ export class Pointers {
     return functions.length > 0 ? functions : undefined;
   }
 
-  #follow({ targets, arrays = [], registered = [], unless }: Rule): number[] | undefined {
+  #follow({ targets, mayBeNone, arrays = [], registered = [], unless }: Rule): number[] | undefined {
     const { image } = this.#code;
     if (unless && image.functionsNamed(unless).length > 0) return undefined;
+    const named = targets ? image.functionsNamed(targets) : [];
+    if (targets && named.length === 0 && !mayBeNone) return undefined;
     const lists = [
-      targets ? image.functionsNamed(targets) : [],
+      named,
       ...arrays.map((stem) => {
         const array = image.between(`${stem}_start`, `${stem}_end`);
         return array && image.pointersIn(array);

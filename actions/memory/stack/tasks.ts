@@ -64,7 +64,13 @@ function tasksAt({ at, arguments: values }: CallSite, kernel: Kernel, image: Ima
   const name = kernel.name === undefined ? undefined : textAt(image, values[kernel.name]);
   const size = units ? units * kernel.bytesPerUnit : undefined;
   const entries = functionsOf(values[kernel.entry], image) ?? [undefined];
-  return entries.map((entry) => ({ name, entry, size, context: kernel.context, at }));
+  return entries.map((entry) => ({
+    name: name ?? (entry && image.isNamed(entry, /^prvIdleTask$/) ? "IDLE" : undefined),
+    entry,
+    size,
+    context: kernel.context,
+    at,
+  }));
 }
 
 export function findTasks(code: Code): Task[] {

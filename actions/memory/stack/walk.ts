@@ -21,7 +21,8 @@ const SWITCH_HELPER = /^__gnu_thumb1_case_|^__ARM_common_switch/;
 
 export interface Surroundings {
   image: Image;
-  stackTop: number | undefined;
+  /** Whether a value that this function gives the stack pointer is the initial one. */
+  isStackTop(value: Value, address: number): boolean;
   /** Undefined while the callee is itself being walked. */
   calleeAt(address: number): Routine | undefined;
 }
@@ -237,8 +238,9 @@ class Walk {
       state.lostAt = undefined;
       this.routine.frame = Math.max(this.routine.frame, state.depth);
       if (state.isCertain) this.routine.certainFrame = Math.max(this.routine.certainFrame, state.depth);
-    } else if (value && constantOf(value) !== undefined && value.n === this.#around.stackTop) {
+    } else if (this.#around.isStackTop(value, this.routine.address)) {
       this.routine.restartsStack = true;
+      this.routine.slack += state.depth;
       state.lostAt = undefined;
     } else {
       state.lostAt ??= at;
@@ -335,7 +337,7 @@ class Walk {
       return true;
     }
     const goesOn = this.#call(at, { kind: "address", n: target + 1 }, state, true, false);
-    if (!this.#image.namesAt(target).some((name) => SWITCH_HELPER.test(name))) return goesOn;
+    if (!this.#image.isNamed(target, SWITCH_HELPER)) return goesOn;
     this.#jumpAnywhere(state);
     return false;
   }
