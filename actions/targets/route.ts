@@ -48,6 +48,19 @@ export interface MessageLink {
   receive(): Promise<Uint8Array[]> | Uint8Array[];
 }
 
+interface Counts {
+  /** By the model of docs/reference/time.md. */
+  cycles: number;
+  instructions: number;
+}
+
+/** The core's own work in the slowest inference: no sleep, no handler and no other task. */
+export interface Timing extends Counts {
+  megahertz: number;
+  /** Of the first inference, for each of the method's own instructions. */
+  steps: (Counts & { index: number })[];
+}
+
 /** A core that has been started. */
 export interface Target {
   /** All that it has printed so far. Throws when the core or the link is gone. */
@@ -69,8 +82,13 @@ export interface Target {
   messages?: MessageLink;
   /** The core's instructions up to the console's last change. */
   instructions?(): number;
-  /** Those of the first inference, for each of the method's own instructions. */
-  profile?(): { index: number; instructions: number }[] | undefined;
+  /**
+   * An emulator's own time as of the last read, in which every wait of a run is measured. `work` is about the
+   * seconds that this has cost a host, from counts that are the same on every host.
+   */
+  clock?(): { seconds: number; work: number };
+  /** Absent until an inference has ended. */
+  timing?(): Timing | undefined;
 }
 
 /** What happened, for run.log. */

@@ -43,7 +43,7 @@ class Clock:
 
     def __init__(self, core_hertz: int, cycles: Callable[[], int], on_sooner: Callable[[], None]) -> None:
         self.core_hertz = core_hertz
-        #: How often `now` was read. A loop that polls a device which never looks can be skipped.
+        #: How often `now` was read, or `note_unsteady` called. Only a loop that adds none can be skipped.
         self.readings = 0
         self._cycles, self._on_sooner = cycles, on_sooner
         #: The cycle and the time at which the core got its rate.
@@ -57,6 +57,10 @@ class Clock:
         """In an alarm's action it is that alarm's time, so what repeats does not drift."""
         self.readings += 1
         return self._time() if self._ringing_at is None else self._ringing_at
+
+    def note_unsteady(self) -> None:
+        """For a register that may differ when it is read again with no alarm between, as a FIFO's does."""
+        self.readings += 1
 
     def _time(self) -> int:
         cycle, time = self._origin
@@ -96,15 +100,16 @@ class Clock:
         time = self._next_time()
         return None if time is None else self.cycles_until(time)
 
-    def ring(self) -> None:
-        """Runs the actions that are due, in order. The core does, before each access to a device."""
+    def ring(self) -> bool:
+        """Runs the actions that are due, in order, and says whether any was."""
         if not self._queue or self._ringing_at is not None:
-            return
+            return False
         now = self._time()
         try:
             while (time := self._next_time()) is not None and time <= now:
                 alarm = heapq.heappop(self._queue)[2]
                 alarm.time, self._ringing_at = None, time
                 alarm.action()
+            return self._ringing_at is not None
         finally:
             self._ringing_at = None

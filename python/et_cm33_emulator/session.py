@@ -1,9 +1,9 @@
 """One start of the firmware. The core moves only inside `advance`, so a run repeats exactly."""
 
-import operator
 from base64 import b64decode, b64encode
 from typing import Any
 
+from .clock import SECOND
 from .core.cpu import LR, PC
 from .endings import Ending, UnknownAddress
 from .imx93.chip import Chip
@@ -13,12 +13,16 @@ from .profiler import Profiler
 
 Json = dict[str, Any]
 
-#: Short enough that no trace buffer fills between two looks.
-SLICE_INSTRUCTIONS = 50_000
-TURN_SLICES = 1_000
-#: A turn also ends after so many instructions, cycles, accesses to devices or jobs of the NPU. Firmware that
-#: polls for the host would otherwise keep it waiting.
-TURN_WORK = (1_000_000, 25_000_000, 5_000, 8)
+#: The host answers what the firmware prints or sends within about this time.
+HOST_LATENCY = SECOND // 100
+#: A turn in which nothing is printed or sent may last this share of the silence so far.
+SILENCE_SHARE = 8
+#: A turn also ends after so much `work`, as firmware that is busy would keep the host waiting.
+TURN_WORK = 0.02
+#: The host judges the whole console after each turn, so turns grow with it: twofold at so many bytes.
+LONG_CONSOLE = 20_000
+#: The `work` of a job of the NPU.
+JOB_WORK = 0.01
 
 
 def encode(data: bytes) -> str:
@@ -36,12 +40,11 @@ class Session:
             self.write(**load)
         self._chip = Chip(self._memory, setup["vectorTable"])
         self._core = self._chip.core
-        self._core.watch_masks((code["address"], b64decode(code["data"])) for code in setup["code"])
         self._trace: Json | None = setup.get("trace")
         self._last_trace = b""
-        self._printed_at = 0
+        self._printed_at = self._spoke_at = self._console_bytes = 0
         self._ending: Json | None = None
-        self._profiler = Profiler(self._core.cpu, **setup["profile"]) if "profile" in setup else None
+        self._profiler = Profiler(self._core, **setup["profile"]) if "profile" in setup else None
         self._rpmsg = self._start_rpmsg(**setup["rpmsg"]) if "rpmsg" in setup else None
 
     def _start_rpmsg(self, table: int, buffers: int) -> Rpmsg | None:
@@ -65,32 +68,35 @@ class Session:
             return False
 
     def advance(self) -> Json:
-        core, cpu, npu = self._core, self._core.cpu, self._chip.npu
-        limits = [done + more for done, more in zip(self._work(), TURN_WORK, strict=True)]
+        core, clock = self._core, self._core.clock
+        stretch = 1 + self._console_bytes // LONG_CONSOLE
+        until = clock.now + max(HOST_LATENCY * stretch, (clock.now - self._spoke_at) // SILENCE_SHARE)
+        enough = self._work() + TURN_WORK * stretch
         printed: list[str] = []
-        is_busy = True
-        for _ in range(TURN_SLICES):
-            if self._ending or not is_busy or any(map(operator.ge, self._work(), limits)):
-                break
+        while not self._ending and clock.now < until and self._work() < enough:
             try:
-                is_busy = core.step(SLICE_INSTRUCTIONS)
+                core.step(min(until, clock.now + HOST_LATENCY))
             except Ending as reason:
                 self._end(reason)
-            printed += self._new_output()
+            output = self._new_output()
+            if output or self._rpmsg and self._rpmsg.received:
+                printed += output
+                self._spoke_at = clock.now
+                until = min(until, clock.now + HOST_LATENCY * stretch)
         return {
             "printed": printed,
             "printedAt": self._printed_at,
-            "instructions": cpu.instructions,
-            "isIdle": not is_busy,
-            "npuProblem": npu.problem,
-            "profile": list(self._profiler.instructions.items()) if self._profiler else [],
+            "instructions": core.executed(),
+            "seconds": clock.now / SECOND,
+            "work": self._work(),
+            "npuProblem": self._chip.npu.problem,
+            "timing": self._profiler and self._profiler.report(),
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
             "ending": self._ending,
         }
 
-    def _work(self) -> tuple[int, ...]:
-        cpu = self._core.cpu
-        return cpu.instructions, self._core.cycles(), cpu.device_accesses, self._chip.npu.jobs
+    def _work(self) -> float:
+        return self._core.work() + JOB_WORK * self._chip.npu.jobs
 
     def _end(self, reason: Ending) -> None:
         self._ending = {
@@ -115,5 +121,6 @@ class Session:
             has_changed, self._last_trace = output != self._last_trace, output
         if not has_changed:
             return []
-        self._printed_at = self._core.cpu.instructions
+        self._printed_at = self._core.executed()
+        self._console_bytes += 0 if self._trace else len(output)
         return [encode(output)]

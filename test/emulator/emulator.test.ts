@@ -10,7 +10,7 @@ const run = (elf: string, inputs: Inputs = {}) =>
 
 test.each([
   ["sdk_start", "root=3 core=101"],
-  ["timer", "elapsed=100001 elapsed=100001"],
+  ["timer", "elapsed=17ffff elapsed=17ffff"],
   ["npu", "woke exception=c2 status=22"],
   ["memory", "dtcm=feeddead itcm=feeddead ocram=feeddead ddr=feeddead alias=47702007 ran=7"],
 ])("%s prints %s", async (name, line) => {
@@ -60,7 +60,7 @@ test("the profile counts each step of the first inference, and runs repeat exact
       await new Promise((resolve) => setTimeout(resolve, delay));
       await target.send!(Buffer.from("HAL ".repeat(10)));
       const text = await readUntil(target, "done");
-      return { text, instructions: target.instructions!(), profile: target.profile!()! };
+      return { text, instructions: target.instructions!(), profile: target.timing!()!.steps };
     });
     return seen;
   };
@@ -69,7 +69,12 @@ test("the profile counts each step of the first inference, and runs repeat exact
   const overhead = first.profile[0]!.instructions - 2000;
   expect(overhead).toBeLessThan(10);
   expect(first.profile).toEqual(
-    [0, 1, 2].map((index) => ({ index, instructions: 2000 * (index + 1) + overhead })),
+    // SUBS and a folded branch that must wait for its flags.
+    [1, 2, 3].map((size, index) => ({
+      index,
+      instructions: 2000 * size + overhead,
+      cycles: first.profile[0]!.cycles + 3000 * index,
+    })),
   );
   expect(await once(200)).toEqual(first);
 });

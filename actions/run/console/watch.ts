@@ -17,6 +17,9 @@ const DEFAULT_TIMEOUT_SECONDS = 60;
 const GRACE_SECONDS = 5;
 /** For the patterns of the last look, which comes after the deadline. */
 const LAST_MATCH_SECONDS = 1;
+/** The most work that an emulator does: for each second of the time limit, and besides. */
+const WORK_FOR_A_SECOND = 5;
+const SPARE_WORK = 30;
 const POLL_MS = 20;
 /** While the firmware takes a batch or a message, the next is soon due. */
 const BUSY_POLL_MS = 2;
@@ -48,15 +51,20 @@ class Watch {
   reading: RecordsReading = { outcome: failed(""), holdSeconds: Infinity };
   readonly case: Case;
   readonly #timeout: number;
-  readonly #elapsed = stopwatch();
+  /** On an emulator this is the firmware's time, so that no verdict depends on the host's load. */
+  readonly #elapsed: () => number;
   #deadline: number;
   /** When the reading, and the console, last changed. */
   #readingSince = 0;
   #outputSince = 0;
+  /** An emulator's work when the time limit began, and when the reading last changed. */
+  #workAt = { start: 0, reading: 0 };
   #request: Buffer | undefined;
 
   constructor(target: Target, trial: Trial, settings: VerdictSettings) {
     this.#timeout = timeoutOf(settings);
+    const onHost = stopwatch();
+    this.#elapsed = () => target.clock?.().seconds ?? onHost();
     this.#deadline = target.started ? Infinity : this.#timeout;
     const startClock = (): number => (this.#deadline = this.#elapsed() + this.#timeout);
     target.started?.then(startClock, startClock);
@@ -68,9 +76,15 @@ class Watch {
       target,
       patterns: patternsOf(settings),
       matcher: new Matcher(() =>
-        Math.max(LAST_MATCH_SECONDS, Math.min(this.#timeout, this.#deadline - this.#elapsed())),
+        Math.max(
+          LAST_MATCH_SECONDS,
+          Math.min(this.#timeout, target.clock ? Infinity : this.#deadline - onHost()),
+        ),
       ),
-      conversation: trial.descriptor?.program === "app" ? new Conversation(trial.turns, link) : undefined,
+      conversation:
+        trial.descriptor?.program === "app" || trial.turns.length > 0
+          ? new Conversation(trial.turns, link)
+          : undefined,
     };
   }
 
@@ -86,7 +100,24 @@ class Watch {
     const { boot, isRunning } = this.reading;
     if (!boot || !isRunning || !(await trial.exchange?.batches?.refill(boot, target))) return false;
     this.#deadline = this.#elapsed() + this.#timeout;
+    this.#workAt.start = this.#work();
     return true;
+  }
+
+  #work(): number {
+    return this.case.target.clock?.().work ?? 0;
+  }
+
+  /** Firmware that keeps an emulator busy could hold a job for hours. That ends with no verdict. */
+  #gaveUp(now: number): Outcome | undefined {
+    if (this.#work() - this.#workAt.start < WORK_FOR_A_SECOND * this.#timeout + SPARE_WORK) return undefined;
+    const { outcome, holdSeconds } = this.reading;
+    if (outcome.verdict === "fail" && holdSeconds < Infinity) return outcome;
+    const followed = (now - this.#deadline + this.#timeout).toPrecision(2);
+    const sofar = outcome.verdict === "fail" ? ` ${outcome.message}` : "";
+    return errored(
+      `The firmware keeps the emulator so busy that it gave up after ${followed} s of the firmware's time. Raise "timeout", or run it on a board.${sofar}`,
+    );
   }
 
   #timedOut({ outcome, ifPrinting }: Reading): Outcome {
@@ -103,10 +134,11 @@ class Watch {
   #outcomeAt(now: number): Outcome | undefined {
     const { outcome, holdSeconds, lingerSeconds = 0 } = this.reading;
     const isLate = now >= this.#deadline;
-    const needed = isLate ? holdSeconds : Math.max(holdSeconds, lingerSeconds);
+    const hasLingered = isLate || this.#work() - this.#workAt.reading >= lingerSeconds;
+    const needed = hasLingered ? holdSeconds : Math.max(holdSeconds, lingerSeconds);
     if (this.#deadline < Infinity && now - this.#readingSince >= needed) return outcome;
     if (isLate && holdSeconds === Infinity) return this.#timedOut(this.reading);
-    if (now < this.#deadline + GRACE_SECONDS) return undefined;
+    if (now < this.#deadline + GRACE_SECONDS) return this.#gaveUp(now);
     return this.#timedOut({ outcome: failed("Its output never settled."), holdSeconds });
   }
 
@@ -115,8 +147,9 @@ class Watch {
     this.reading = await judge(this.output, this.case);
     for (let pause = POLL_MS; ; pause = Math.min(POLL_MS, 2 * pause)) {
       // The last look comes after the deadline, so that a slow host does not fail firmware that was in time.
-      const now = this.#elapsed();
+      const before = this.#elapsed();
       const latest = await target.read();
+      const now = target.clock ? this.#elapsed() : before;
       if (latest.length > MAX_CONSOLE_BYTES)
         return failed(
           `The firmware printed more than ${formatRoundedBytes(MAX_CONSOLE_BYTES)} and no verdict.`,
@@ -128,7 +161,7 @@ class Watch {
       if (hasGrown || hasTalked) {
         const [last, next] = [this.reading, await judge(latest, this.case)];
         if (next.outcome.verdict !== last.outcome.verdict || next.holdSeconds !== last.holdSeconds)
-          this.#readingSince = now;
+          [this.#readingSince, this.#workAt.reading] = [now, this.#work()];
         this.reading = next;
       }
       // A long console takes long to judge, and must leave the machine to the firmware.

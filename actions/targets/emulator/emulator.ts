@@ -1,5 +1,4 @@
 import { StringDecoder } from "node:string_decoder";
-import { setTimeout as sleep } from "node:timers/promises";
 import { memoryHolding, readBoardRules } from "../../boards/board-rules.ts";
 import type { Board } from "../../boards/boards.ts";
 import type { Elf } from "../../formats/elf.ts";
@@ -14,9 +13,6 @@ import { emulatorPython } from "./environment.ts";
 import { type Emulator, type Ending, type Setup, startEmulator, type Turn } from "./process.ts";
 import { type Chip, setupFor } from "./setup.ts";
 
-const IDLE_MS = 20;
-/** A long job of the NPU must not keep the host from its time limit. */
-const PATIENCE_MS = 1000;
 const KERNEL_LINES = 100;
 
 /** What the turns so far have shown. */
@@ -62,17 +58,12 @@ function targetOf(
   const { add, ...output } = consoleOf(setup);
   const received: Buffer[] = [];
   let text = "";
-  let running: Promise<Turn> | undefined;
   return {
     ...output,
     silenceHint: `The console is ${setup.trace ? "the trace buffer" : "LPUART2, as the ELF has no trace buffer"}.`,
     async read() {
       if (progress.latest?.ending) throw await explain(progress.latest.ending);
-      if (progress.latest?.isIdle) await sleep(IDLE_MS);
-      running ??= emulator.ask("advance");
-      const turn = await Promise.race([running, sleep(PATIENCE_MS, undefined, { ref: false })]);
-      if (!turn) return text;
-      running = undefined;
+      const turn = await emulator.ask("advance");
       progress.latest = turn;
       progress.kernelLog = [...progress.kernelLog, ...(turn.rpmsg?.kernelLog ?? [])].slice(0, KERNEL_LINES);
       received.push(...(turn.rpmsg?.received ?? []).map(decode));
@@ -88,15 +79,12 @@ function targetOf(
     },
     messages: setup.rpmsg && {
       isOpen: () => progress.latest?.rpmsg?.isOpen ?? false,
-      // While a turn is under way, a message would arrive at a moment that depends on this machine's speed.
-      send: (data) => !running && emulator.ask("send", { data }),
+      send: (data) => emulator.ask("send", { data }),
       receive: () => received.splice(0),
     },
     instructions: () => progress.latest?.printedAt ?? 0,
-    profile() {
-      const rows = progress.latest?.profile ?? [];
-      return rows.length > 0 ? rows.map(([index, instructions]) => ({ index, instructions })) : undefined;
-    },
+    clock: () => progress.latest ?? { seconds: 0, work: 0 },
+    timing: () => progress.latest?.timing ?? undefined,
   };
 }
 
@@ -105,7 +93,6 @@ export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
   let python: string | undefined;
   return {
     mailbox: "read-write",
-    instructionsPerCycle: 1,
     examine: async () => [
       { name: "Python", ok: true, detail: (await findPython(settings.python)).executable },
     ],

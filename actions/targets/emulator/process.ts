@@ -4,13 +4,12 @@ import type { Range } from "../../formats/ranges.ts";
 import { lastLines } from "../../formats/text.ts";
 import { productPath } from "../../host/product.ts";
 import { collect, startTethered } from "../../host/tethered.ts";
-import { RigError } from "../route.ts";
+import { RigError, type Timing } from "../route.ts";
 import type { Load, Ram } from "./loader.ts";
 
 export interface Setup {
   rams: Ram[];
   loads: Load[];
-  code: Load[];
   vectorTable: number;
   /** Without one, the console is the UART. */
   trace?: Range;
@@ -36,10 +35,11 @@ export interface Turn {
   /** The count of instructions at the last output. */
   printedAt: number;
   instructions: number;
-  /** Only the host can wake the core. */
-  isIdle: boolean;
+  /** See `Target.clock`. */
+  seconds: number;
+  work: number;
   npuProblem: string | null;
-  profile: [index: number, instructions: number][];
+  timing: Timing | null;
   /** The messages and the kernel's lines are this turn's. */
   rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
   ending: Ending | null;

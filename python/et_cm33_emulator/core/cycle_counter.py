@@ -8,9 +8,9 @@ CONTROL, COUNT, UNLOCK = 0x000, 0x004, 0xFB0
 
 
 class CycleCounter(Device):
-    def __init__(self, clock: Callable[[], int]) -> None:
+    def __init__(self, clock: Callable[[], int], note_unsteady: Callable[[], None]) -> None:
         super().__init__({CONTROL: 0, COUNT: 0, UNLOCK: 0})
-        self._clock = clock
+        self._clock, self._note_unsteady = clock, note_unsteady
         self._seen_at = 0
 
     def _catch_up(self) -> None:
@@ -20,6 +20,7 @@ class CycleCounter(Device):
         self._seen_at = now
 
     def read(self, offset: int) -> int:
+        self._note_unsteady()
         self._catch_up()
         return super().read(offset)
 

@@ -1,6 +1,8 @@
 """Exception entry and return, for a core that stays in the Secure state."""
 
-from ..endings import NotModelled, UnknownAddress
+from collections.abc import Callable
+
+from ..endings import Ending, NotModelled
 from ..memory import Bytes, Memory
 from .cpu import (
     CONTROL,
@@ -30,6 +32,8 @@ from .system_control import SystemControl
 CALLER_SAVED = (*R[:4], R[12], LR)
 RETURN_ADDRESS, STACKED_XPSR = 6, 7
 FP_SAVED = (*S[:16], FPSCR)
+#: Arm's figure for the way in. The way out counts nothing, so that a chain of handlers is never overrated.
+ENTRY_CYCLES = 12
 BASIC_BYTES, EXTENDED_BYTES = 0x20, 0x68
 XPSR_NUMBER, XPSR_REALIGNED, XPSR_SECURE_FP, XPSR_APPLICATION = 0x1FF, 1 << 9, 1 << 20, 0xF80F0000
 
@@ -40,8 +44,21 @@ RETURN_FIXED = 0xFFFFFF80 | RETURN_SECURE
 
 
 class Exceptions:
-    def __init__(self, cpu: Cpu, memory: Memory, nvic: Nvic, registers: SystemControl) -> None:
+    def __init__(
+        self,
+        cpu: Cpu,
+        memory: Memory,
+        nvic: Nvic,
+        registers: SystemControl,
+        stray: Callable[[str, int], Ending],
+    ) -> None:
         self._cpu, self._memory, self._nvic, self._registers = cpu, memory, nvic, registers
+        self._stray = stray
+        self._state = cpu.registers((XPSR, CONTROL, SP, PC))
+        self._caller_saved, self._fp_saved = cpu.registers(CALLER_SAVED), cpu.registers(FP_SAVED)
+        #: Each gets the address of the frame, which tells one interrupted task from another.
+        self.on_stacking: Callable[[int], None] = lambda frame: None
+        self.on_unstacking: Callable[[int], None] = lambda frame: None
 
     def reset(self) -> None:
         self._cpu[SP] = self._vector(0) & ~3
@@ -51,13 +68,15 @@ class Exceptions:
     def enter(self) -> None:
         """Stacks a frame and starts the most urgent handler, which stacking itself may change."""
         cpu = self._cpu
-        xpsr, control, stack, resume_at = cpu[XPSR], cpu[CONTROL], cpu[SP], cpu[PC]
+        xpsr, control, stack, resume_at = self._state.read()
         is_thread = xpsr & XPSR_NUMBER == 0
         on_psp = is_thread and bool(control & CONTROL_PSP)
         has_fp = bool(control & CONTROL_FP_ACTIVE)
         size = EXTENDED_BYTES if has_fp else BASIC_BYTES
         address = stack - size & 0xFFFFFFF8
 
+        self.on_stacking(address)
+        cpu.spend(ENTRY_CYCLES)
         self._become_handler()
         limit = cpu.stack_limits()[on_psp]
         if address < limit:
@@ -67,8 +86,7 @@ class Exceptions:
             self._raise(STACKING)
         else:
             xpsr |= XPSR_REALIGNED * bool(stack & 4) | XPSR_SECURE_FP * bool(control & CONTROL_SECURE_FP)
-            words = [*(cpu[each] for each in CALLER_SAVED), resume_at, xpsr]
-            words += [cpu[each] for each in FP_SAVED if has_fp]
+            words = [*self._caller_saved.read(), resume_at, xpsr, *(self._fp_saved.read() if has_fp else ())]
             frame.view("<u4")[: len(words)] = words
         cpu[PSP if on_psp else MSP] = address
         self._start_handler(
@@ -108,10 +126,10 @@ class Exceptions:
         if to_thread != (xpsr & XPSR_NUMBER == 0):
             return INVALID_RETURN
 
-        for register, value in zip(CALLER_SAVED, words, strict=False):
-            cpu[register] = value
-        for register, value in zip(FP_SAVED, words[STACKED_XPSR + 1 :], strict=False):
-            cpu[register] = value
+        self.on_unstacking(address)
+        self._caller_saved.write(words[:RETURN_ADDRESS])
+        if has_fp:
+            self._fp_saved.write(words[STACKED_XPSR + 1 :][: len(FP_SAVED)])
         cpu[PSP if on_psp else MSP] = address + size | 4 * bool(xpsr & XPSR_REALIGNED)
         cpu[CONTROL] = (
             cpu[CONTROL] & CONTROL_UNPRIVILEGED
@@ -120,16 +138,17 @@ class Exceptions:
             | CONTROL_SECURE_FP * bool(xpsr & XPSR_SECURE_FP)
         )
         cpu[PC] = words[RETURN_ADDRESS] | 1
-        cpu[XPSR] = xpsr
-        cpu.apply_mode()
+        cpu.meter.resume_at(words[RETURN_ADDRESS] & ~1)
+        cpu.set_status(xpsr)
         return None
 
     def _become_handler(self) -> None:
         """Gives the privilege that the rest needs. `_start_handler` sets the real number."""
         cpu = self._cpu
-        cpu[XPSR] = cpu[XPSR] & XPSR_APPLICATION | XPSR_THUMB | NMI
+        xpsr = cpu[XPSR] & XPSR_APPLICATION | XPSR_THUMB | NMI
+        cpu.set_status(xpsr)
         cpu[CONTROL] &= CONTROL_UNPRIVILEGED
-        cpu.apply_mode()
+        cpu.set_status(xpsr)
 
     def _start_handler(self, return_code: int) -> None:
         number = self._nvic.most_urgent()
@@ -137,7 +156,8 @@ class Exceptions:
         self._nvic.activate(number)
         self._cpu[IPSR] = number
         self._cpu[LR] = return_code
-        self._cpu[PC] = self._vector(number)
+        self._cpu[PC] = handler = self._vector(number)
+        self._cpu.meter.resume_at(handler & ~1)
 
     def _raise(self, fault: Fault) -> None:
         self._nvic.demand(fault.exception, fault.status)
@@ -149,5 +169,5 @@ class Exceptions:
         """None where the bus answers with an error."""
         frame = self._memory.find(address, size)
         if frame is None and address not in NOTHING_ANSWERS:
-            raise UnknownAddress("has its stack at", address)
+            raise self._stray("has its stack at", address)
         return frame

@@ -24,6 +24,11 @@ class Nvic:
     ) -> None:
         self.count = FIRST_IRQ + interrupts
         self.priority_mask = 0xFF00 >> priority_bits & 0xFF
+        self._masks = masks
+        self._on_pending = on_pending
+        self.reset()
+
+    def reset(self) -> None:
         self.priorities = bytearray(self.count)
         self.priority_group = 0
         self.enabled = {NMI, HARD_FAULT, SV_CALL, PEND_SV, SYS_TICK}
@@ -32,12 +37,11 @@ class Nvic:
         #: CFSR, HFSR and BFAR.
         self.fault_status = self.hard_fault_status = self.bus_fault_address = 0
         self._asserted: set[int] = set()
-        self._masks = masks
-        self._on_pending = on_pending
 
     def pend(self, number: int) -> None:
         self.pending.add(number)
-        self._on_pending()
+        if number in self.enabled:
+            self._on_pending()
 
     def unpend(self, number: int) -> None:
         if number not in self._asserted or number in self.active:

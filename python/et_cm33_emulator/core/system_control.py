@@ -64,8 +64,13 @@ def unpack(bits: dict[int, int], value: int) -> list[int]:
 
 class SystemControl(Device):
     def __init__(self, cpu: Cpu, nvic: Nvic, timer: systick.SysTick, vector_table: int) -> None:
-        super().__init__({**STORED, VTOR: vector_table})
+        super().__init__({})
         self._cpu, self._nvic, self._timer = cpu, nvic, timer
+        self._at_reset = {**STORED, VTOR: vector_table}
+        self.reset()
+
+    def reset(self) -> None:
+        self.stored = dict(self._at_reset)
         self._mpu = [0] * 2 * MPU_REGIONS
 
     @property
@@ -99,7 +104,6 @@ class SystemControl(Device):
     def _admit(self) -> None:
         if not self._cpu.is_privileged():
             raise Refused
-        self._timer.catch_up()
 
     def read(self, offset: int) -> int:
         nvic = self._nvic

@@ -10,36 +10,44 @@ NO_REFERENCE_CLOCK = 0xC0000000
 
 
 class SysTick:
-    def __init__(self, nvic: Nvic, clock: Callable[[], int]) -> None:
+    def __init__(self, nvic: Nvic, clock: Callable[[], int], note_unsteady: Callable[[], None]) -> None:
         self._nvic = nvic
-        self._clock = clock
-        self._control = self._reload = self._value = self._seen_at = 0
+        self._clock, self._note_unsteady = clock, note_unsteady
+        self._seen_at = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._control = self._reload = self._value = 0
 
     def _until_zero(self) -> int | None:
         if not self._control & ENABLE or self._value == self._reload == 0:
             return None
         return self._value or self._reload + 1
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> bool:
+        """Says whether it reached 0."""
         now = self._clock()
         elapsed, self._seen_at = now - self._seen_at, now
         until_zero = self._until_zero()
         if until_zero is None or elapsed == 0:
-            return
+            return False
         if elapsed < until_zero:
             self._value = until_zero - elapsed
-            return
+            return False
         self._value = (until_zero - elapsed) % (self._reload + 1)
         self._control |= COUNTED
         if self._control & INTERRUPT:
             self._nvic.pend(SYS_TICK)
+        return True
 
     def until_interrupt(self) -> int | None:
-        """In cycles, as of the last `catch_up`. None when it will change nothing."""
+        """In cycles. None when it will change nothing."""
         is_armed = self._control & INTERRUPT and SYS_TICK not in self._nvic.pending
-        return self._until_zero() if is_armed else None
+        until_zero = self._until_zero() if is_armed else None
+        return until_zero and until_zero - (self._clock() - self._seen_at)
 
     def read(self, offset: int) -> int:
+        self._note_unsteady()
         if offset == CONTROL:
             control, self._control = self._control, self._control & ~COUNTED
             return control | CORE_CLOCK
