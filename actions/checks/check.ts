@@ -6,6 +6,8 @@ import { readElf } from "../host/elf-file.ts";
 import { log } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { loadModel, type Model } from "../model/load.ts";
+import { CHECKS_FILE, subjectOf } from "../report/subject.ts";
+import { verdictOfFailure } from "../report/verdict.ts";
 import type { ChecksSettings } from "../settings/checks.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { readBoardRules } from "../boards/board-rules.ts";
@@ -78,9 +80,11 @@ export function checkFirmware(
   for (const id of settings.waive.filter((waived) => document.passed.includes(waived)))
     log.notice(`The check ${id} passes, so its waiver can go.`);
   const inputs = [files.elf, ...models.map((model) => model.path)];
+  const report = reportChecks(document, `${path.basename(files.elf)}${board ? ` for ${board.id}` : ""}`);
+  const ruling = { verdict: verdictOfFailure(report.failure), judged: subjectOf(elf, models) };
   new Outputs(outputFolder({ ...settings, board }), inputs).write(
-    "checks.json",
-    `${JSON.stringify({ schemaVersion: 1, ...document }, null, 2)}\n`,
+    CHECKS_FILE,
+    `${JSON.stringify({ schemaVersion: 1, ...document, ...ruling }, null, 2)}\n`,
   );
-  return reportChecks(document, `${path.basename(files.elf)}${board ? ` for ${board.id}` : ""}`);
+  return report;
 }

@@ -9,7 +9,7 @@ import { displayPath } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { type PipelineResult, runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
-import { comparesOutputs } from "../pipeline/run.ts";
+import { comparesOutputs } from "../pipeline/venue.ts";
 import { type AllSettings, allSettings } from "../settings/all.ts";
 import { parseInput } from "../settings/parse.ts";
 import { extendConfig } from "./edit-config.ts";

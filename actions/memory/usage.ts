@@ -82,6 +82,18 @@ export type Item = z.output<typeof itemSchema>;
 export type Reference = z.output<typeof referenceSchema>;
 export type Advice = z.output<typeof adviceSchema>;
 
+/** Of a link that left no map. */
+export const NO_USAGE: Usage = {
+  map: "",
+  regions: [],
+  banks: [],
+  warnings: [],
+  advice: [],
+  references: [],
+  sections: [],
+  items: [],
+};
+
 /** Regions this small hold one fixed thing, such as a vector table or a boot header. */
 const LARGEST_FIXED = 4096;
 

@@ -4,30 +4,39 @@ import { type Board, requireBoard } from "../boards/boards.ts";
 import { checkFirmware } from "../checks/check.ts";
 import type { BuiltFirmware } from "../firmware/build.ts";
 import { withdrawFirmware } from "../firmware/output-files.ts";
-import { UserError } from "../formats/errors.ts";
+import type { JobReport } from "../formats/job-report.ts";
+import { readElf } from "../host/elf-file.ts";
 import { reportOfError } from "../host/failure.ts";
 import { displayPath } from "../host/files.ts";
 import { requirePullRequestCheckout } from "../host/github/checkout.ts";
 import { withLock } from "../host/lock.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { timed } from "../host/progress.ts";
+import { loadModel } from "../model/load.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../report/document.ts";
 import { checkMemoryAgainstBase } from "../pull-request/baseline.ts";
-import type { StoredReport } from "../report/build-report.ts";
 import { storeBuildReport } from "../pull-request/store.ts";
-import { RESULT_FILES as RUN_FILES } from "../report/run/publish.ts";
-import { uncheckedLimits } from "../run/limits.ts";
+import { evidenceOf } from "../report/deferrals.ts";
+import { requireModelFigures, requireTestSets } from "../report/foresight.ts";
+import { verdictOfChecks } from "../report/gate.ts";
+import { PAGE_FILE } from "../report/publish.ts";
+import { deferredIn } from "../report/queries.ts";
+import { describeFailures } from "../report/render/wording.ts";
+import { RUN_FILES } from "../report/run/document.ts";
+import { CHECKS_FILE, PIPELINE_FILE, subjectOf } from "../report/subject.ts";
+import { type Deferred, failureOf, namesOf, type Verdict, worstOf } from "../report/verdict.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { keepingBaseline } from "./baseline-file.ts";
 import { exportAndBuild } from "./build.ts";
-import { missingOutputs, type PipelineRun, runStage } from "./run.ts";
+import { CUT_SHORT, missingOutputs, type PipelineRun, runStage, type RunStage } from "./run.ts";
 import { type StageOutcome, Stages } from "./stages.ts";
+import { requireVenue } from "./venue.ts";
 
 type Settings = AllSettings & { board: Board };
 
 export interface PipelineResult {
-  verdict: StoredReport["verdict"];
+  verdict: Verdict;
   board: Board;
   folder: string;
   stages: StageOutcome[];
@@ -35,33 +44,39 @@ export interface PipelineResult {
   memory?: MemoryReport;
   /** Absent when nothing ran. */
   run?: PipelineRun;
-  /** The inputs that asked for a check which nothing made. */
+  /** What was asked for and not checked, and the steps that check it. */
   notChecked: string[];
+  deferred: Deferred[];
 }
 
 /** An earlier run's results must not be uploaded as this one's. */
-const RESULT_FILES = [REPORT_FILE, "memory.html", "checks.json", ...Object.values(RUN_FILES)];
+const RESULT_FILES = [REPORT_FILE, PAGE_FILE, CHECKS_FILE, PIPELINE_FILE, ...Object.values(RUN_FILES)];
+const NO_MAP = "The project's link leaves no map, so only figures were measured.";
 
-async function measure(
+/** One report, whose checks make two stages. */
+async function judge(
   settings: Settings,
   { map, elf, models }: BuiltFirmware,
-  run: PipelineRun | undefined,
+  { run, deferrals }: RunStage,
   stages: Stages,
 ): Promise<MemoryReport | undefined> {
-  if (map === undefined && settings.budget.length === 0) {
-    stages.skip("Memory", "The project's link leaves no map.");
-    return undefined;
-  }
-  const report = await stages.attempt("Memory", () => {
-    if (map === undefined)
-      throw new UserError(
-        "Budgets need a linker map, and the project leaves none. Link with -Wl,-Map=<file>.",
-      );
-    return timed("Memory check", () =>
-      checkMemoryAgainstBase(settings, { map, elf, models, runs: run?.runs }),
-    );
-  });
-  return report?.document;
+  const job = { map, elf, models, run: evidenceOf(run), deferrals };
+  const result = await stages.attempt("Memory", () =>
+    timed("Memory check", () => checkMemoryAgainstBase(settings, job)),
+  );
+  if (!result) return undefined;
+  const report = result.document;
+  const { checks, figureChecks = [], linkErrors } = report;
+  const failureIn = (some: typeof checks | typeof figureChecks): JobReport["failure"] =>
+    failureOf(verdictOfChecks(some), describeFailures(some, report));
+  stages.record(
+    "Memory",
+    { ...result, failure: linkErrors ? result.failure : failureIn(checks) },
+    map ? undefined : NO_MAP,
+  );
+  if (figureChecks.length > 0)
+    stages.record("Figures", { document: {}, text: "", failure: failureIn(figureChecks) });
+  return report;
 }
 
 /** A link that overflows fails the build, and still leaves a report. */
@@ -70,23 +85,37 @@ function overflowReport(folder: string): MemoryReport | undefined {
   return fs.existsSync(file) ? parseMemoryReport(fs.readFileSync(file), file) : undefined;
 }
 
-async function checkAndRun(
-  settings: Settings,
-  firmware: BuiltFirmware,
-  stages: Stages,
-): Promise<PipelineRun | undefined> {
+async function checkAndRun(settings: Settings, firmware: BuiltFirmware, stages: Stages): Promise<RunStage> {
   const job = { elf: firmware.elf, models: firmware.models };
   const checks = await stages.attempt("Checks", () =>
     timed("Firmware checks", () => checkFirmware(settings, job)),
   );
   if (!checks || checks.failure) {
     stages.skip("Run", "Nothing ran. The checks did not pass.");
-    return undefined;
+    return CUT_SHORT;
   }
-  const run = await runStage(settings, firmware, stages);
-  if (settings.requireOutputs && !run?.outputsChecked && !stages.hasFailed("Run"))
-    stages.record("Outputs", reportOfError(missingOutputs(run)));
-  return run;
+  const stage = await runStage(settings, firmware, stages).catch((error: unknown) => {
+    stages.record("Run", reportOfError(error));
+    return CUT_SHORT;
+  });
+  if (settings.requireOutputs && !stage.run?.outputsChecked && !stages.hasFailed("Run"))
+    stages.record("Outputs", reportOfError(missingOutputs(stage.run)));
+  return stage;
+}
+
+/** A model that is still to be exported is judged once it exists. */
+function canBeJudged(settings: Settings, stages: Stages): boolean {
+  try {
+    requireVenue(settings);
+    if (settings.script !== undefined) return true;
+    const models = settings.model.map((file) => loadModel(file));
+    requireModelFigures(settings, models);
+    if (settings.run) requireTestSets(settings, models);
+    return true;
+  } catch (error) {
+    stages.record("Settings", reportOfError(error));
+    return false;
+  }
 }
 
 /** The order of the build: export, build, checks, run, and then the budgets, some of which limit what the run measured. */
@@ -95,19 +124,30 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
   await withdrawFirmware(settings);
   new Outputs(folder).remove(...RESULT_FILES);
 
-  const firmware = await exportAndBuild(settings, stages);
-  const run = firmware && (await checkAndRun(settings, firmware, stages));
-  const memory = firmware ? await measure(settings, firmware, run, stages) : overflowReport(folder);
+  const firmware = canBeJudged(settings, stages) ? await exportAndBuild(settings, stages) : undefined;
+  const stage = firmware ? await checkAndRun(settings, firmware, stages) : CUT_SHORT;
+  const { run } = stage;
+  const memory = firmware ? await judge(settings, firmware, stage, stages) : overflowReport(folder);
 
-  const failed = stages.outcomes
-    .map(({ verdict }) => verdict)
-    .find((verdict) => verdict === "fail" || verdict === "error");
-  const verdict = failed ?? (run?.verdict === "flashed" ? "flashed" : "pass");
-  const notChecked = run?.notChecked ?? uncheckedLimits(settings, false, false);
+  const verdict = worstOf([...stages.outcomes.map((each) => each.verdict), run?.verdict ?? "pass"]);
+  const deferred = [...(memory ? deferredIn(memory) : []), ...stage.deferred];
+  const notChecked = [
+    ...new Set([...namesOf(deferred), ...(run?.runs.flatMap((each) => each.notChecked ?? []) ?? [])]),
+  ];
+  if (firmware) {
+    const record = {
+      schemaVersion: 1,
+      verdict,
+      judged: subjectOf(readElf(firmware.elf), firmware.models),
+      deferred,
+    };
+    new Outputs(folder).write(PIPELINE_FILE, `${JSON.stringify(record, null, 2)}\n`);
+  }
   await storeBuildReport(settings, {
     verdict,
     run: run && { on: run.ranOn, emulated: run.emulated, outputsChecked: run.outputsChecked },
     notChecked,
+    deferred,
     warnings: firmware?.models.flatMap(({ sidecar }) => sidecar?.warnings ?? []),
     memory,
     stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
@@ -121,6 +161,7 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
     memory,
     run,
     notChecked,
+    deferred,
   };
 }
 

@@ -1,11 +1,9 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { codeBlock, escapeMarkdown, markdownTable } from "../formats/markup.ts";
 import { type Timing, timings } from "../host/progress.ts";
-import { notCheckedLines } from "../report/build-report.ts";
+import { failureOf, markOf, MARKS, notCheckedLines } from "../report/verdict.ts";
 import type { PipelineResult } from "./pipeline.ts";
 import type { StageOutcome } from "./stages.ts";
-
-const MARKS = { pass: "✅", flashed: "✅", fail: "❌", error: "⚠️", skipped: "➖" };
 
 function firstLine(text = ""): string {
   return text.split("\n", 1).join("");
@@ -26,42 +24,38 @@ function stageSummary({ name, report }: StageOutcome): string[] {
   return report?.failure ? [`### ${name}\n\n${codeBlock(report.failure.message)}`] : [];
 }
 
-function summaryOf({ verdict, board, stages, notChecked }: PipelineResult): string {
+function summaryOf({ verdict, board, stages, notChecked, deferred }: PipelineResult): string {
   const rows = stages.map((stage) => [
     stage.name,
     `${MARKS[stage.verdict]} ${stage.verdict}`,
     escapeMarkdown(firstLine(stage.detail)),
   ]);
   return [
-    `## ${MARKS[verdict]} ${board.id}: ${verdict}`,
+    `## ${markOf(verdict, notChecked)} ${board.id}: ${verdict}`,
     markdownTable(["Stage", "Result", ""], rows),
-    ...notCheckedLines(notChecked),
+    ...notCheckedLines(notChecked, deferred).map(escapeMarkdown),
     ...stages.flatMap(stageSummary),
     timeTable(timings()),
   ].join("\n\n");
 }
 
-function textOf({ verdict, board, stages, notChecked }: PipelineResult): string {
+function textOf({ verdict, board, stages, notChecked, deferred }: PipelineResult): string {
   const lines = stages.map((stage) =>
-    `${stage.name.padEnd(8)}${stage.verdict.padEnd(9)}${firstLine(stage.detail)}`.trimEnd(),
+    `${stage.name.padEnd(7)} ${stage.verdict.padEnd(9)}${firstLine(stage.detail)}`.trimEnd(),
   );
   const reports = stages.flatMap(({ report }) => report?.text.trimEnd() || []);
   return [
     ...reports,
     lines.join("\n"),
-    ...notCheckedLines(notChecked),
+    ...notCheckedLines(notChecked, deferred),
     `${board.id}: ${verdict} in ${process.uptime().toFixed(1)} s`,
   ].join("\n\n");
 }
 
 export function reportPipeline(result: PipelineResult): JobReport {
-  const { verdict, board, folder, stages, firmware, memory, run, notChecked } = result;
+  const { verdict, board, folder, stages, firmware, memory, run, notChecked, deferred } = result;
   const failures = stages.flatMap(({ report }) => report?.failure ?? []);
-  const [first] = failures;
-  const failure = first && {
-    message: failures.map(({ message }) => message).join("\n"),
-    exitCode: first.exitCode,
-  };
+  const failure = failureOf(verdict, failures.map(({ message }) => message).join("\n"));
   return {
     document: {
       verdict,
@@ -74,6 +68,7 @@ export function reportPipeline(result: PipelineResult): JobReport {
       ranOn: run?.ranOn,
       emulated: run?.emulated ?? false,
       notChecked,
+      deferred,
       outputsChecked: run?.outputsChecked ?? false,
       stages: stages.map(({ name, verdict: result, detail }) => ({ name, verdict: result, detail })),
       // The whole report is memory.json.

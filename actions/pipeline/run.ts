@@ -1,20 +1,16 @@
-// The Run stage: on a board if one is attached, and else on whatever can stand in for it.
+// The Run stage.
 import type { Board } from "../boards/boards.ts";
 import type { BuiltFirmware } from "../firmware/build.ts";
 import { FirmwareError } from "../formats/errors.ts";
-import { delegatesOf } from "../formats/pte/program.ts";
-import { log } from "../host/log.ts";
 import { timed } from "../host/progress.ts";
-import type { Model } from "../model/load.ts";
-import { type RunDocument } from "../report/run/publish.ts";
-import { isAttached } from "../targets/rigs/choose.ts";
-import { isRealBoard, ROUTE_TABLE } from "../targets/table.ts";
-import { needsNoNpu, whyNotRunnable } from "../targets/runnable.ts";
-import { patternsOf } from "../run/console/patterns.ts";
+import { A_BOARD, type Deferrals, deferralsAfter, runLeftTo } from "../report/deferrals.ts";
+import type { RunDocument } from "../report/run/document.ts";
+import { type Deferred, failureOf } from "../report/verdict.ts";
+import { givenExpectations } from "../run/expectations.ts";
 import type { AllSettings } from "../settings/all.ts";
-import type { Via } from "../settings/routes.ts";
+import { isRealBoard } from "../targets/table.ts";
 import type { Stages } from "./stages.ts";
-import { buildTwin } from "./twin.ts";
+import { findVenue, type Postponed, type Venue } from "./venue.ts";
 
 type Settings = AllSettings & { board: Board };
 
@@ -23,55 +19,17 @@ export interface PipelineRun extends RunDocument {
   ranOn: string;
 }
 
-interface Venue {
-  settings: AllSettings;
-  firmware: BuiltFirmware;
-  /** The board's ELF, when another build runs in its place. */
-  standsInFor?: string;
-  /** Nobody asked for this emulator, so what it cannot model is no fault of the firmware's. */
-  mayFallShort?: boolean;
+export interface RunStage {
+  /** Absent when nothing ran to its end. Its verdict is that before any limit. */
+  run?: PipelineRun;
+  /** For the limits on what was not measured. */
+  deferrals: Deferrals;
+  /** The expectations that were left to another step. */
+  deferred: Deferred[];
 }
 
-function usesNpu(models: readonly Model[]): boolean {
-  return models.some(({ program }) => delegatesOf(program).length > 0);
-}
-
-/** The emulator that runs the board's own ELF without being asked. */
-async function defaultEmulator(settings: Settings): Promise<Via | undefined> {
-  for (const via of settings.board.via as Via[]) {
-    if (await ROUTE_TABLE[via].isAvailable?.(settings)) return via;
-  }
-  return undefined;
-}
-
-/** Whether a machine with no board compares these models' outputs. */
-export function comparesOutputs(settings: Settings, models: readonly Model[]): boolean {
-  const hasExpected = settings.expectedOutput.length > 0 || models.every(({ reference }) => reference);
-  const computesNpu = (settings.board.via as Via[]).some((via) => ROUTE_TABLE[via].computesNpu);
-  const isRunner = settings.app === undefined && settings.project === undefined && models.length > 0;
-  return settings.run && isRunner && hasExpected && (needsNoNpu(models) || computesNpu);
-}
-
-/** Where the firmware runs, or why it cannot. */
-async function findVenue(settings: Settings, firmware: BuiltFirmware): Promise<Venue | string> {
-  const obstacle = whyNotRunnable(settings, firmware.models);
-  if (obstacle === undefined) return { settings, firmware };
-  if (!settings.run || isAttached(settings.board, settings)) return obstacle;
-  const via = await defaultEmulator(settings);
-  if (via === undefined) {
-    const twin = await buildTwin(settings, firmware);
-    return typeof twin === "object" ? { ...twin, standsInFor: firmware.elf } : `${obstacle} ${twin ?? ""}`;
-  }
-  const { program } = firmware.record;
-  if (program === "project" && settings.messages.length === 0 && patternsOf(settings).expect.length === 0)
-    return `${obstacle} To run your project on the emulator, say what it prints with "expect" or "expect-profile".`;
-  const lacksNpu = usesNpu(firmware.models) && !ROUTE_TABLE[via].computesNpu;
-  return {
-    settings: { ...settings, via, rig: undefined },
-    firmware,
-    mayFallShort: program !== "runner" || lacksNpu,
-  };
-}
+/** After a failure, what is missing adds nothing to it. */
+export const CUT_SHORT: RunStage = { deferrals: runLeftTo("a run that passes"), deferred: [] };
 
 function describeRun(run: RunDocument, board: Board, { standsInFor }: Venue): string {
   const compared = run.outputsChecked ? "The outputs match the reference." : "No outputs were compared.";
@@ -82,39 +40,36 @@ function describeRun(run: RunDocument, board: Board, { standsInFor }: Venue): st
   return place ? `${place} ${result}` : result;
 }
 
-/** Undefined when nothing ran to its end. */
-export async function runStage(
-  settings: Settings,
-  built: BuiltFirmware,
-  stages: Stages,
-): Promise<PipelineRun | undefined> {
+function postpone(settings: Settings, { why, to }: Postponed, stages: Stages): RunStage {
+  stages.skip("Run", `Nothing ran to its end. ${why}`);
+  const expectations = givenExpectations(settings);
+  const deferred = (expectations.length > 0 ? expectations : ["the run"]).map((what) => ({ what, to }));
+  // No board counts instructions.
+  return { deferrals: { ...runLeftTo(to), ...(to === A_BOARD && { emulator: undefined }) }, deferred };
+}
+
+export async function runStage(settings: Settings, built: BuiltFirmware, stages: Stages): Promise<RunStage> {
   const venue = await findVenue(settings, built);
-  if (typeof venue === "string") {
-    stages.skip("Run", `Nothing ran. ${venue}`.trimEnd());
-    return undefined;
-  }
+  if ("why" in venue) return postpone(settings, venue, stages);
   const { board } = settings;
   const { firmware, standsInFor } = venue;
   const { runFirmware } = await import("../run/run.ts");
   const { elf, models, toolchain } = firmware;
-  const request = {
-    elf,
-    models,
-    toolchain,
-    checked: true,
-    standsInFor,
-  };
-  const report = await timed("Run", () => runFirmware(venue.settings, request));
-  const run = report.document;
-  if (venue.mayFallShort && run.verdict === "error" && run.runs.some((each) => each.beyondEmulator)) {
-    const detail = `Nothing ran to its end, as the emulator cannot go on. ${run.message}`;
-    log.warning(detail);
-    stages.skip("Run", detail);
-    return undefined;
-  }
-  stages.record("Run", report, describeRun(run, board, venue));
+  const request = { elf, models, toolchain, standsInFor, isStage: true };
+  const {
+    measured: run,
+    stoppedAtNpu,
+    ...report
+  } = await timed("Run", () => runFirmware(venue.settings, request));
+  if (stoppedAtNpu) return postpone(settings, { why: run.message, to: A_BOARD }, stages);
+  stages.record(
+    "Run",
+    { ...report, failure: failureOf(run.verdict, run.message) },
+    describeRun(run, board, venue),
+  );
   const isBoardEmulated = run.emulated && !standsInFor && isRealBoard(board);
-  return { ...run, ranOn: isBoardEmulated ? `${board.id}-emulated` : (run.board ?? board.id) };
+  const ranOn = isBoardEmulated ? `${board.id}-emulated` : (run.board ?? board.id);
+  return { run: { ...run, ranOn }, deferrals: deferralsAfter(run), deferred: [] };
 }
 
 export function missingOutputs(run: PipelineRun | undefined): FirmwareError {

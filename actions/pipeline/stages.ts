@@ -1,11 +1,12 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { reportOfError } from "../host/failure.ts";
 import type { Stage } from "../report/build-report.ts";
+import { verdictOfFailure } from "../report/verdict.ts";
 
 export type StageOutcome = Stage & { report?: JobReport };
 
 /** As reports list them. */
-const ORDER = ["Export", "Build", "Memory", "Checks", "Run", "Outputs"] as const;
+const ORDER = ["Settings", "Export", "Build", "Memory", "Checks", "Run", "Outputs", "Figures"] as const;
 type Name = (typeof ORDER)[number];
 
 /** The outcomes of a pipeline's stages. */
@@ -41,7 +42,7 @@ export class Stages {
 
   record(name: Name, report: JobReport, detail?: string): void {
     const { failure } = report;
-    const verdict = failure ? (failure.exitCode === 1 ? "fail" : "error") : "pass";
+    const verdict = verdictOfFailure(failure);
     this.byName.set(name, { name, verdict, detail: failure?.message ?? detail, report });
   }
 }

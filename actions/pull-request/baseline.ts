@@ -14,7 +14,7 @@ import { storesBaseline, storeBaseline, storeBuildReport } from "./store.ts";
 
 type Settings = Parameters<typeof checkMemory>[0] & ReviewSettings;
 
-type Build = Pick<MemoryJob, "map" | "elf" | "models" | "runs">;
+type Build = Pick<MemoryJob, "map" | "elf" | "models" | "run" | "deferrals" | "sharedDeferrals">;
 
 /** A re-run repeats the old event, so a label added since then shows only through the API. */
 async function labelsOf(
@@ -72,7 +72,7 @@ async function lookUp(settings: Settings): Promise<Omit<MemoryJob, keyof Build>>
     settings.baseline === undefined ? search() : undefined,
     labelsOf(api, context, pullRequest),
   ]);
-  return { commit, baseline, acceptGrowth: labels.includes(settings.acceptGrowthLabel.toLowerCase()) };
+  return { commit, baseline, accepts: { growth: labels.includes(settings.acceptGrowthLabel.toLowerCase()) } };
 }
 
 /** checkMemory, compared with the base in a pull request, and stored as a baseline on a push. */
@@ -86,7 +86,10 @@ export async function checkMemoryAgainstBase(
 }
 
 /** The same for check-memory as a step of its own, which also leaves its result for post-report. */
-export async function reviewMemory(given: Settings, build: Build): Promise<JobReport<MemoryReport>> {
+export async function reviewMemory(
+  given: Settings,
+  build: Build & { map: string },
+): Promise<JobReport<MemoryReport>> {
   await requirePullRequestCheckout();
   // One job may check a bootloader and an application.
   const settings = { ...given, reportName: [path.parse(build.map).name, ...(given.reportName ?? [])] };

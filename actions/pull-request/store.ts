@@ -51,7 +51,7 @@ export async function storeBuildReport(
     memory,
     warnings,
     ...result
-  }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "warnings">,
+  }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "deferred" | "warnings">,
 ): Promise<void> {
   const pullRequest = runContext()?.pullRequest?.number;
   if (pullRequest === undefined || !hasArtifactService()) return;

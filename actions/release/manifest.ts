@@ -2,6 +2,7 @@ import * as z from "zod";
 import { UserError } from "../formats/errors.ts";
 import { decodeText } from "../formats/text.ts";
 import { isPlainRelativeName } from "../formats/zip.ts";
+import { deferredSchema } from "../report/verdict.ts";
 
 // Bundles outlive releases of et-cm33. Within a version, fields are only ever added, as optional
 // ones, and readers drop the fields that they do not know.
@@ -28,6 +29,15 @@ const manifestSchema = z.object({
     memory: member.optional(),
     models: z.array(member),
   }),
+  /** What had run when the bundle was made. Absent before 1.1. */
+  tested: z
+    .object({
+      run: z
+        .object({ board: text, via: text, emulated: z.boolean(), outputsChecked: z.boolean() })
+        .optional(),
+      deferred: z.array(deferredSchema),
+    })
+    .optional(),
   /** build-firmware's record: every version, commit, patch, flag and load address. */
   build: z.record(z.string(), z.unknown()).optional(),
 });

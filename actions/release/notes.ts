@@ -2,6 +2,7 @@ import { escapeMarkdown, inlineCode } from "../formats/markup.ts";
 import { compareWith } from "../report/compare.ts";
 import { memoryDetails, memoryTable } from "../report/render/markdown.ts";
 import { type MemoryReport, parseMemoryReport } from "../report/document.ts";
+import { notCheckedLines } from "../report/verdict.ts";
 import { slug } from "../pull-request/names.ts";
 import type { Bundle } from "./bundle.ts";
 import type { Manifest } from "./manifest.ts";
@@ -20,6 +21,15 @@ function memoryOf({ manifest, files }: Bundle): MemoryReport | undefined {
   return content && parseMemoryReport(content, `The memory report of ${bundleName(manifest)}`);
 }
 
+export function describeTests({ tested }: Manifest): string[] {
+  if (!tested) return [];
+  const { run, deferred } = tested;
+  const outputs = run?.outputsChecked ? "and its outputs matched" : "with no outputs compared";
+  const ran =
+    run && `It ran on ${run.emulated ? "an emulated" : "a real"} ${run.board} via ${run.via}, ${outputs}.`;
+  return [ran ?? "It had passed no run when it was packaged.", ...notCheckedLines([], deferred)];
+}
+
 /** One bundle's part of the release notes. `rows` limits each folded list. */
 export function bundleNotes(bundle: Bundle, previous: Bundle | undefined, rows = 10): string {
   const { manifest } = bundle;
@@ -29,6 +39,7 @@ export function bundleNotes(bundle: Bundle, previous: Bundle | undefined, rows =
   return [
     `### ${escapeMarkdown(manifest.variant)}`,
     inlineCode(`${bundleName(manifest)}.zip`),
+    ...describeTests(manifest).map(escapeMarkdown),
     memory && memoryTable(memory),
     memory && memoryDetails(memory, rows),
   ]

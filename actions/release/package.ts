@@ -15,7 +15,12 @@ import { productVersion } from "../host/product.ts";
 import { checkMemory } from "../report/check.ts";
 import { PAGE_FILE } from "../report/publish.ts";
 import { type MemoryReport, REPORT_FILE } from "../report/document.ts";
-import { loadModel } from "../model/load.ts";
+import { deferralsAfter, evidenceOf, runLeftTo } from "../report/deferrals.ts";
+import { deferredIn } from "../report/queries.ts";
+import { subjectOf } from "../report/subject.ts";
+import { readElf } from "../host/elf-file.ts";
+import type { LimitSettings } from "../settings/limits.ts";
+import { loadModel, type Model } from "../model/load.ts";
 import { buildName, shortCommit } from "../pull-request/names.ts";
 import { limitsChange } from "../settings/budgets.ts";
 import type { MemorySettings } from "../settings/memory.ts";
@@ -24,15 +29,18 @@ import { BOARD_FOLDER, parseBundle, readBundle } from "./bundle.ts";
 import { CHECKSUMS_FILE, checksumsOf } from "./checksums.ts";
 import { Contents } from "./contents.ts";
 import { deployFiles } from "./deploy.ts";
+import { earlierFindings, type Findings } from "./evidence.ts";
 import { findFirmware, type FirmwareFiles, type FirmwareSource } from "./firmware-files.ts";
 import { type Manifest, MANIFEST_FILE, MANIFEST_VERSION } from "./manifest.ts";
-import { bundleName, bundleNotes } from "./notes.ts";
+import { bundleName, bundleNotes, describeTests } from "./notes.ts";
 import { NOTICES_FILE, noticesOf } from "./notices.ts";
-import { recordedRuns } from "./recorded-runs.ts";
 import { SBOM_FILE, sbomOf } from "./sbom.ts";
 
 export interface PackageSettings
-  extends FirmwareSource, Omit<MemorySettings, keyof FirmwareSource | "baseline"> {
+  extends
+    FirmwareSource,
+    Omit<MemorySettings, keyof FirmwareSource | "baseline">,
+    Pick<LimitSettings, "typedLimits"> {
   name?: string;
   version?: string;
   reportName?: string[];
@@ -50,25 +58,35 @@ export interface Packaged {
 }
 
 /** Measured afresh, since a report in the folder may be of another build or hold a pull request's growth. */
-function addMemoryReport(
+function addReport(
   contents: Contents,
   settings: PackageSettings,
-  firmware: FirmwareFiles,
-  map: string,
+  { board, elf, map }: FirmwareFiles,
+  models: readonly Model[],
+  { run, passedPipeline }: Findings,
 ): Promise<MemoryReport> {
-  const { board, elf } = firmware;
-  const models = firmware.models.map((file) => loadModel(file));
   // Growth is for pull requests to decide.
   const budget = settings.budget.filter((each) => !limitsChange(each));
+  const evidence = evidenceOf(run);
+  const later = evidence ? {} : runLeftTo("run-firmware");
+  const deferrals = { ...(passedPipeline && later), ...(run && evidence && deferralsAfter(run)) };
   return withScratchFolder(async (outputDir) => {
     const { document, failure, summary } = await checkMemory(
       { ...settings, board, budget, outputDir, baseline: undefined },
-      { map, elf, models, runs: recordedRuns(firmware, models) },
+      { map, elf, models, run: evidence, deferrals, sharedDeferrals: later },
     );
-    if (failure) throw new FirmwareError(`${failure.message}\nNo bundle was made.`, { summary });
-    for (const name of [REPORT_FILE, PAGE_FILE]) contents.addFile(path.join(outputDir, name));
+    const refusal = `${failure?.message ?? ""}\nNo bundle was made.`;
+    if (failure)
+      throw failure.exitCode === 1 ? new FirmwareError(refusal, { summary }) : new UserError(refusal);
+    for (const name of map ? [REPORT_FILE, PAGE_FILE] : []) contents.addFile(path.join(outputDir, name));
     return document;
   });
+}
+
+function testedBy({ run }: Findings, report: MemoryReport): Manifest["tested"] {
+  const { via = "", emulated = false, outputsChecked = false } = run ?? {};
+  const ran = run?.verdict === "pass" ? { board: run.board ?? "", via, emulated, outputsChecked } : undefined;
+  return { run: ran, deferred: deferredIn(report) };
 }
 
 /** All that is known of a firmware that something else built. */
@@ -82,17 +100,17 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
   const firmware = findFirmware(settings);
   const { board, elf, bin, hex, map, built } = firmware;
   const previous = settings.previous === undefined ? undefined : readBundle(settings.previous);
-  if (!map && settings.budget.length > 0)
-    throw new UserError(
-      `The budgets cannot be checked, as ${displayPath(elf)} has no linker map beside it. Set "map".`,
-    );
+  const loaded = firmware.models.map((file) => loadModel(file));
+  const folders = [path.dirname(elf), outputFolder({ ...settings, board })];
+  const findings = earlierFindings(folders, subjectOf(readElf(elf), loaded), built?.record.buildId);
   if (!map)
     log.warning(
       `The bundle has no memory report, as ${displayPath(elf)} has no linker map beside it. Set "map".`,
     );
 
   const contents = new Contents();
-  const memory = map === undefined ? undefined : await addMemoryReport(contents, settings, firmware, map);
+  const report = await addReport(contents, settings, firmware, loaded, findings);
+  const memory = map === undefined ? undefined : report;
   const models: string[] = [];
   for (const model of firmware.models) models.push(await contents.addModel(model));
   const context = runContext();
@@ -113,6 +131,7 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
       memory: memory && REPORT_FILE,
       models,
     },
+    tested: testedBy(findings, report),
     build: built?.record,
   };
   const components = built ? contents.addLicences(built) : linkedLibraries(memory);
@@ -140,7 +159,7 @@ export async function packageFirmware(settings: PackageSettings): Promise<JobRep
   const document = { bundle: outputs.write(`${stem}.zip`, zip), sha256: sha256(zip), notes, manifest };
   return {
     document,
-    text: `${displayPath(document.bundle)}: ${contents.files.size} files, ${formatRoundedBytes(zip.length)}\nSHA-256 ${document.sha256}`,
+    text: `${displayPath(document.bundle)}: ${contents.files.size} files, ${formatRoundedBytes(zip.length)}\n${describeTests(manifest).join("\n")}\nSHA-256 ${document.sha256}`,
     summary,
   };
 }

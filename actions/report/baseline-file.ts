@@ -29,7 +29,7 @@ function borrowTraits(map: LinkerMap, { traits: current }: Build): Build["traits
 export function readBaseline(
   file: string,
   settings: RegionSettings,
-  current: Build,
+  current: Build | undefined,
   { board, regions }: MemoryReport,
 ): Baseline {
   const bytes = readUserFile(file, "baseline", MAX_MAP_BYTES);
@@ -43,7 +43,7 @@ export function readBaseline(
     return { name, report };
   }
   const map = readMap(bytes, label);
-  const traits = current.elf ? borrowTraits(map, current) : guessTraits(map, current.script?.rules);
+  const traits = current?.elf ? borrowTraits(map, current) : guessTraits(map, current?.script?.rules);
   const inRegions = map.regions.length > 0 ? { ...settings, bank: [] } : { region: regions };
   return { name, report: reportOf(measure(inRegions, { mapFile: file, map, traits })) };
 }

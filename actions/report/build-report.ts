@@ -3,6 +3,9 @@ import { UserError } from "../formats/errors.ts";
 import { decodeText } from "../formats/text.ts";
 import type { Files } from "../formats/zip.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "./document.ts";
+import { deferredSchema, VERDICTS } from "./verdict.ts";
+
+export { notCheckedLines } from "./verdict.ts";
 
 // One job writes this and another reads it, perhaps with another release of et-cm33.
 export const BUILD_REPORT_VERSION = 1;
@@ -10,6 +13,7 @@ export const BUILD_REPORT_FILE = "report.json";
 export const MAX_NAME = 200;
 export const MAX_DETAIL = 4000;
 export const MAX_WARNINGS = 5;
+const MAX_DEFERRED = 2000;
 const MAX_BYTES = 1024 ** 2;
 
 const name = z.string().max(MAX_NAME);
@@ -25,13 +29,14 @@ const storedSchema = z.object({
   schemaVersion: z.literal(BUILD_REPORT_VERSION),
   name,
   pullRequest: z.int(),
-  verdict: z.enum(["pass", "flashed", "fail", "error"]),
+  verdict: z.enum(VERDICTS),
   stages: z.array(stageSchema).max(20),
   acceptGrowthLabel: name,
   /** Absent when nothing ran, and in reports of 1.0. */
   run: z.object({ on: name, emulated: z.boolean(), outputsChecked: z.boolean() }).optional(),
   /** The inputs that asked for a check which nothing made. */
-  notChecked: z.array(name).max(20).optional(),
+  notChecked: z.array(z.string().max(MAX_DETAIL)).max(MAX_DEFERRED).optional(),
+  deferred: z.array(deferredSchema).max(MAX_DEFERRED).optional(),
   /** What the export warned of, such as a calibration that does not suit the data. */
   warnings: z.array(z.string().max(MAX_DETAIL)).max(MAX_WARNINGS).optional(),
 });
@@ -41,12 +46,6 @@ export type StoredReport = z.output<typeof storedSchema>;
 
 /** What one job has to say to a pull request. */
 export type BuildReport = StoredReport & { memory?: MemoryReport };
-
-export function notCheckedLines(inputs: readonly string[] = []): string[] {
-  return inputs.length === 0
-    ? []
-    : [`Not checked: ${inputs.join(", ")}. Nothing that ran could measure that.`];
-}
 
 /** Reads an artifact's files, which a fork may have written. */
 export function parseBuildReport(files: Files): BuildReport {

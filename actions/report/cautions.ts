@@ -1,23 +1,13 @@
 import { formatBytes } from "../formats/units.ts";
-import { isFullByDesign } from "../memory/usage.ts";
-import { areasOf, regionsOf } from "./queries.ts";
+import { areasOf, isFullByDesignIn, isNearlyFull, regionsOf } from "./queries.ts";
 import { clip } from "../memory/usage.ts";
 import type { BudgetCheck, MemoryReport } from "./document.ts";
 import { formatPercent } from "./render/wording.ts";
 
-const NEARLY_FULL = 0.95;
-
 /** What breaks no budget and still deserves a warning. */
 export function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] {
   const nearlyFull = areasOf(report)
-    .filter(({ used, length }) => used <= length && used >= NEARLY_FULL * length && used > 0)
-    .filter(
-      (area) =>
-        !isFullByDesign(
-          area.length,
-          report.sections.findLast(({ region }) => regionsOf(area).includes(region))?.name,
-        ),
-    )
+    .filter((area) => isNearlyFull(area) && !isFullByDesignIn(area, report))
     .filter(
       (area) =>
         !checks.some(

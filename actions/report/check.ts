@@ -4,41 +4,27 @@ import { MAX_MAP_BYTES, readMap } from "../formats/map/read.ts";
 import { readElf } from "../host/elf-file.ts";
 import { displayPath, readUserFile } from "../host/files.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
-import type { Model } from "../model/load.ts";
-import type { Budget } from "../settings/budgets.ts";
-import type { Values } from "../settings/input.ts";
+import type { LimitSettings } from "../settings/limits.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import type { accuracyDropSetting } from "../settings/test-set.ts";
 import { readBaseline } from "./baseline-file.ts";
-import { compareWith } from "./compare.ts";
-import { type MeasuredRun, measureFigures } from "./figures/measure.ts";
-import { profileOf } from "./figures/profile.ts";
-import { applyBudgets } from "./gate.ts";
-import { historyAfter } from "./history.ts";
+import { judgeReport, type Measurements, type Review } from "./judge.ts";
 import { restoreObjects } from "../memory/lto.ts";
 import { type Build, measure, type RegionSettings } from "../memory/measure.ts";
 import { publishReport } from "./publish.ts";
-import { clip, type Usage } from "../memory/usage.ts";
-import { type Baseline, type MemoryReport, reportOf } from "./document.ts";
+import { NO_USAGE, type Usage } from "../memory/usage.ts";
+import { type MemoryReport, reportOf } from "./document.ts";
 import { readLinkerScript } from "../memory/script.ts";
 import { guessTraits, traitsFromElf } from "../memory/traits.ts";
+import { subjectOf } from "./subject.ts";
 
-type Settings = MemorySettings & Partial<Values<typeof accuracyDropSetting>>;
+type Settings = MemorySettings & LimitSettings;
 
-export interface MemoryJob {
-  map: string;
+/** The `baseline` setting beats the job's. */
+export interface MemoryJob extends Measurements, Review {
+  /** Without one, the report has only figures. */
+  map?: string;
   elf?: string;
-  /** Used unless the `baseline` setting names a file. */
-  baseline?: Baseline;
-  acceptGrowth?: boolean;
-  /** The figures come from the models that the firmware runs, and from its runs. */
-  models?: readonly Model[];
-  runs?: readonly MeasuredRun[];
-  /** Names this build in later charts. */
-  commit?: string;
-  /** With no baseline, the report whose history this one carries on. Nothing is compared with it. */
-  previous?: MemoryReport;
 }
 
 export function readMapAlone(mapFile: string, { linkerScript }: RegionSettings): Build {
@@ -51,7 +37,7 @@ function hasFailed({ regions, linkErrors }: Usage): boolean {
   return linkErrors !== undefined || regions.some(({ used, length }) => used > length);
 }
 
-function readBuild(settings: RegionSettings, { map: mapFile, elf: elfFile }: MemoryJob): Build {
+function readBuild(settings: RegionSettings, mapFile: string, elfFile: string | undefined): Build {
   const build = readMapAlone(mapFile, settings);
   // A link that fails leaves its map and no ELF.
   if (elfFile === undefined || (!fs.existsSync(elfFile) && hasFailed(measure(settings, build)))) return build;
@@ -61,32 +47,18 @@ function readBuild(settings: RegionSettings, { map: mapFile, elf: elfFile }: Mem
   return { ...build, elf, elfFile, traits };
 }
 
-function withFigures(report: MemoryReport, { models = [], runs = [] }: MemoryJob): MemoryReport {
-  if (models.length + runs.length === 0) return report;
-  return { ...report, figures: measureFigures(models, runs), profile: profileOf(models, runs) };
-}
-
-/** `max-accuracy-drop` holds against the baseline too, unless a budget says otherwise. */
-function budgetsOf({ budget, maxAccuracyDrop: percent }: Settings, { figures }: MemoryReport): Budget[] {
-  const isSet = budget.some(({ rule, severity }) => rule === "max-drop" && severity === "error");
-  // With no accuracy, it is the run that reports the limit as not checked.
-  if (percent === undefined || isSet || !figures?.accuracy) return budget;
-  return [...budget, { name: "accuracy", rule: "max-drop", severity: "error", limit: { percent } }];
-}
-
 /** Measures a build, compares it, applies the budgets, and writes memory.json and memory.html. */
 export async function checkMemory(settings: Settings, job: MemoryJob): Promise<JobReport<MemoryReport>> {
-  const build = readBuild(settings, job);
-  const measured = withFigures(reportOf(measure(settings, build)), job);
+  const { map, models = [] } = job;
+  const build = map === undefined ? undefined : readBuild(settings, map, job.elf);
+  const elf = build ? build.elf : job.elf === undefined ? undefined : readElf(job.elf);
+  const usage = build ? measure(settings, build) : { ...NO_USAGE, board: settings.board?.id };
+  const measured = { ...reportOf(usage), judged: elf && subjectOf(elf, models) };
   const baseline =
     settings.baseline === undefined
       ? job.baseline
       : readBaseline(settings.baseline, settings, build, measured);
-  const compared = baseline ? compareWith(measured, baseline) : measured;
-  const earlier = compared.baseline ? baseline?.report : job.previous;
-  const commit = job.commit && clip(job.commit);
-  const report = { ...compared, commit, history: earlier && historyAfter(earlier, commit) };
-  const judged = applyBudgets(report, budgetsOf(settings, report), job.acceptGrowth ?? false);
-  const inputs = [job.map, job.elf, settings.linkerScript, ...(job.models ?? []).map((model) => model.path)];
-  return publishReport(judged, new Outputs(outputFolder(settings), inputs), settings.baseline);
+  const inputs = [map, job.elf, settings.linkerScript, ...models.map((model) => model.path)];
+  const outputs = new Outputs(outputFolder(settings), inputs);
+  return publishReport(judgeReport(measured, settings, { ...job, baseline }), outputs, settings.baseline);
 }

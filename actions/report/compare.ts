@@ -71,7 +71,7 @@ export function compareWith(report: MemoryReport, { report: earlier, name, note 
   const before = new Map(earlier.regions.map((region) => [region.name, region]));
   const shared = report.regions.filter((region) => before.has(region.name));
   const isOtherBoard = report.board && earlier.board && report.board !== earlier.board;
-  if (shared.length === 0 || isOtherBoard) {
+  if ((shared.length === 0 && report.regions.length > 0) || isOtherBoard) {
     const why = isOtherBoard
       ? `it is for ${clip(earlier.board ?? "", 100)}`
       : "it has none of this map's regions";

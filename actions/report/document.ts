@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { FIGURE_NAMES, type FigureName, RULES, UNITS } from "../figures/table.ts";
 import { UserError } from "../formats/errors.ts";
 import { decodeText } from "../formats/text.ts";
+import { stacksSchema } from "../memory/stack/schema.ts";
 import { bytes, MAX_REGIONS, owner, text, type Usage, usageSchema } from "../memory/usage.ts";
-import { RULES } from "../settings/budgets.ts";
-import { FIGURE_NAMES, type FigureName, UNITS } from "../settings/figures.ts";
+import { subjectSchema } from "./subject.ts";
 
 // Users keep these reports as baselines for years. Within a version, fields are only ever added, as
 // optional ones, and readers drop the fields that they do not know.
@@ -12,17 +13,42 @@ export const REPORT_FILE = "memory.json";
 export const MAX_REPORT_BYTES = 128 * 1024 ** 2;
 export const MAX_LAYERS = 10_000;
 export const MAX_HISTORY = 50;
+export const MAX_PARTS = 100;
+
+/** `error` is broken, and `unchecked` is deferred. */
+const STATUSES = ["ok", "warning", "error", "accepted", "unchecked", "unmeasurable"] as const;
+const AREA_RULES = ["length", "max", "min-free", "max-growth"] as const;
+const FIGURE_RULES = ["length", ...RULES] as const;
+
+const ending = {
+  status: z.enum(STATUSES),
+  /** The step that measures what this one could not. */
+  deferredTo: text.optional(),
+  /** Why the baseline could not be had. */
+  cause: text.optional(),
+};
 
 const checkSchema = z.object({
   /** A bank or a region. */
   name: text,
-  /** `length` is the implied rule that a region holds no more than its length. */
-  rule: z.enum(["length", "max", "min-free", "max-growth"]),
-  limit: bytes,
-  /** Bytes used, free or grown. Absent for growth with no baseline. */
+  /** `length` is the implied rule that nothing holds more than its size. */
+  rule: z.enum(AREA_RULES),
+  limit: bytes.optional(),
+  /** Bytes used, free or grown. Absent when it was not checked. */
   actual: z.int().optional(),
-  status: z.enum(["ok", "warning", "error", "accepted", "unchecked"]),
+  ...ending,
 });
+
+/** Leaves out the checks that name a figure, a rule or a status of a later release. */
+function knownChecks<Check extends z.ZodType>(check: Check): z.ZodType<z.output<Check>[]> {
+  const isLater = (item: unknown): boolean =>
+    check.safeParse(item).error?.issues.every(({ code }) => code === "invalid_value") ?? false;
+  return z
+    .array(z.unknown())
+    .max(10 * MAX_REGIONS)
+    .transform((items) => items.filter((item) => !isLater(item)))
+    .pipe(z.array(check));
+}
 
 const amount = z.number().nonnegative();
 
@@ -35,23 +61,39 @@ function byFigure<Value extends z.ZodType>(
 
 const amountsSchema = byFigure(amount);
 
-const figureSchema = z.object({
-  /** Bytes, a count, or for accuracy a percentage. */
+/** A figure for one model, stack or pool. figures/evidence.ts explains the fields. */
+const partSchema = z.object({
+  part: text.optional(),
+  /** In the figure's unit. */
   value: amount,
-  /** The stack's size, or the samples that gave the accuracy. */
   of: amount.optional(),
+  atLeast: z.literal(true).optional(),
+  basis: text.optional(),
+  statement: text.optional(),
   baselineValue: amount.optional(),
+  /** The baseline's value is not known to have the same basis. */
+  otherBasis: z.literal(true).optional(),
+});
+
+const figureSchema = partSchema.extend({
+  /** Present when there are several. */
+  parts: z.array(partSchema).max(MAX_PARTS).optional(),
+  /** The parts that were not measured. */
+  lacking: z.array(text).max(MAX_PARTS).optional(),
 });
 
 const figureCheckSchema = z.object({
   name: z.enum(FIGURE_NAMES),
+  part: text.optional(),
   unit: z.enum(UNITS),
-  rule: z.enum(RULES),
+  rule: z.enum(FIGURE_RULES),
+  /** The input that is short for this budget, if one gave it. */
+  input: text.optional(),
   /** Absent when the figure was not measured. */
   limit: amount.optional(),
   /** Absent when it was not checked. */
   actual: z.number().optional(),
-  status: checkSchema.shape.status,
+  ...ending,
 });
 
 /** One operator of one of the user's modules, and what it adds to the figures. */
@@ -78,11 +120,13 @@ const changeSchema = z.object({ ...owner, before: bytes, after: bytes });
 const reportSchema = z.object({
   schemaVersion: z.literal(REPORT_VERSION),
   ...usageSchema.shape,
-  verdict: z.enum(["pass", "fail"]),
-  checks: z.array(checkSchema).max(10 * MAX_REGIONS),
+  judged: subjectSchema.optional(),
+  verdict: z.enum(["pass", "fail", "error"]),
+  checks: knownChecks(checkSchema),
   /** Those that were measured. */
   figures: byFigure(figureSchema).optional(),
-  figureChecks: z.array(figureCheckSchema).max(100).optional(),
+  figureChecks: knownChecks(figureCheckSchema).optional(),
+  stacks: stacksSchema.optional(),
   profile: z
     .array(layerSchema)
     .max(2 * MAX_LAYERS)
@@ -100,6 +144,7 @@ export type MemoryReport = z.output<typeof reportSchema>;
 export type BudgetCheck = z.output<typeof checkSchema>;
 export type FigureCheck = z.output<typeof figureCheckSchema>;
 export type Figure = z.output<typeof figureSchema>;
+export type Part = z.output<typeof partSchema>;
 export type Figures = NonNullable<MemoryReport["figures"]>;
 export type Amounts = z.output<typeof amountsSchema>;
 export type Layer = z.output<typeof layerSchema>;

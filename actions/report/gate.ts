@@ -1,88 +1,186 @@
-import { type Budget, limitsChange } from "../settings/budgets.ts";
-import { FIGURE_NAMES, type FigureName, FIGURES, findFigure } from "../settings/figures.ts";
+// The one gate. Each limit ends as met, broken, deferred to a named step, or unmeasurable.
+import { FIGURE_NAMES, type FigureName, FIGURES, findFigure } from "../figures/table.ts";
 import { findNamed } from "../memory/banks.ts";
-import { cautions } from "./cautions.ts";
-import type { BudgetCheck, Figure, FigureCheck, MemoryReport } from "./document.ts";
+import { type Budget, limitsChange } from "../settings/budgets.ts";
+import type { Deferrals } from "./deferrals.ts";
+import type { BudgetCheck, FigureCheck, Figures, MemoryReport, Part } from "./document.ts";
+import { partsOf } from "./queries.ts";
+import { type Verdict, worstOf } from "./verdict.ts";
 
-type Judgement = Pick<BudgetCheck, "limit" | "actual" | "status">;
+export interface Circumstances {
+  deferrals?: Deferrals;
+  /** These hold only for limits in et-cm33.yml: no other step has a limit that was typed for this one. */
+  sharedDeferrals?: Deferrals;
+  /** The changes that a pull request's labels accept. */
+  accepts?: { growth?: boolean; accuracyLoss?: boolean };
+  /** Why a baseline that should exist cannot be had. */
+  missingBaseline?: string;
+}
+
+/** What a step has measured. One that has no map has no regions. */
+type Measured = Pick<MemoryReport, "figures" | "baseline" | "linkErrors" | "stacks"> &
+  Partial<Pick<MemoryReport, "banks" | "regions">>;
+type Judgement = Pick<FigureCheck, "limit" | "actual" | "status" | "deferredTo" | "cause">;
+
+export interface Ruling {
+  verdict: Exclude<Verdict, "flashed">;
+  checks: BudgetCheck[];
+  figureChecks: FigureCheck[];
+}
 
 /** Accuracies are fractions, and 92% less 91% must not come to more than 1. */
 function exact(value: number): number {
-  return Math.round(value * 1e6) / 1e6;
+  return Math.round(value * 1e9) / 1e9;
 }
 
-function limitOf({ rule, limit }: Budget, { value, of = 0, baselineValue = value }: Figure): number {
-  if (!("percent" in limit)) return "bytes" in limit ? limit.bytes : limit.count;
-  if (rule === "min" || rule === "max-drop") return limit.percent;
-  const round = rule === "min-free" ? Math.ceil : Math.floor;
-  return round(((rule === "max-growth" ? baselineValue : of) * Math.round(limit.percent * 1e4)) / 1e6);
+function limitOf(
+  { name, rule, limit }: Budget,
+  { value, of, baselineValue = value }: Part,
+): number | undefined {
+  if (!("percent" in limit))
+    return "bytes" in limit ? limit.bytes : "count" in limit ? limit.count : limit.seconds;
+  const figure = findFigure(name);
+  const unit = figure ? FIGURES[figure].unit : "bytes";
+  if (unit === "percent") return limit.percent;
+  const whole = rule === "max-growth" ? baselineValue : of;
+  const round = unit === "seconds" ? exact : rule === "min-free" ? Math.ceil : Math.floor;
+  return whole === undefined ? undefined : round((whole * Math.round(limit.percent * 1e4)) / 1e6);
 }
 
-function judge(budget: Budget, figure: Figure, acceptGrowth: boolean): Judgement {
-  const { value, of = 0, baselineValue } = figure;
-  const limit = limitOf(budget, figure);
-  if (limitsChange(budget) && baselineValue === undefined) return { limit, status: "unchecked" };
-  const before = baselineValue ?? value;
-  const actual = {
-    max: value,
-    min: exact(value),
-    "min-free": of - value,
-    "max-growth": value - before,
-    "max-drop": exact(before - value),
-  }[budget.rule];
-  const isMet = budget.rule.startsWith("min") ? actual >= limit : actual <= limit;
-  const status = isMet ? "ok" : limitsChange(budget) && acceptGrowth ? "accepted" : budget.severity;
-  return { limit, actual, status };
+function actualOf({ rule }: Budget, { value, of, baselineValue }: Part): number | undefined {
+  if (rule === "max" || rule === "min") return exact(value);
+  if (rule === "min-free") return of === undefined ? undefined : of - value;
+  if (baselineValue === undefined) return undefined;
+  return exact(rule === "max-growth" ? value - baselineValue : baselineValue - value);
 }
 
-function judgeFigure(
-  budget: Budget,
-  name: FigureName,
-  report: MemoryReport,
-  acceptGrowth: boolean,
-): FigureCheck {
-  const figure = report.figures?.[name];
-  const judgement = figure ? judge(budget, figure, acceptGrowth) : { status: "unchecked" as const };
-  return { name, unit: FIGURES[name].unit, rule: budget.rule, ...judgement };
-}
+class Gate {
+  readonly #measured: Measured;
+  readonly #circumstances: Circumstances;
 
-/** Adds the checks and the verdict. Accepting growth lifts only the limits on change. */
-export function applyBudgets(report: MemoryReport, budgets: Budget[], acceptGrowth: boolean): MemoryReport {
-  const areas = [...report.banks, ...report.regions];
-  const checks = report.regions
-    .filter(({ used, length }) => used > length)
-    .map(({ name, used, length }): BudgetCheck => ({
-      name,
-      rule: "length",
-      limit: length,
-      actual: used,
-      status: "error",
-    }));
-  const figureChecks: FigureCheck[] = [];
-  for (const budget of budgets) {
-    const { rule } = budget;
-    // Some linker scripts have a region called STACK, and a budget of that name is the region's.
-    const isArea = areas.some(({ name }) => name.toLowerCase() === budget.name.toLowerCase());
-    const figure = isArea ? undefined : findFigure(budget.name);
-    if (figure || rule === "min" || rule === "max-drop") {
-      figureChecks.push(judgeFigure(budget, figure ?? "accuracy", report, acceptGrowth));
-      continue;
-    }
-    const { name, used, length, baselineUsed } = findNamed(
-      areas,
-      budget.name,
-      "bank or region",
-      FIGURE_NAMES,
-    );
-    const usage = { value: used, of: length, baselineValue: baselineUsed };
-    checks.push({ name, rule, ...judge(budget, usage, acceptGrowth) });
+  constructor(measured: Measured, circumstances: Circumstances) {
+    this.#measured = measured;
+    this.#circumstances = circumstances;
   }
-  const isOver = [...checks, ...figureChecks].some(({ status }) => status === "error");
+
+  #unmeasured(budget: Budget, source: keyof Deferrals): Judgement {
+    const { deferrals, sharedDeferrals } = this.#circumstances;
+    const deferredTo = deferrals?.[source] ?? (budget.isTyped ? undefined : sharedDeferrals?.[source]);
+    if (deferredTo !== undefined) return { status: "unchecked", deferredTo };
+    return { status: budget.severity === "error" ? "unmeasurable" : "warning" };
+  }
+
+  #uncompared(budget: Budget, isAccepted: boolean): Judgement {
+    const { missingBaseline: cause } = this.#circumstances;
+    if (cause === undefined && this.#measured.baseline)
+      return { status: "unchecked", deferredTo: "later changes" };
+    const judgement = this.#unmeasured(budget, "baseline");
+    return { ...judgement, cause, ...(isAccepted && !judgement.deferredTo && { status: "accepted" }) };
+  }
+
+  #judge(budget: Budget, part: Part | undefined, figure?: FigureName): Judgement {
+    const { source = "link", change = "growth" } = figure ? FIGURES[figure] : {};
+    if (!part) return this.#unmeasured(budget, source);
+    const isAccepted = limitsChange(budget) && this.#circumstances.accepts?.[change] === true;
+    const [limit, actual] = [limitOf(budget, part), actualOf(budget, part)];
+    // The growth of a floor says nothing of the true value's.
+    if (limitsChange(budget) && part.atLeast) return this.#unmeasured(budget, source);
+    if (limitsChange(budget) && actual === undefined)
+      return { limit, ...this.#uncompared(budget, isAccepted) };
+    if (limit === undefined || actual === undefined) return this.#unmeasured(budget, source);
+    const isMet = budget.rule.startsWith("min") ? actual >= limit : actual <= limit;
+    if (isMet && part.atLeast) return { limit, ...this.#unmeasured(budget, source) };
+    return { limit, actual, status: isMet ? "ok" : isAccepted ? "accepted" : budget.severity };
+  }
+
+  figureChecks(budget: Budget, name: FigureName): FigureCheck[] {
+    const { unit, total, parts: kind } = FIGURES[name];
+    const figure = this.#measured.figures?.[name];
+    const only = kind === "models" && figure?.parts ? budget.part : undefined;
+    const check = (part: Part | undefined, partName = part?.part): FigureCheck => ({
+      name,
+      unit,
+      rule: budget.rule,
+      input: budget.input,
+      part: figure?.parts && partName,
+      ...this.#judge(budget, part, name),
+    });
+    if (!figure || (total === "sum" && only === undefined)) return [check(figure)];
+    if (only !== undefined)
+      return [
+        check(
+          partsOf(figure).find(({ part }) => part === only),
+          only,
+        ),
+      ];
+    return [
+      ...partsOf(figure).map((part) => check(part)),
+      ...(figure.lacking ?? []).map((part) => check(undefined, part)),
+    ];
+  }
+
+  areaCheck(budget: Budget): BudgetCheck {
+    const { banks = [], regions = [] } = this.#measured;
+    const rule = budget.rule as BudgetCheck["rule"];
+    if (regions.length === 0) return { name: budget.name, rule, ...this.#unmeasured(budget, "link") };
+    const area = findNamed([...banks, ...regions], budget.name, "bank or region", FIGURE_NAMES);
+    const { name, used: value, length: of, baselineUsed: baselineValue } = area;
+    return { name, rule, ...this.#judge(budget, { value, of, baselineValue }) };
+  }
+}
+
+/** What holds with no budget: nothing takes more room than it has. */
+function overflows({ regions = [], figures = {}, stacks = [] }: Measured): Omit<Ruling, "verdict"> {
+  const over = (
+    actual: number,
+    limit = Infinity,
+  ): [] | [{ rule: "length"; limit: number; actual: number; status: "error" }] =>
+    actual > limit ? [{ rule: "length", limit, actual, status: "error" }] : [];
+  const used = (name: "stack" | "pools", figure: Figures["stack"]): FigureCheck[] =>
+    (figure ? partsOf(figure) : []).flatMap(({ part, value, of }) =>
+      over(value, of).map((check) => ({ name, unit: "bytes" as const, part, ...check })),
+    );
   return {
-    ...report,
-    verdict: isOver || report.linkErrors ? "fail" : "pass",
-    checks,
-    ...(figureChecks.length > 0 && { figureChecks }),
-    warnings: [...report.warnings, ...cautions(report, checks)],
+    checks: regions.flatMap(({ name, used, length }) =>
+      over(used, length).map((check) => ({ name, ...check })),
+    ),
+    figureChecks: [
+      ...used("stack", figures.stack),
+      // Only a path of direct calls is sure to exist.
+      ...stacks.flatMap(({ name: part, direct, size }) =>
+        over(direct, size).map((check) => ({
+          name: "stack-bound" as const,
+          unit: "bytes" as const,
+          part,
+          ...check,
+        })),
+      ),
+      ...used("pools", figures.pools),
+    ],
   };
+}
+
+export function gate(
+  measured: Measured,
+  budgets: readonly Budget[],
+  circumstances: Circumstances = {},
+): Ruling {
+  const judge = new Gate(measured, circumstances);
+  const { checks, figureChecks } = overflows(measured);
+  const areas = [...(measured.banks ?? []), ...(measured.regions ?? [])];
+  for (const budget of budgets) {
+    // Some linker scripts have a region called STACK, and a budget of that name is the region's.
+    const isArea =
+      !budget.input && areas.some(({ name }) => name.toLowerCase() === budget.name.toLowerCase());
+    const figure = isArea ? undefined : findFigure(budget.name);
+    if (figure) figureChecks.push(...judge.figureChecks(budget, figure));
+    else checks.push(judge.areaCheck(budget));
+  }
+  const verdict = measured.linkErrors ? "fail" : verdictOfChecks([...checks, ...figureChecks]);
+  return { verdict, checks, figureChecks };
+}
+
+export function verdictOfChecks(checks: readonly { status: string }[]): Ruling["verdict"] {
+  const verdicts = checks.map(({ status }) => ({ error: "fail", unmeasurable: "error" })[status] ?? "pass");
+  return worstOf(verdicts) as Ruling["verdict"];
 }

@@ -3,7 +3,7 @@ import { log } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { readMapAlone } from "./check.ts";
-import { applyBudgets } from "./gate.ts";
+import { gate } from "./gate.ts";
 import { measure, type RegionSettings } from "../memory/measure.ts";
 import { publishReport } from "./publish.ts";
 import { type MemoryReport, reportOf } from "./document.ts";
@@ -18,7 +18,9 @@ export async function explainOverflow(
 ): Promise<FirmwareError | undefined> {
   let report: MemoryReport;
   try {
-    report = applyBudgets(reportOf(measure(settings, readMapAlone(map, settings))), [], false);
+    const measured = reportOf(measure(settings, readMapAlone(map, settings)));
+    const { verdict, checks } = gate(measured, []);
+    report = { ...measured, verdict, checks };
   } catch (error) {
     if (error instanceof UserError) return undefined;
     throw error;

@@ -6,10 +6,11 @@ import { log } from "../host/log.ts";
 import type { Outputs } from "../host/outputs/outputs.ts";
 import { memorySummary } from "./render/markdown.ts";
 import { memoryPage } from "./render/page.ts";
-import { allChecks, isUnmeasured } from "./queries.ts";
+import { allChecks } from "./queries.ts";
 import { type MemoryReport, REPORT_FILE } from "./document.ts";
 import { memoryText } from "./render/terminal.ts";
-import { describeCause, describeCheck } from "./render/wording.ts";
+import { describeCheck, describeFailures } from "./render/wording.ts";
+import { failureOf } from "./verdict.ts";
 
 export const PAGE_FILE = "memory.html";
 
@@ -26,28 +27,20 @@ export async function publishReport(
   const page = await memoryPage(report);
   // Or the same build would pass the next time.
   const keepsBaseline =
-    report.verdict === "fail" && isSameFile(path.join(outputs.folder, REPORT_FILE), baseline);
+    report.verdict !== "pass" && isSameFile(path.join(outputs.folder, REPORT_FILE), baseline);
   if (keepsBaseline) log.notice(`${REPORT_FILE} is the baseline, so this failed check does not replace it.`);
   outputs.claim(PAGE_FILE);
   if (!keepsBaseline) outputs.write(REPORT_FILE, JSON.stringify(report));
   const pageFile = outputs.write(PAGE_FILE, page);
   for (const warning of report.warnings) log.warning(warning);
   for (const check of allChecks(report))
-    if (check.status === "warning" || isUnmeasured(check)) log.warning(describeCheck(check, report));
+    if (check.status === "warning") log.warning(describeCheck(check, report));
 
-  const errors = allChecks(report).filter(({ status }) => status === "error");
-  const causes = new Set(errors.slice(0, 10).map((check) => describeCause(check, report)));
-  const message = [
-    ...errors.map((check) => describeCheck(check, report)),
-    ...causes,
-    ...(report.linkErrors ?? []),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  const message = [describeFailures(allChecks(report), report), ...(report.linkErrors ?? [])];
   return {
     document: report,
     text: `${memoryText(report)}\n\nEvery symbol: ${displayPath(pageFile)}`,
     summary: memorySummary(report),
-    failure: report.verdict === "fail" ? { message, exitCode: 1 } : undefined,
+    failure: failureOf(report.verdict, message.filter(Boolean).join("\n")),
   };
 }

@@ -1,10 +1,11 @@
 // Questions that the gate and every form of the report ask of a report.
 import { groupDigits } from "../formats/units.ts";
 import { limitsChange } from "../settings/budgets.ts";
-import { FIGURE_NAMES, type FigureName } from "../settings/figures.ts";
+import { FIGURE_NAMES, type FigureKind, type FigureName, FIGURES } from "../figures/table.ts";
 import { totalsBy } from "../memory/items.ts";
-import type { Bank, Reference, Region } from "../memory/usage.ts";
-import type { BudgetCheck, Figure, FigureCheck, MemoryReport } from "./document.ts";
+import { type Bank, isFullByDesign, type Reference, type Region } from "../memory/usage.ts";
+import type { BudgetCheck, Figure, FigureCheck, MemoryReport, Part } from "./document.ts";
+import type { Deferred } from "./verdict.ts";
 
 export type AnyBudgetCheck = BudgetCheck | FigureCheck;
 export type BankOrRegion = Bank | Region;
@@ -24,6 +25,17 @@ export function areasInUse(report: MemoryReport): BankOrRegion[] {
   return areasOf(report).filter(({ used, baselineUsed }) => used > 0 || baselineUsed);
 }
 
+const NEARLY_FULL = 0.95;
+
+export function isNearlyFull({ used, length }: BankOrRegion): boolean {
+  return used > 0 && used <= length && used >= NEARLY_FULL * length;
+}
+
+export function isFullByDesignIn(area: BankOrRegion, { sections }: MemoryReport): boolean {
+  const last = sections.findLast(({ region }) => regionsOf(area).includes(region));
+  return isNearlyFull(area) && isFullByDesign(area.length, last?.name);
+}
+
 /** Finds the bank that a region is shown under. */
 export function areaNamer(report: MemoryReport): (region: string) => string {
   const names = new Map(report.banks.flatMap((bank) => bank.regions.map((region) => [region, bank.name])));
@@ -36,7 +48,9 @@ export function growthOf({ used, baselineUsed }: BankOrRegion): number | undefin
 
 /** The area's own `max` limits. */
 export function limitsOf(area: BankOrRegion, { checks }: MemoryReport): number[] {
-  return checks.filter(({ name, rule }) => name === area.name && rule === "max").map(({ limit }) => limit);
+  return checks
+    .filter(({ name, rule }) => name === area.name && rule === "max")
+    .flatMap(({ limit }) => limit ?? []);
 }
 
 export interface GroupTotal {
@@ -79,18 +93,47 @@ export function mainReferences({ references }: MemoryReport, count: number): Ref
     .slice(0, count);
 }
 
-export function allChecks({ checks, figureChecks = [] }: MemoryReport): AnyBudgetCheck[] {
+export type Checked = Pick<MemoryReport, "checks" | "figureChecks">;
+
+export function allChecks({ checks, figureChecks = [] }: Checked): AnyBudgetCheck[] {
   return [...checks, ...figureChecks];
 }
 
-/** A budget on a figure that this build has no value for. */
-export function isUnmeasured(check: AnyBudgetCheck): check is FigureCheck {
-  return check.limit === undefined;
+export function isFigureCheck(check: AnyBudgetCheck): check is FigureCheck {
+  return "unit" in check;
 }
 
-/** Whether the label that accepts growth would lift a failure. */
+/** Broken or unmeasurable. */
+export function isFailing({ status }: AnyBudgetCheck): boolean {
+  return status === "error" || status === "unmeasurable";
+}
+
+/** Each limit under the name that the user wrote. */
+export function deferredIn(report: Checked): Deferred[] {
+  return allChecks(report).flatMap((check) => {
+    const input = isFigureCheck(check) ? check.input : undefined;
+    const what =
+      input ?? (check.rule === "max" || check.rule === "min" ? check.name : `${check.name}.${check.rule}`);
+    return check.deferredTo === undefined ? [] : { what, to: check.deferredTo };
+  });
+}
+
+/** Whether the label that accepts this kind of change would lift a failure. */
+export function awaitsLabel(report: MemoryReport, change: FigureKind["change"]): boolean {
+  return allChecks(report).some(
+    (check) =>
+      limitsChange(check) &&
+      check.status === "error" &&
+      (isFigureCheck(check) ? FIGURES[check.name].change : "growth") === change,
+  );
+}
+
 export function awaitsGrowthLabel(report: MemoryReport): boolean {
-  return allChecks(report).some((check) => limitsChange(check) && check.status === "error");
+  return awaitsLabel(report, "growth");
+}
+
+export function partsOf(figure: Figure): Part[] {
+  return figure.parts ?? [figure];
 }
 
 /** The figures that were measured, in their usual order. */

@@ -5,6 +5,7 @@ import { log } from "../host/log.ts";
 import { stopwatch, withProgress } from "../host/progress.ts";
 import { runTethered } from "../host/tethered.ts";
 import type { VerdictSettings } from "../settings/run.ts";
+import { NpuNotEmulated } from "../targets/npu-not-emulated.ts";
 import type { Rig } from "../targets/rig.ts";
 import { BoardAbsent, type Journal, RigError, BeyondEmulator } from "../targets/route.ts";
 import { errored, failed, type Outcome } from "../report/run/outcome.ts";
@@ -17,6 +18,7 @@ export interface Attempts {
   outcome: Outcome;
   /** The errors that were retried. */
   earlierErrors: string[];
+  stoppedAtNpu?: boolean;
 }
 
 async function powerCycle(command: string, journal: Journal): Promise<void> {
@@ -51,7 +53,7 @@ export async function runWithRetries(
       }
       if (error instanceof BeyondEmulator) {
         outcome = { ...errored(error.message), fault: error.places, beyondEmulator: true };
-        return { outcome, earlierErrors };
+        return { outcome, earlierErrors, stoppedAtNpu: error instanceof NpuNotEmulated };
       }
       if (error instanceof FirmwareError) outcome = failed(error.message);
       else if (error instanceof RigError) outcome = errored(error.message);

@@ -7,7 +7,6 @@ import { Batches } from "./exchange/batches.ts";
 import type { Journal, Route } from "../targets/route.ts";
 import type { Image } from "../targets/start.ts";
 import { type Plan, planRun, planStart } from "./trial.ts";
-import { accuracyProblems } from "./workloads/accuracy.ts";
 import { describeInstruction, instructionOf } from "./layers.ts";
 import type { Outcome } from "../report/run/outcome.ts";
 import { timeoutOf, watch } from "./console/watch.ts";
@@ -19,7 +18,6 @@ import type { Workload } from "./workloads/workload.ts";
 const MAX_BATCH_SECONDS = 15;
 /** A batch aims at this share of the time limit, which leaves room for a machine that slows down. */
 const BATCH_SHARE = 1 / 4;
-const NO_FLOAT = "max-accuracy-drop against the float model (export the model with this test set)";
 
 export interface Bench {
   firmware: Image;
@@ -133,12 +131,8 @@ async function runTestSet(
       for (const entry of entries) bench.journal(...entry);
     }
   }
-  const { accuracy } = workload.outcome();
-  const problems = accuracy ? accuracyProblems(accuracy, settings) : [];
-  const lacksFloat = settings.maxAccuracyDrop !== undefined && !set.floatOutputs;
-  const notChecked = [...(outcome.notChecked ?? []), ...(lacksFloat ? [NO_FLOAT] : [])];
-  const scored = { ...outcome, accuracy, notChecked };
-  return problems.length === 0 ? scored : { ...scored, verdict: "fail", message: problems.join("\n") };
+  const { accuracy, testSetSha256 } = workload.outcome();
+  return { ...outcome, accuracy, testSetSha256 };
 }
 
 /** `models` are all of an app's, or else at most one. */

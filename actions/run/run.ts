@@ -16,8 +16,21 @@ import type { RigSettings, VerdictSettings } from "../settings/run.ts";
 import type { Toolchain } from "../toolchain/toolchain.ts";
 import { runWithRetries } from "./attempts.ts";
 import { withFreeRig } from "../targets/rigs/board-lock.ts";
-import { publishRun, RESULT_FILES } from "../report/run/publish.ts";
-import type { JournalEntry, RunCase, RunContext, RunDocument } from "../report/run/document.ts";
+import { documentOf, judgeRun } from "../report/run/judge.ts";
+import { publishRun } from "../report/run/publish.ts";
+import { A_BOARD, runLeftTo } from "../report/deferrals.ts";
+import type { MemoryReport } from "../report/document.ts";
+import { requireTestSets } from "../report/foresight.ts";
+import type { Review } from "../report/judge.ts";
+import { subjectOf } from "../report/subject.ts";
+import { limitsOnRuns, type LimitSettings } from "../settings/limits.ts";
+import {
+  type JournalEntry,
+  RUN_FILES,
+  type RunCase,
+  type RunContext,
+  type RunDocument,
+} from "../report/run/document.ts";
 import { candidateRigs } from "../targets/rigs/choose.ts";
 import type { Rig } from "../targets/rig.ts";
 import { isRealBoard, ROUTE_TABLE } from "../targets/table.ts";
@@ -27,9 +40,8 @@ import type { Journal } from "../targets/route.ts";
 import { printsRecords } from "../formats/descriptor.ts";
 import type { Image } from "../targets/start.ts";
 import { loadsOwnModels } from "./trial.ts";
-import { calibrationWarning } from "./workloads/accuracy.ts";
 import { inBoardSizes } from "./board-sizes.ts";
-import { applyLimits, uncheckedLimits } from "./limits.ts";
+import { givenExpectations } from "./expectations.ts";
 import { errored, failed, type Outcome } from "../report/run/outcome.ts";
 import { patternsOf } from "./console/patterns.ts";
 import { describePlace, symbolise } from "../targets/symbols.ts";
@@ -37,14 +49,16 @@ import { methodOf } from "./workloads/workload.ts";
 
 export type RunSettings = RigSettings &
   VerdictSettings &
+  LimitSettings &
   EmulatorSettings &
   ChecksSettings & { board?: Board; outputDir?: string; layout?: LayoutRequest };
 
 export interface RunRequest extends Source {
   /** For its addr2line. */
   toolchain?: Toolchain;
-  /** check-firmware has passed on this firmware already. */
-  checked?: boolean;
+  /** The pipeline has checked the firmware, and will judge what a run does not measure. */
+  isStage?: boolean;
+  review?: Review;
   /** The board's own ELF, when `elf` is a build for QEMU that runs in its place. Limits hold against its sizes. */
   standsInFor?: string;
 }
@@ -55,6 +69,17 @@ interface Findings {
   context: RunContext;
   runs: RunCase[];
   journal: JournalEntry[];
+  models: readonly Model[];
+  stoppedAtNpu?: boolean;
+}
+
+export interface RunResult extends JobReport<RunDocument> {
+  folder: string;
+  /** The run before any limit was applied. */
+  measured: RunDocument;
+  figures: MemoryReport;
+  /** An emulator got as far as an NPU that only a board has. */
+  stoppedAtNpu: boolean;
 }
 
 interface Venue {
@@ -75,6 +100,14 @@ function warningsFor({ descriptor }: Image, rig: Rig, settings: RunSettings): st
       rig.serialPort === undefined &&
       'There is no "serial-port", so the firmware is flashed and not judged.',
   ].filter((warning) => typeof warning === "string");
+}
+
+function requireConsole(rig: Rig, settings: RunSettings): void {
+  const [expectation] = givenExpectations(settings);
+  if (expectation !== undefined && ROUTE_TABLE[rig.via].consoleIsSerial && rig.serialPort === undefined)
+    throw new UserError(
+      `"${expectation}" is set, and there is no console to check it on. Give "serial-port".`,
+    );
 }
 
 function warn(context: RunContext, warnings: string[]): void {
@@ -130,7 +163,7 @@ async function runOnRig(
   rig: Rig,
   firmware: Image,
   models: Model[],
-  given: RunSettings,
+  settings: RunSettings,
   request: RunRequest,
   findings: Findings,
 ): Promise<void> {
@@ -139,8 +172,8 @@ async function runOnRig(
   const board = request.standsInFor === undefined ? undefined : descriptorOf(readElf(request.standsInFor));
   // An emulator's clock says nothing of a board's. A board that is only an emulator has no other.
   const venue = { board, hasClock: !emulated || !(board ?? isRealBoard(rig.board)) };
-  const settings = venue.hasClock ? given : { ...given, maxInferenceTime: undefined };
   Object.assign(context, { via: rig.via, rig: rig.name, emulated });
+  requireConsole(rig, settings);
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig, settings);
   const isOneStart = models.length === 0 || loadsOwnModels(firmware.descriptor);
@@ -155,16 +188,29 @@ async function runOnRig(
       if (text.trim() !== "") findings.journal.push({ run: name, title, text });
     };
     const elapsed = stopwatch();
-    const { outcome, earlierErrors } = await withProgress(`Running ${name} on ${rig.name}`, (setStatus) => {
-      const bench = { firmware, route, settings, journal, setStatus };
-      return runWithRetries(rig, () => runModels(bench, model ? [model] : models), settings, journal);
-    });
+    const { outcome, earlierErrors, stoppedAtNpu } = await withProgress(
+      `Running ${name} on ${rig.name}`,
+      (setStatus) => {
+        const bench = { firmware, route, settings, journal, setStatus };
+        return runWithRetries(rig, () => runModels(bench, model ? [model] : models), settings, journal);
+      },
+    );
     const seconds = Number(elapsed().toFixed(3));
-    const limited = applyLimits(asOnBoard(outcome, firmware, venue, model), settings);
-    const placed = await withFaultPlaces(limited, firmware, request.toolchain);
-    runs.push({ name, ...placed, ...factsOf(model), seconds, earlierErrors });
-    const ruined = outcome.accuracy && calibrationWarning(outcome.accuracy, model?.sidecar?.warnings);
-    if (ruined !== undefined) warn(context, [ruined]);
+    const placed = await withFaultPlaces(
+      asOnBoard(outcome, firmware, venue, model),
+      firmware,
+      request.toolchain,
+    );
+    const isLeftToBoard = stoppedAtNpu === true && request.isStage === true;
+    findings.stoppedAtNpu ||= isLeftToBoard;
+    runs.push({
+      name,
+      ...placed,
+      ...(isLeftToBoard && { verdict: "flashed" }),
+      ...factsOf(model),
+      seconds,
+      earlierErrors,
+    });
   }
 }
 
@@ -179,17 +225,21 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
     npuMegahertz: descriptor?.npu?.megahertz,
   });
   // A run that is cancelled must not leave an earlier one's pass behind.
-  outputsOf({ ...settings, board }, request).remove(...Object.values(RESULT_FILES));
+  outputsOf({ ...settings, board }, request).remove(...Object.values(RUN_FILES));
   const callsNoModel = descriptor?.program === "app" && !descriptor.models;
   const models = callsNoModel
     ? []
     : subject.models.map((model) => (typeof model === "string" ? loadModel(model) : model));
+  findings.models = models;
+  const shipped = request.standsInFor === undefined ? firmware.elf : readElf(request.standsInFor);
+  findings.context.judged = subjectOf(shipped, models);
   if (models.length > 1 && settings.input.length + settings.expectedOutput.length > 0)
     throw new UserError(
       '"input" and "expected-output" describe one model, and there are several. Run each on its own.',
     );
+  requireTestSets(settings, models);
   const rigs = candidateRigs(board, settings);
-  if (!request.checked && rigs.some(({ via }) => !ROUTE_TABLE[via].isEmulator))
+  if (!request.isStage && rigs.some(({ via }) => !ROUTE_TABLE[via].isEmulator))
     await checkBeforeLoading({ ...settings, board }, { elf: subject.elf, models }, findings.context);
   await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
 }
@@ -208,15 +258,13 @@ function outputsOf(settings: RunSettings, { elf, bundle, models }: RunRequest): 
 }
 
 /** Runs the firmware with each model in turn, and writes the reports whatever happens. */
-export async function runFirmware(
-  settings: RunSettings,
-  request: RunRequest,
-): Promise<JobReport<RunDocument> & { folder: string }> {
+export async function runFirmware(settings: RunSettings, request: RunRequest): Promise<RunResult> {
   const findings: Findings = {
     board: settings.board,
     context: { board: settings.board?.id, emulated: false, notChecked: [], warnings: [] },
     runs: [],
     journal: [],
+    models: [],
   };
   try {
     await runAll(settings, request, findings);
@@ -224,10 +272,19 @@ export async function runFirmware(
     const { message, exitCode } = reportOfError(error).failure;
     findings.runs.push({ name: NO_MODEL, seconds: 0, ...(exitCode === 1 ? failed : errored)(message) });
   }
-  const { context, runs, journal, board } = findings;
-  const isJudged = runs.every(({ verdict }) => verdict === "pass" || verdict === "fail");
-  const unchecked = runs.flatMap(({ notChecked = [] }) => notChecked);
-  context.notChecked = [...new Set([...uncheckedLimits(settings, context.emulated, isJudged), ...unchecked])];
+  const { context, runs, journal, board, models, stoppedAtNpu = false } = findings;
+  const measured = documentOf({ ...context, runs });
+  const { document, figures } = judgeRun(
+    measured,
+    models,
+    request.isStage ? limitsOnRuns(settings) : settings,
+    {
+      ...request.review,
+      deferrals: stoppedAtNpu ? runLeftTo(A_BOARD) : {},
+      sharedDeferrals: { link: "check-memory", ...(models.length === 0 && { model: "pipeline" }) },
+    },
+  );
   const outputs = outputsOf({ ...settings, board }, request);
-  return { ...publishRun(context, runs, journal, outputs), folder: outputs.folder };
+  const report = publishRun(document, journal, outputs);
+  return { ...report, folder: outputs.folder, measured, figures, stoppedAtNpu };
 }

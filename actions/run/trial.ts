@@ -14,7 +14,7 @@ import type { Batches, Channel } from "./exchange/batches.ts";
 import { type Turn, turnsOf } from "./exchange/conversation.ts";
 import type { Route } from "../targets/route.ts";
 import type { Image, Start } from "../targets/start.ts";
-import { givenChecks } from "./limits.ts";
+import { givenExpectations } from "./expectations.ts";
 import { PROFILES } from "./profiles.ts";
 import type { RunModel } from "./workloads/workload.ts";
 
@@ -46,7 +46,7 @@ export interface Plan {
   channel?: Pick<Channel, "mailbox" | "version">;
 }
 
-const NEEDS_RUNNER = ["input", "expected-output", "test-set", "min-accuracy", "max-accuracy-drop"];
+const NEEDS_RUNNER = ["input", "expected-output", "test-set"];
 
 /** Whether the firmware takes all its models in one start, or else one in each. */
 export function loadsOwnModels(descriptor: Descriptor | undefined): boolean {
@@ -75,17 +75,10 @@ function modelToRun(firmware: Image, given: Model | undefined): RunModel | undef
 }
 
 function checkPatternsSuffice(settings: VerdictSettings, { descriptor }: Image): void {
-  const profile = settings.expectProfile && PROFILES[settings.expectProfile];
   const cause = printsRecords(descriptor)
     ? "this firmware has no mailbox that the host can reach. Build it with one"
     : 'this is other firmware. Judge its output with "expect"';
-  const needy = [
-    ...NEEDS_RUNNER,
-    "max-stack-use",
-    "max-pool-use",
-    !profile?.microseconds && "max-inference-time",
-  ];
-  const unusable = givenChecks(settings).find((name) => needy.includes(name));
+  const unusable = givenExpectations(settings).find((name) => NEEDS_RUNNER.includes(name));
   if (unusable !== undefined) throw new UserError(`"${unusable}" needs et-cm33's runner, and ${cause}.`);
   if (printsRecords(descriptor) && settings.expect.length + settings.messages.length === 0)
     throw new UserError(`A pass needs the run id, and ${cause}, or judge its output with "expect".`);
@@ -95,7 +88,7 @@ function checkFitsProgram(settings: VerdictSettings, { descriptor }: Image): voi
   const isApp = descriptor?.program === "app";
   if (!isApp && settings.messages.length > 0)
     throw new UserError('"messages" needs an app that uses et-cm33\'s message API. Build one with "app".');
-  const unusable = givenChecks(settings).find((name) => isApp && NEEDS_RUNNER.includes(name));
+  const unusable = givenExpectations(settings).find((name) => isApp && NEEDS_RUNNER.includes(name));
   if (unusable !== undefined)
     throw new UserError(
       `This firmware is an app and runs no model for the host, so "${unusable}" does not apply. Remove it, or build the model without "app".`,

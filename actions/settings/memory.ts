@@ -1,9 +1,9 @@
 import { UserError } from "../formats/errors.ts";
 import type { MemoryRegion } from "../formats/map/linker-map.ts";
 import { parseSize } from "../formats/units.ts";
-import { budgetInput } from "./budgets.ts";
 import { boardSettings, outputSettings } from "./common.ts";
 import { file, type Input, listOf, reporting, settings, type Values } from "./input.ts";
+import { limitSettings } from "./limits.ts";
 
 function parseRegion(text: string): MemoryRegion {
   const [, name, origin, length] = /^([\w$.-]+)\s*[=:]([^+]+)\+([^+]+)$/.exec(text) ?? [];
@@ -41,8 +41,8 @@ function namedList<Item extends { name: string }>(
 }
 
 export const memorySettings = {
+  ...limitSettings,
   ...settings({
-    budget: budgetInput,
     region: namedList(
       "region",
       "Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a listed region replaces it.",

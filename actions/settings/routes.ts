@@ -1,7 +1,7 @@
 import { cacheSettings, pythonSettings } from "./common.ts";
 import { location, program, settings, type Values } from "./input.ts";
 
-/** Each is a row of run/routes/table.ts. */
+/** Each is a row of targets/table.ts. */
 export const ROUTES = ["qemu", "emulator", "renode", "remoteproc", "jlink", "linkserver", "pyocd"] as const;
 export type Via = (typeof ROUTES)[number];
 

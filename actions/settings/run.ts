@@ -1,5 +1,5 @@
 import { UserError } from "../formats/errors.ts";
-import { parseSeconds, parseSize } from "../formats/units.ts";
+import { parseSeconds } from "../formats/units.ts";
 import {
   choice,
   count,
@@ -53,13 +53,6 @@ function parseTensorSource(item: string, base: string): TensorSource {
   return /^[-+\d\s.,[\]e]+$/i.test(item) && /\d/.test(item)
     ? { numbers: item }
     : { file: parsePath(item, base) };
-}
-
-export type UseLimit = { bytes: number } | { percent: number };
-
-function parseUseLimit(limit: string): UseLimit {
-  const percent = /^(\d+(?:\.\d+)?)\s*%$/.exec(limit)?.[1];
-  return percent === undefined ? { bytes: parseSize(limit) } : { percent: Number(percent) };
 }
 
 function parseTimeout(duration: string): number {
@@ -146,11 +139,6 @@ export const verdictSettings = settings({
     "cifarnet",
   ]),
   messages: messagesInput,
-  maxInferenceTime: seconds(
-    "Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.",
-  ),
-  maxStackUse: single("Fail when more of the stack is used: a size, or a percentage.", parseUseLimit),
-  maxPoolUse: single("Fail when more of any pool is used: a size, or a percentage.", parseUseLimit),
   retries: count("How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."),
 });
 

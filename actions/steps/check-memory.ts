@@ -4,12 +4,13 @@ import { log } from "../host/log.ts";
 import { PAGE_FILE } from "../report/publish.ts";
 import { type BankOrRegion, growthOf } from "../report/queries.ts";
 import { REPORT_FILE } from "../report/document.ts";
-import { tuneForShortRun } from "../memory/short-run.ts";
+import { runLeftTo } from "../report/deferrals.ts";
 import type { Model } from "../model/load.ts";
 import { reviewMemory } from "../pull-request/baseline.ts";
 import type { Budget } from "../settings/budgets.ts";
-import { findFigure } from "../settings/figures.ts";
+import { findFigure } from "../figures/table.ts";
 import { file, required } from "../settings/input.ts";
+import { typedLimits } from "../settings/limits.ts";
 import { memorySettings } from "../settings/memory.ts";
 import { modelSettings } from "../settings/model.ts";
 import { outputFolder } from "../settings/output-folder.ts";
@@ -49,10 +50,15 @@ export default defineStep({
     growth: "Bytes grown since the baseline, in the same form. `{}` without one.",
   },
   hasVerdict: true,
-  async run(values) {
-    tuneForShortRun(values.map);
-    const build = { map: values.map, elf: values.elf, models: await loadModels(values.model, values.budget) };
-    const result = await reviewMemory(values, build);
+  async run(values, typed) {
+    const { map, elf } = values;
+    const models = await loadModels(values.model, values.budget);
+    const sharedDeferrals = {
+      ...runLeftTo("run-firmware"),
+      ...(models.length === 0 && { model: "pipeline" }),
+    };
+    const settings = { ...values, typedLimits: typedLimits(typed) };
+    const result = await reviewMemory(settings, { map, elf, models, sharedDeferrals });
     const { verdict, regions, banks } = result.document;
     const figures = (figureOf: (area: BankOrRegion) => number | undefined): string =>
       JSON.stringify(Object.fromEntries([...regions, ...banks].map((area) => [area.name, figureOf(area)])));

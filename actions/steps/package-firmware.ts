@@ -1,12 +1,13 @@
 import { packageFirmware } from "../release/package.ts";
 import { file, files, text } from "../settings/input.ts";
+import { limitSettings, typedLimits } from "../settings/limits.ts";
 import { memorySettings } from "../settings/memory.ts";
 import { modelSettings } from "../settings/model.ts";
 import { isUnset } from "../settings/parse.ts";
 import { reportName } from "../settings/review.ts";
 import { defineStep } from "./step.ts";
 
-const { board, outputDir, budget, region, bank, linkerScript } = memorySettings;
+const { board, outputDir, region, bank, linkerScript } = memorySettings;
 
 export default defineStep({
   description: "Make a reproducible release bundle, with a manifest, checksums, licence notices and an SBOM.",
@@ -22,7 +23,8 @@ export default defineStep({
     include: files("More files or folders for the bundle, such as your own licence."),
     previous: file("The last release's bundle, for the notes to show what changed."),
     bundleDir: file("Where the bundle and its notes are written. Default: `<output-dir>/bundle`."),
-    ...{ budget, region, bank, linkerScript },
+    ...limitSettings,
+    ...{ region, bank, linkerScript },
   },
   outputs: {
     bundle: "The bundle, a `.zip`.",
@@ -30,7 +32,11 @@ export default defineStep({
     notes: "A Markdown file with the memory table, for release notes.",
   },
   async run(values, typed) {
-    const report = await packageFirmware({ ...values, isModelTyped: !isUnset(typed("model")) });
+    const report = await packageFirmware({
+      ...values,
+      isModelTyped: !isUnset(typed("model")),
+      typedLimits: typedLimits(typed),
+    });
     const { bundle, sha256, notes } = report.document;
     return { ...report, outputs: { bundle, sha256, notes } };
   },

@@ -1,10 +1,11 @@
 import path from "node:path";
-import { RESULT_FILES } from "../report/run/publish.ts";
+import { RUN_FILES } from "../report/run/document.ts";
 import { runFirmware } from "../run/run.ts";
 import { checksSettings } from "../settings/checks.ts";
 import { boardSettings, outputSettings } from "../settings/common.ts";
 import { file } from "../settings/input.ts";
 import { firmwareSettings } from "../settings/firmware.ts";
+import { limitSettings, typedLimits } from "../settings/limits.ts";
 import { modelSettings } from "../settings/model.ts";
 import { emulatorSettings } from "../settings/routes.ts";
 import { rigSettings, verdictSettings } from "../settings/run.ts";
@@ -23,6 +24,7 @@ export default defineStep({
         "For firmware that et-cm33 did not build: where it has its `model`, `scratch` and `planned` areas, as `PART=ADDRESS+SIZE`. Default: the board's.",
     },
     ...verdictSettings,
+    ...limitSettings,
     ...rigSettings,
     ...emulatorSettings,
     ...checksSettings,
@@ -38,21 +40,24 @@ export default defineStep({
     report: "The path of the JSON report.",
   },
   hasVerdict: true,
-  async run(values) {
-    const { folder, ...report } = await runFirmware(values, {
-      elf: values.elf,
-      bundle: values.bundle,
-      models: values.model,
-    });
+  async run(values, typed) {
+    const { folder, ...report } = await runFirmware(
+      { ...values, typedLimits: typedLimits(typed) },
+      {
+        elf: values.elf,
+        bundle: values.bundle,
+        models: values.model,
+      },
+    );
     return {
       ...report,
       outputs: {
         verdict: report.document.verdict,
         "outputs-checked": report.document.outputsChecked,
         emulated: report.document.emulated,
-        log: path.join(folder, RESULT_FILES.log),
-        junit: path.join(folder, RESULT_FILES.junit),
-        report: path.join(folder, RESULT_FILES.report),
+        log: path.join(folder, RUN_FILES.log),
+        junit: path.join(folder, RUN_FILES.junit),
+        report: path.join(folder, RUN_FILES.report),
       },
     };
   },

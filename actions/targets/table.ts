@@ -18,8 +18,6 @@ export interface RouteRow {
   tools: { tool: SystemTool; purpose: string; optional?: boolean }[];
   /** Without "serial-port" there is nothing to judge by. */
   consoleIsSerial?: boolean;
-  /** For an emulator of a real board: whether a pipeline uses it without being asked. */
-  isAvailable?: (settings: EmulatorSettings) => Promise<boolean>;
   /** For an emulator: whether it can run a model on the board's NPU. */
   computesNpu?: boolean;
   /** Imports the route's code, so that a run pays only for its own. */
@@ -47,7 +45,6 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
     isEmulator: true,
     locks: () => [],
     tools: [],
-    isAvailable: () => Promise.resolve(true),
     computesNpu: true,
     open: async ({ board }, settings) =>
       (await import("./emulator/emulator.ts")).emulatorRoute(board, settings),
@@ -56,7 +53,6 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
     isEmulator: true,
     locks: () => [],
     tools: [{ tool: "zstd", purpose: "unpacks Renode", optional: true }],
-    isAvailable: async (settings) => (await import("./renode/installation.ts")).isRenodeInstalled(settings),
     open: async ({ board }, settings) => (await import("./renode/renode.ts")).renodeRoute(board, settings),
   },
   remoteproc: {

@@ -155,7 +155,11 @@ describe("growth", () => {
   });
 
   it("can be accepted, which lifts no other limit", async () => {
-    const job = { ...grown, baseline: { name: "main", report: await reportOf(base) }, acceptGrowth: true };
+    const job = {
+      ...grown,
+      baseline: { name: "main", report: await reportOf(base) },
+      accepts: { growth: true },
+    };
     const statuses = async (...lines: string[]) => {
       const { verdict, checks } = await reportOf(job, { board, budget: budget(...lines) });
       return [verdict, ...checks.map(({ status }) => status)];

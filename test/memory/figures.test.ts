@@ -2,7 +2,12 @@ import path from "node:path";
 import { describe, expect, it } from "vitest";
 import type { MemoryJob } from "../../actions/report/check.ts";
 import { compareWith } from "../../actions/report/compare.ts";
-import { memoryDetails, memoryProblems, memoryTable } from "../../actions/report/render/markdown.ts";
+import {
+  memoryDetails,
+  memoryProblems,
+  memorySummary,
+  memoryTable,
+} from "../../actions/report/render/markdown.ts";
 import { awaitsGrowthLabel } from "../../actions/report/queries.ts";
 import { type MemoryReport, parseMemoryReport } from "../../actions/report/document.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
@@ -83,7 +88,7 @@ describe("a budget on a figure", () => {
       "- ❌ model-bytes grew by 2,048 B, 1,024 B over its growth limit of 1,024 B. Layers that grew most: features.2 (+2,048 B).",
       "- ⚠️ instructions grew by 1,000, 1,000 over its growth limit of 0. Layers that grew most: head (+1,000).",
     ]);
-    const accepted = await againstBase({ ...measuredBuild({ width: 2 }), acceptGrowth: true }, limits);
+    const accepted = await againstBase({ ...measuredBuild({ width: 2 }), accepts: { growth: true } }, limits);
     expect([accepted.verdict, ...statuses(accepted)]).toEqual(["pass", "accepted", "accepted", "accepted"]);
   });
 
@@ -92,17 +97,18 @@ describe("a budget on a figure", () => {
     expect(memoryProblems(report)).toContain("these are NPU cycles. Layers that grew most: features.2");
   });
 
-  it("that was not measured is said to be unchecked, in the log and in Markdown", async () => {
-    const { code, stderr, json } = await cliJson([
-      "check-memory",
-      "--map",
-      map,
-      "--budget",
-      "instructions=1M",
-    ]);
-    expect([code, ...statuses(json)]).toEqual([0, "unchecked"]);
-    expect(stderr).toContain("warning: instructions was not measured, so its budget was not checked");
-    expect(memoryProblems(json)).toContain("That takes a run on an emulator.");
+  it("that this step cannot measure is an error, unless et-cm33.yml gives it to another step too", async () => {
+    const typed = await cliJson(["check-memory", "--map", map, "--budget", "instructions=1M"]);
+    expect([typed.code, typed.json.verdict, ...statuses(typed.json)]).toEqual([2, "error", "unmeasurable"]);
+    expect(typed.stderr).toContain("instructions was not measured, so its budget cannot be checked");
+    expect(memoryProblems(typed.json)).toContain("That takes a run on an emulator.");
+
+    const cwd = scratch({ "et-cm33.yml": "budgets: { instructions: 1M }\nmax-stack-use: 50%\n" });
+    const { code, json } = await cliJson(["check-memory", "--map", map], { cwd });
+    expect([code, ...statuses(json)]).toEqual([0, "unchecked", "unchecked"]);
+    expect(memorySummary(json)).toMatch(
+      /⏳ \*\*Fits so far[^]*instructions, max-stack-use. That is left to run-firmware/,
+    );
   });
 
   it("yields to a region of the same name", async () => {

@@ -29,12 +29,12 @@ export function measuredBuild({ correct = 92, width = 1 } = {}): MemoryJob {
   const run = {
     name: "net",
     instructions: 2000 + 1000 * width,
-    accuracy: { samples: 100, correct },
+    accuracy: { samples: 100, correct, floatCorrect: correct },
     memory: [{ name: "stack", used: 1024, size: 2048 }],
     profile: [
       { operator: "quantize", instructions: 2000 },
       { layer: "head", operator: "aten::topk", instructions: 1000 * width },
     ],
   };
-  return { map, models: [model], runs: [run] };
+  return { map, models: [model], run: { runs: [run] } };
 }

@@ -28,17 +28,18 @@ it("runs the board's own ELF, says that it was emulated, and can fail there", as
   expect((await pipeline("--expect", "Goodbye")).verdict).toBe("fail");
 });
 
-it("does not run a project that nothing could judge", async () => {
-  const json = await pipeline();
-  expect(json).toMatchObject({ verdict: "pass", ran: false });
-  expect(runStage(json).detail).toContain('"expect"');
+it("runs a project that nothing could judge, and does not call that a pass", async () => {
+  expect(await pipeline()).toMatchObject({ verdict: "flashed", ran: true });
 });
 
-it("counts a peripheral that is not modelled as not run, unless the emulator was asked for", async () => {
+it("stops with an error at a peripheral that is not modelled, unless the run is left to a board", async () => {
   const main = `${cwd}/board/main.c`;
   fs.writeFileSync(main, `#define THEN *(volatile int*)0x443A0000 = 1\n${fs.readFileSync(main, "utf8")}`);
   const json = await pipeline("--expect", "Done");
-  expect(json).toMatchObject({ verdict: "pass", ran: false, notChecked: ["expect"] });
-  expect(runStage(json)).toMatchObject({ verdict: "skipped", detail: expect.stringMatching(/0x443A0000/i) });
-  expect((await pipeline("--expect", "Done", "--via", "emulator")).verdict).toBe("error");
+  expect(json.verdict).toBe("error");
+  expect(runStage(json)).toMatchObject({ verdict: "error", detail: expect.stringMatching(/0x443A0000/i) });
+  expect(await pipeline("--expect", "Done", "--run", "false")).toMatchObject({
+    verdict: "pass",
+    deferred: [{ what: "expect", to: "run-firmware" }],
+  });
 });

@@ -38,7 +38,10 @@ describe("with a model", () => {
   it("lists the limits that nothing measured, and fails when outputs are required and none were compared", async () => {
     const limits = ["--max-stack-use", "50%", "--max-inference-time", "1ms"];
     const { json } = await pipeline("--run", "false", ...limits);
-    expect(json).toMatchObject({ verdict: "pass", notChecked: ["max-inference-time", "max-stack-use"] });
+    expect(json).toMatchObject({
+      verdict: "pass",
+      notChecked: ["max-inference-time", "max-stack-use", "the run"],
+    });
     expect(await pipeline("--require-outputs")).toMatchObject({
       code: 0,
       json: { ranOn: "qemu", emulated: true },
@@ -55,7 +58,7 @@ describe("with a model", () => {
 
   it("holds budgets against what the run measured", async () => {
     const { code, json } = await pipeline("--budget", "instructions=10");
-    expect([code, verdicts(json)]).toMatchObject([1, { Memory: "fail", Run: "pass" }]);
+    expect([code, verdicts(json)]).toMatchObject([1, { Memory: "pass", Run: "pass", Figures: "fail" }]);
     expect(json.memory.figures.instructions.value).toBeGreaterThan(1000);
   });
 

@@ -255,7 +255,7 @@ describe("what something else made", () => {
   test.each([
     [[], "Run build-firmware first"],
     [["--elf", "app.c"], "ELF"],
-    [["--elf", "bare.elf", "--budget", "FLASH=1K"], "budgets cannot be checked"],
+    [["--elf", "bare.elf", "--budget", "FLASH=1K"], "budget cannot be checked"],
     [["--elf", "app.elf", "--include", "app.map"], "Two files would be app.map"],
     [["--elf", "app.elf", "--executorch-dir", "missing"], "is not a folder"],
   ])("%j is refused", async (args, message) => {

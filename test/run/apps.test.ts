@@ -67,7 +67,7 @@ describe("an app that listens", () => {
 
   test.each<[Inputs, RegExp]>([
     [{ messages: "send-file missing.raw" }, /missing\.raw does not exist/],
-    [{ "min-accuracy": "90%" }, /"min-accuracy" does not apply/],
+    [{ "min-accuracy": "90%" }, /"min-accuracy" needs a test set with labels, and a model/],
     [{ model: undefined }, /reads the model double from memory/],
   ])("%j is refused", async (inputs, message) => {
     expectVerdict(await run(inputs), "error", message);

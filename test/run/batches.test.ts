@@ -136,11 +136,10 @@ describe("limits on accuracy", () => {
     );
   });
 
-  test("another set than the export's has no float figures, and the report says so", async () => {
+  test("another set than the export's has no float figures, so a limit on the drop is an error", async () => {
     const result = await run({ "test-set": set("packed"), "max-accuracy-drop": "1%" });
-    expectVerdict(result, "pass");
+    expectVerdict(result, "error", '"max-accuracy-drop" cannot be checked');
     expect(result.json.runs[0].accuracy).toEqual({ samples: 100, correct: 90 });
-    expect(result.json.notChecked).toEqual([expect.stringContaining("max-accuracy-drop against the float")]);
   });
 
   test("a file that was damaged gives no accuracy", async () => {

@@ -225,7 +225,7 @@ describe("other firmware", () => {
     expectVerdict(
       await run({ ...foreign("Done\n"), expect: "Done", "max-stack-use": "50%" }),
       "error",
-      "needs et-cm33's runner",
+      "takes a run of firmware that et-cm33 built",
     );
   });
 

@@ -5,7 +5,7 @@ import type { Tensor } from "../../actions/formats/pte/program.ts";
 import { deviceTreeFragment } from "../../actions/targets/remoteproc/device-tree.ts";
 import { TraceHistory } from "../../actions/targets/remoteproc/trace.ts";
 import { inBoardSizes } from "../../actions/run/board-sizes.ts";
-import { applyLimits } from "../../actions/run/limits.ts";
+import { documentOf, judgeRun } from "../../actions/report/run/judge.ts";
 import { Matcher } from "../../actions/run/matcher.ts";
 import { judgeOutputs } from "../../actions/run/workloads/outputs.ts";
 import { patternsOf, readPatterns } from "../../actions/run/console/patterns.ts";
@@ -284,11 +284,20 @@ describe("outputs", () => {
   });
 });
 
-test("a limit that the firmware gave no figure for fails", () => {
+function applyLimits(outcome: any, limits: any) {
+  const runs = [{ name: "net", seconds: 0, ...outcome }];
+  return judgeRun(documentOf({ emulated: false, notChecked: [], warnings: [], runs }), [], limits, {})
+    .document;
+}
+
+test("a limit that the firmware gave no figure for is an error", () => {
   const limits = settings({ maxInferenceTime: 1, maxStackUse: { percent: 50 } });
-  expect(applyLimits({ verdict: "pass", message: "" }, limits).message).toMatch(
-    /reported no time[^]*did not report/,
-  );
+  expect(applyLimits({ verdict: "pass", message: "" }, limits)).toMatchObject({
+    verdict: "error",
+    message: expect.stringMatching(
+      /"max-inference-time" cannot be checked[^]*"max-stack-use" cannot be checked/,
+    ),
+  });
   const memory = [{ name: "stack", used: 513, size: 1024 }];
   expect(applyLimits({ verdict: "pass", message: "", inferenceSeconds: 1, memory }, limits).message).toMatch(
     /^The stack reached 513 B.*allows 512 B/,

@@ -1,5 +1,5 @@
-import { figuresOf } from "../queries.ts";
-import { type Layer, MAX_LAYERS, type MemoryReport } from "../document.ts";
+import { figuresOf, partsOf } from "../queries.ts";
+import { type Figure, type Layer, MAX_LAYERS, type MemoryReport, type Part } from "../document.ts";
 import { layerKey } from "./profile.ts";
 
 /** Less the layers that are only there because an earlier baseline had them. */
@@ -25,6 +25,23 @@ function compareLayers(report: MemoryReport, earlier: MemoryReport | undefined):
   return [...layers, ...gone];
 }
 
+/** A floor and a measurement are different things, and are not compared. */
+function comparePart<Of extends Part>(part: Of, earlier: Part | undefined): Of {
+  const before = earlier?.atLeast === part.atLeast ? earlier : undefined;
+  const otherBasis = before && before.basis !== part.basis ? true : undefined;
+  return { ...part, baselineValue: before?.value, otherBasis };
+}
+
+function compareFigure(figure: Figure, earlier: Figure | undefined): Figure {
+  const before = earlier ? partsOf(earlier) : [];
+  const namesake = ({ part }: Part): Part | undefined => before.find((each) => each.part === part);
+  if (!figure.parts) return comparePart(figure, namesake(figure) ?? earlier);
+  return {
+    ...comparePart(figure, earlier),
+    parts: figure.parts.map((part) => comparePart(part, namesake(part))),
+  };
+}
+
 /** The report's figures and layers, each with its value in `earlier` if it has one there. */
 export function compareFigures(
   report: MemoryReport,
@@ -32,7 +49,7 @@ export function compareFigures(
 ): Pick<MemoryReport, "figures" | "profile"> {
   if (!report.figures) return {};
   const figures = figuresOf(report).map(
-    ({ name, ...figure }) => [name, { ...figure, baselineValue: earlier?.figures?.[name]?.value }] as const,
+    ({ name, ...figure }) => [name, compareFigure(figure, earlier?.figures?.[name])] as const,
   );
   return { figures: Object.fromEntries(figures), profile: compareLayers(report, earlier) };
 }

@@ -1,9 +1,9 @@
 import { isTensor, mainMethod, type Tensor } from "../../formats/pte/program.ts";
 import type { Model } from "../../model/load.ts";
-import { FIGURE_NAMES } from "../../settings/figures.ts";
+import { FIGURE_NAMES } from "../../figures/table.ts";
 import { clip } from "../../memory/usage.ts";
 import { type Layer, MAX_LAYERS } from "../document.ts";
-import type { MeasuredRun } from "./measure.ts";
+import type { MeasuredRun } from "../../figures/evidence.ts";
 
 type Cost = Omit<Layer, "layer"> & { layer?: string };
 
@@ -61,7 +61,11 @@ function fallbacksOf({ sidecar }: Model): Cost[] {
 }
 
 function runCosts({ profile = [] }: MeasuredRun): Cost[] {
-  return profile.map(({ layer, operator, instructions }) => ({ layer, operator, costs: { instructions } }));
+  return profile.map(({ layer, operator, instructions, cycles }) => ({
+    layer,
+    operator,
+    costs: { instructions, cycles },
+  }));
 }
 
 /** One row for each operator of each layer, from the models and from their runs. */

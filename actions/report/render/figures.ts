@@ -1,8 +1,9 @@
-import { formatBytes, groupDigits } from "../../formats/units.ts";
-import { type FigureName, FIGURES, type Unit } from "../../settings/figures.ts";
+import { formatBytes, formatMilliseconds, groupDigits } from "../../formats/units.ts";
+import { type FigureName, FIGURES, type Unit } from "../../figures/table.ts";
 import { totalsBy } from "../../memory/items.ts";
 import { clip } from "../../memory/usage.ts";
-import type { Figure, Layer, MemoryReport } from "../document.ts";
+import type { Layer, MemoryReport, Part } from "../document.ts";
+import { figuresInUse, partsOf } from "../queries.ts";
 
 function twoPlaces(value: number): number {
   return Number(value.toFixed(2));
@@ -10,6 +11,7 @@ function twoPlaces(value: number): number {
 
 export function formatAmount(value: number, unit: Unit): string {
   if (unit === "percent") return `${twoPlaces(value)}%`;
+  if (unit === "seconds") return formatMilliseconds(Number(value.toPrecision(4)));
   return unit === "bytes" ? formatBytes(Math.round(value)) : groupDigits(Math.round(value));
 }
 
@@ -25,15 +27,43 @@ export function formatChange(change: number, unit: Unit): string {
   return `${change > 0 ? "+" : change < 0 ? "-" : ""}${formatDifference(change, unit)}`;
 }
 
+export type FigureRow = Part & { name: FigureName; isPart: boolean };
+
+/** One row for a sum, and else one for each model, stack or pool, as the gate judges them. */
+export function figureRows(report: MemoryReport): FigureRow[] {
+  return figuresInUse(report).flatMap(({ name, ...figure }): FigureRow[] =>
+    figure.parts && FIGURES[name].total !== "sum"
+      ? figure.parts.filter(({ of }) => of !== 0).map((part) => ({ ...part, name, isPart: true }))
+      : [{ ...figure, name, isPart: false }],
+  );
+}
+
+/** What a row cannot say: what a floor is made of, and that a change is across two test sets. */
+export function figureNotes(report: MemoryReport): string[] {
+  const notes = figuresInUse(report).flatMap((figure) =>
+    partsOf(figure).flatMap(({ part, atLeast, statement, otherBasis }) => {
+      const opening = figure.parts && part !== undefined ? `${part}: ` : "";
+      return [
+        atLeast && statement && `${opening}${statement}.`,
+        otherBasis &&
+          `${opening}The baseline's accuracy is from another test set, or does not say from which.`,
+      ];
+    }),
+  );
+  return [...new Set(notes.filter((note) => typeof note === "string"))];
+}
+
 /** Such as `97.5% of 360 samples` and `+1,024 B (+3.2%)`. The change is empty where the baseline lacks the figure. */
-export function describeFigure({ name, value, of, baselineValue }: Figure & { name: FigureName }): {
+export function describeFigure({ name, part, isPart, value, of, atLeast, baselineValue }: FigureRow): {
   title: string;
   amount: string;
   change: string;
 } {
-  const { title, unit } = FIGURES[name];
+  const { title: own, unit } = FIGURES[name];
+  const title = isPart ? `${own}: ${clip(part ?? "", 60)}` : own;
   const whole = unit === "percent" ? `${groupDigits(of ?? 0)} samples` : formatAmount(of ?? 0, unit);
-  const amount = formatAmount(value, unit) + (of === undefined ? "" : ` of ${whole}`);
+  const amount =
+    (atLeast ? "at least " : "") + formatAmount(value, unit) + (of === undefined ? "" : ` of ${whole}`);
   if (baselineValue === undefined) return { title, amount, change: "" };
   const change = value - baselineValue;
   if (change === 0) return { title, amount, change: "no change" };

@@ -1,8 +1,16 @@
 // A report may come from a fork, so every text in it is escaped and every list is bounded.
 import { escapeMarkdown, folded, inlineCode, markdownTable } from "../../formats/markup.ts";
 import { formatBytes, formatGrowth } from "../../formats/units.ts";
-import { FIGURES } from "../../settings/figures.ts";
-import { describeFallbacks, describeFigure, formatAmount, formatChange } from "./figures.ts";
+import { FIGURES, type Unit } from "../../figures/table.ts";
+import {
+  describeFallbacks,
+  describeFigure,
+  figureNotes,
+  figureRows,
+  formatAmount,
+  formatChange,
+  formatDifference,
+} from "./figures.ts";
 import { originLabel, shortName } from "../../memory/items.ts";
 import {
   allChecks,
@@ -11,16 +19,17 @@ import {
   areasInUse,
   areasOf,
   type BankOrRegion,
-  figuresInUse,
+  deferredIn,
   groupsOf,
   growthOf,
-  isUnmeasured,
-  limitsOf,
+  isFullByDesignIn,
   mainReferences,
   regionsOf,
 } from "../queries.ts";
+import { limitsChange } from "../../settings/budgets.ts";
 import { clip, type Item } from "../../memory/usage.ts";
-import type { BudgetCheck, MemoryReport } from "../document.ts";
+import { notCheckedLines } from "../verdict.ts";
+import type { MemoryReport } from "../document.ts";
 import {
   changeKind,
   describeCause,
@@ -29,18 +38,13 @@ import {
   describeReference,
   formatFree,
   formatPercent,
+  STATUS_MARKS as MARKS,
   verdictOf,
 } from "./wording.ts";
 
 const MOST_AREAS = 16;
+const MOST_FIGURES = 40;
 const MOST_LINES = 10;
-const MARKS: Record<BudgetCheck["status"], string> = {
-  error: "❌",
-  warning: "⚠️",
-  accepted: "☑️",
-  unchecked: "➖",
-  ok: "✅",
-};
 
 const text = (plain: string, length = 80): string => escapeMarkdown(clip(plain, length));
 const code = (plain: string): string => (plain === "" ? "" : inlineCode(clip(plain, 120)));
@@ -58,7 +62,7 @@ function paragraphs(...parts: (string | false | undefined)[]): string {
 /** One line: the verdict, and the figures that matter most. */
 export function memoryHeadline(report: MemoryReport): string {
   const { status, words } = verdictOf(report);
-  const figures = areasInUse(report)
+  const figures = areasToShow(report)
     .slice(0, 4)
     .map((area) => {
       const change = growth(growthOf(area));
@@ -67,63 +71,79 @@ export function memoryHeadline(report: MemoryReport): string {
   return [`${MARKS[status]} **${words}**`, figures.join(", ")].filter(Boolean).join(": ");
 }
 
-/** The budgets that were not met, each with its cause, and those on figures that were not measured. */
+/** The budgets that were not met or cannot be checked, each with its cause. */
 export function memoryProblems(report: MemoryReport): string {
-  const checks = allChecks(report);
-  const problems = [
-    ...(["error", "warning", "accepted"] as const).flatMap((status) =>
-      checks.filter((check) => check.status === status),
-    ),
-    ...checks.filter(isUnmeasured),
-  ];
+  const problems = (["error", "unmeasurable", "warning", "accepted"] as const).flatMap((status) =>
+    allChecks(report).filter((check) => check.status === status),
+  );
   return list([
     ...(report.linkErrors ?? []).map((error) => `${MARKS.error} ${text(error, 400)}`),
     ...problems.map((check, index) => {
       if (index >= MOST_LINES) return "";
-      const isFirst = problems.findIndex(({ name }) => name === check.name) === index && !isUnmeasured(check);
+      const isFirst = problems.findIndex(({ name }) => name === check.name) === index;
       return `${MARKS[check.status]} ${text(describeCheck(check, report), 400)} ${isFirst ? text(describeCause(check, report), 800) : ""}`.trimEnd();
     }),
   ]);
 }
 
-function worstMark(checks: AnyBudgetCheck[]): string {
-  return Object.entries(MARKS).find(([status]) => checks.some((check) => check.status === status))?.[1] ?? "";
+const RULE_WORDS: Record<AnyBudgetCheck["rule"], (limit: number, unit: Unit) => string> = {
+  length: formatAmount,
+  max: formatAmount,
+  min: formatAmount,
+  "min-free": (limit, unit) => `${formatAmount(limit, unit)} free`,
+  "max-growth": (limit, unit) => `+${formatDifference(limit, unit)}`,
+  "max-drop": (limit, unit) => `-${formatDifference(limit, unit)}`,
+};
+
+/** Each limit beside its own mark. A region's limit in its bank's row has the region's name. */
+function budgetCell(checks: AnyBudgetCheck[], unit: Unit, row: string): string {
+  const cells = checks.map(({ name, status, rule, limit }) =>
+    [MARKS[status], name !== row && text(name), limit !== undefined && RULE_WORDS[rule](limit, unit)]
+      .filter(Boolean)
+      .join(" "),
+  );
+  return [...new Set(cells)].slice(0, 6).join(", ");
 }
 
 function figuresTable(report: MemoryReport): string {
   const { baseline, figureChecks = [] } = report;
   const hasBudgets = figureChecks.length > 0;
-  const rows = figuresInUse(report).map((figure) => {
-    const { title, amount, change } = describeFigure(figure);
-    const own = figureChecks.filter(({ name }) => name === figure.name);
-    const bounds = own.filter(({ rule }) => rule === "max" || rule === "min").map(({ limit = 0 }) => limit);
-    const { unit } = FIGURES[figure.name];
-    const bound =
-      bounds.length > 0 && formatAmount((unit === "percent" ? Math.min : Math.max)(...bounds), unit);
-    return [
-      title,
-      amount,
-      ...(baseline ? [change || "not in the baseline"] : []),
-      ...(hasBudgets ? [[worstMark(own), bound].filter(Boolean).join(" ")] : []),
-    ];
-  });
+  const rows = figureRows(report)
+    .slice(0, MOST_FIGURES)
+    .map((figure) => {
+      const { title, amount, change } = describeFigure(figure);
+      const own = figureChecks.filter(
+        ({ name, part }) => name === figure.name && (!figure.isPart || part === figure.part),
+      );
+      return [
+        figure.isPart ? text(title) : title,
+        amount,
+        ...(baseline ? [change || "not in the baseline"] : []),
+        ...(hasBudgets ? [budgetCell(own, FIGURES[figure.name].unit, figure.name)] : []),
+      ];
+    });
   const headings = ["Figure", "Value:", ...(baseline ? ["Change:"] : []), ...(hasBudgets ? ["Budget"] : [])];
   return rows.length > 0 ? markdownTable(headings, rows) : "";
 }
 
-function budgetCell(area: BankOrRegion, report: MemoryReport): string {
-  const own = report.checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
-  const worst = worstMark(own);
-  const limits = limitsOf(area, report);
-  return limits.length > 0 ? `${worst} ${formatBytes(Math.max(...limits))}` : worst;
+function checksOf(area: BankOrRegion, { checks }: MemoryReport): AnyBudgetCheck[] {
+  return checks.filter(({ name }) => name === area.name || regionsOf(area).includes(name));
+}
+
+/** Less the regions that are full by design, unless they changed or have a budget. */
+function areasToShow(report: MemoryReport): BankOrRegion[] {
+  const inUse = areasInUse(report);
+  const telling = inUse.filter(
+    (area) => !isFullByDesignIn(area, report) || growthOf(area) || checksOf(area, report).length > 0,
+  );
+  return [telling, inUse].find((areas) => areas.length > 0) ?? areasOf(report);
 }
 
 /** A row for each bank, and for each region in use outside the banks, after the table of figures if there are any. */
 export function memoryTable(report: MemoryReport): string {
-  const inUse = areasInUse(report);
   const { baseline } = report;
   const hasBudgets = report.checks.length > 0;
-  const rows = (inUse.length > 0 ? inUse : areasOf(report))
+  const rows = areasToShow(report)
     .slice(0, MOST_AREAS)
     .map((area) => [
       text(area.name),
@@ -132,25 +152,29 @@ export function memoryTable(report: MemoryReport): string {
       formatBytes(area.length),
       formatPercent(area.used, area.length),
       formatFree(area),
-      ...(hasBudgets ? [budgetCell(area, report)] : []),
+      ...(hasBudgets ? [budgetCell(checksOf(area, report), "bytes", area.name)] : []),
     ]);
   const uncompared = allChecks(report).filter(
-    (check) => check.status === "unchecked" && !isUnmeasured(check),
+    (check) => check.status === "unchecked" && limitsChange(check) && check.limit !== undefined,
   );
   return paragraphs(
     figuresTable(report),
-    markdownTable(
-      [
-        "Memory",
-        "Used:",
-        ...(baseline ? ["Change:"] : []),
-        "Size:",
-        "Full:",
-        "Free:",
-        ...(hasBudgets ? ["Budget"] : []),
-      ],
-      rows,
-    ),
+    ...figureNotes(report)
+      .slice(0, MOST_LINES)
+      .map((note) => text(note, 400)),
+    rows.length > 0 &&
+      markdownTable(
+        [
+          "Memory",
+          "Used:",
+          ...(baseline ? ["Change:"] : []),
+          "Size:",
+          "Full:",
+          "Free:",
+          ...(hasBudgets ? ["Budget"] : []),
+        ],
+        rows,
+      ),
     baseline && `Compared with ${text(baseline.name, 200)}. ${text(baseline.note ?? "", 400)}`.trimEnd(),
     uncompared.length > 0 &&
       (baseline
@@ -185,7 +209,7 @@ function groupsTable(report: MemoryReport, rows: number): string {
 
 /** The layers that cost most, by the core's time and by the NPU's. */
 function layerTables({ profile = [], figures }: MemoryReport, rows: number): string {
-  const tables = (["instructions", "npu-cycles"] as const).map((name) => {
+  const tables = ([figures?.cycles ? "cycles" : "instructions", "npu-cycles"] as const).map((name) => {
     const isCompared = figures?.[name]?.baselineValue !== undefined;
     const cells = profile
       .map(({ layer, operator, costs, baselineCosts }) => ({
@@ -273,6 +297,7 @@ export function memorySummary(report: MemoryReport): string {
     memoryHeadline(report),
     memoryProblems(report),
     memoryTable(report),
+    ...notCheckedLines([], deferredIn(report)).map((line) => text(line, 1000)),
     memoryDetails(report, 20),
   );
 }

@@ -1,6 +1,6 @@
 // The figures, the profile and the history, as the page's script draws them.
-import { FIGURE_NAMES, type FigureName, FIGURES, type Unit } from "../../settings/figures.ts";
-import { describeFigure, formatAmount, formatChange } from "./figures.ts";
+import { FIGURE_NAMES, type FigureName, FIGURES, type Unit } from "../../figures/table.ts";
+import { describeFigure, figureRows, formatAmount, formatChange } from "./figures.ts";
 import { summarise } from "../history.ts";
 import { figuresInUse } from "../queries.ts";
 import type { MemoryReport, PastBuild } from "../document.ts";
@@ -75,9 +75,12 @@ function chartsOf(report: MemoryReport, builds: PastBuild[]): PageChart[] {
 export function pageFigures(report: MemoryReport): PageFigures {
   const { history = [] } = report;
   return {
-    figures: figuresInUse(report).map((figure) => {
+    figures: figureRows(report).map((figure) => {
       const growth = figure.value - (figure.baselineValue ?? figure.value);
-      return { ...describeFigure(figure), worsening: figure.name === "accuracy" ? -growth : growth };
+      return {
+        ...describeFigure(figure),
+        worsening: FIGURES[figure.name].rules.includes("min") ? -growth : growth,
+      };
     }),
     profiles: FIGURE_NAMES.flatMap((name) => profileBy(name, report)),
     builds: [

@@ -1,12 +1,11 @@
 import { formatBytes, formatGrowth } from "../../formats/units.ts";
-import { describeFigure } from "./figures.ts";
+import { describeFigure, figureNotes, figureRows } from "./figures.ts";
 import {
   allChecks,
   areaNamer,
   areasInUse,
   areasOf,
   type BankOrRegion,
-  figuresInUse,
   groupsOf,
   growthOf,
   mainReferences,
@@ -99,18 +98,19 @@ export function memoryText(report: MemoryReport): string {
     .slice(0, 8)
     .map((item) => [formatBytes(item.size), areaOf(item.region), describeOwner(item)]);
   return [
-    table(report),
+    report.regions.length > 0 && table(report),
     block("The link failed", report.linkErrors ?? []),
     describeLoading(report).join("\n"),
     block(
       "Figures",
       columns(
         "lrr",
-        figuresInUse(report)
+        figureRows(report)
           .map(describeFigure)
           .map(({ title, amount, change }) => [title, amount, change]),
       ),
     ),
+    figureNotes(report).join("\n"),
     block("What fills it", columns("llrr", groups)),
     block("Largest", columns("rll", itemRows)),
     baseline &&

@@ -1,46 +1,52 @@
-import type { Sidecar } from "../../model/sidecar.ts";
-import type { Outcome, Verdict } from "./outcome.ts";
+// run.json. Within a version, fields are only ever added.
+import * as z from "zod";
+import { sidecarSchema } from "../../model/sidecar.ts";
+import { subjectSchema } from "../subject.ts";
+import { deferredSchema, VERDICTS } from "../verdict.ts";
+import { outcomeSchema } from "./outcome.ts";
 
-/** One model's run, or the firmware's when it has none. */
-export interface RunCase extends Outcome, Pick<Sidecar, "npuEstimate" | "fallbacks"> {
-  name: string;
-  seconds: number;
-  modelSha256?: string;
-  earlierErrors?: string[];
-}
+export const RUN_FILES = { report: "run.json", log: "run.log", junit: "junit.xml" };
 
-export interface RunContext {
-  board?: string;
-  via?: string;
-  rig?: string;
-  buildId?: string;
-  /** The clock that the firmware gives the NPU. */
-  npuMegahertz?: number;
-  emulated: boolean;
-  /** What was asked for, mostly by an input's name, and this run cannot vouch for. */
-  notChecked: string[];
-  warnings: string[];
-}
+const runCaseSchema = z.object({
+  name: z.string(),
+  ...outcomeSchema.shape,
+  seconds: z.number(),
+  modelSha256: z.string().optional(),
+  npuEstimate: sidecarSchema.shape.npuEstimate,
+  fallbacks: sidecarSchema.shape.fallbacks,
+  earlierErrors: z.array(z.string()).optional().describe("The errors that were retried."),
+});
 
-export interface RunDocument extends RunContext {
-  verdict: Verdict;
-  outputsChecked: boolean;
-  message: string;
-  runs: RunCase[];
-}
+const contextSchema = z.object({
+  board: z.string().optional(),
+  via: z.string().optional(),
+  rig: z.string().optional(),
+  buildId: z.string().optional(),
+  judged: subjectSchema.optional(),
+  npuMegahertz: z.number().optional().describe("The clock that the firmware gives the NPU."),
+  emulated: z.boolean(),
+  notChecked: z.array(z.string()).describe("What was asked for, and this run cannot vouch for."),
+  deferred: z.array(deferredSchema).optional().describe("The steps that check those."),
+  warnings: z.array(z.string()),
+});
+
+export const runDocumentSchema = z.object({
+  verdict: z.enum(VERDICTS),
+  outputsChecked: z.boolean(),
+  message: z.string(),
+  ...contextSchema.shape,
+  runs: z.array(runCaseSchema).describe("One for each model, or for the firmware when it has none."),
+});
+
+export type RunCase = z.output<typeof runCaseSchema>;
+export type RunContext = z.output<typeof contextSchema>;
+export type RunDocument = z.output<typeof runDocumentSchema>;
 
 export interface JournalEntry {
   /** The name of the run that it belongs to. */
   run: string;
   title: string;
   text: string;
-}
-
-/** Empty when all was checked. */
-export function describeNotChecked({ notChecked }: Pick<RunContext, "notChecked">): string {
-  if (notChecked.length === 0) return "";
-  const reason = notChecked.includes("max-inference-time") ? " Only a board can measure time." : "";
-  return `Not checked: ${notChecked.join(", ")}.${reason}`;
 }
 
 export function logOf(entries: readonly JournalEntry[]): string {

@@ -1,6 +1,6 @@
 import { escapeXml } from "../../formats/markup.ts";
 import { redact } from "../../host/log.ts";
-import type { Verdict } from "./outcome.ts";
+import type { Verdict } from "../verdict.ts";
 import { type JournalEntry, logOf, type RunDocument } from "./document.ts";
 
 const MAX_JUNIT_OUTPUT = 256 * 1024;

@@ -5,8 +5,9 @@ import type { RunCase, RunContext } from "./document.ts";
 
 const SHOWN_VALUES = 8;
 
-function rounded(value: number): number {
-  return Number(value.toPrecision(3));
+/** JSON holds NaN as null. */
+function rounded(value: number | null): number {
+  return Number(value?.toPrecision(3));
 }
 
 function outputLine({ dtype, count, values, largestError }: OutputReport, index: number): string {
@@ -40,6 +41,8 @@ function speedLines(run: RunCase, { emulated, npuMegahertz }: RunContext): (stri
   ].filter(Boolean);
   return [
     instructions !== undefined && `inference: ${groupDigits(instructions)} instructions of the core`,
+    run.modelledCycles !== undefined &&
+      `inference: at least ${groupDigits(run.modelledCycles)} cycles of the core`,
     totalInstructions !== undefined &&
       `whole run: ${groupDigits(totalInstructions)} instructions of the core`,
     inferenceSeconds !== undefined &&
@@ -84,8 +87,8 @@ function largestFirst<Row extends Omit<ProfileRow, "instructions">>(
 export function profileOf({ profile = [], npuEstimate, fallbacks = [] }: RunCase, most: number): string[] {
   return [
     ...section(
-      "the core's instructions",
-      largestFirst(profile, ({ instructions }) => instructions),
+      profile[0]?.cycles === undefined ? "the core's instructions" : "the core's cycles",
+      largestFirst(profile, ({ instructions, cycles }) => cycles ?? instructions),
       most,
     ),
     ...section(

@@ -1,90 +1,89 @@
-/** `fail` is the firmware's fault, and `error` the rig's. `flashed` is loaded, with nothing to judge by. */
-export type Verdict = "pass" | "flashed" | "fail" | "error";
+// What one run measured. The descriptions go into data/run.schema.json.
+import * as z from "zod";
+import { VERDICTS } from "../verdict.ts";
 
-export interface MemoryUse {
-  name: string;
-  used: number;
-  size: number;
-}
+const count = z.int().nonnegative();
+const optionalCount = (description: string): z.ZodOptional<z.ZodInt> =>
+  count.optional().describe(description);
 
-export interface OutputReport {
-  dtype: string;
-  count: number;
-  /** The first few. */
-  values: (number | string)[];
-  /** These two are present when there was something to compare with. */
-  mismatches?: number;
-  largestError?: number;
-}
+const memoryUseSchema = z.object({ name: z.string(), used: count, size: count });
 
-export interface CodePlace {
-  register: "PC" | "LR";
-  address: number;
-  function?: string;
-  file?: string;
-  line?: number;
-}
+const outputSchema = z.object({
+  dtype: z.string(),
+  count,
+  values: z.array(z.union([z.number(), z.string()])).describe("The first few."),
+  mismatches: optionalCount("Present when there was something to compare with."),
+  largestError: z.number().nullish(),
+});
 
-/** The core's instructions for one of the model's, in one inference. */
-export interface ProfileRow {
-  operator: string;
-  /** The user's own name for the module. */
-  layer?: string;
-  /** Such as `keywords.py:31`. */
-  source?: string;
-  instructions: number;
-}
+const codePlaceSchema = z.object({
+  register: z.enum(["PC", "LR"]),
+  address: count,
+  function: z.string().optional(),
+  file: z.string().optional(),
+  line: count.optional(),
+});
 
-export interface ClassScore {
-  label: number;
-  samples: number;
-  correct: number;
-  floatCorrect: number;
-}
+const profileRowSchema = z.object({
+  operator: z.string(),
+  layer: z.string().optional().describe("The user's own name for the module."),
+  source: z.string().optional().describe("Such as keywords.py:31."),
+  instructions: count,
+  cycles: count.optional(),
+});
 
-/** Counts of samples, by the largest value of the first output. What needs labels or the float model may be absent. */
-export interface Accuracy {
-  samples: number;
-  correct?: number;
-  floatCorrect?: number;
-  /** Where the firmware and the float model chose the same class. */
-  agreeing?: number;
-  /** Of any value of any output, against the float model's. */
-  largestError?: number;
-  meanError?: number;
-  /** The classes that the firmware gets right less often than the float model does, worst first. */
-  lostMost?: ClassScore[];
-}
+const classScoreSchema = z.object({ label: count, samples: count, correct: count, floatCorrect: count });
 
-export interface Outcome {
-  verdict: Verdict;
-  /** Why, in a sentence or a few lines. */
-  message: string;
-  runId?: string;
-  outputsChecked?: boolean;
-  outputs?: OutputReport[];
-  /** How many calls the reference has, when it is a sequence. */
-  steps?: number;
-  /** How many inferences the firmware counted. The time is the slowest one's. */
-  inferences?: number;
-  cycles?: number;
-  inferenceSeconds?: number;
-  /** Of the core, in one inference, as an emulator counted them. */
-  instructions?: number;
-  /** In the whole start, for firmware that times no inference. */
-  totalInstructions?: number;
-  profile?: ProfileRow[];
-  accuracy?: Accuracy;
-  memory?: MemoryUse[];
-  /** What was asked for, and this run cannot vouch for. */
-  notChecked?: string[];
-  /** The emulator could not go on, which a board might have. */
-  beyondEmulator?: boolean;
-  /** Where a fault happened. */
-  fault?: CodePlace[];
-  /** The index of the method's instruction that failed. */
-  failedInstruction?: number;
-}
+const accuracySchema = z.object({
+  samples: count,
+  correct: optionalCount("Samples whose first output is largest at their label."),
+  floatCorrect: optionalCount("The same for the float model."),
+  agreeing: optionalCount("Samples where the firmware and the float model chose the same class."),
+  largestError: z.number().nullish().describe("Of any value of any output, against the float model's."),
+  meanError: z.number().nullish(),
+  lostMost: z
+    .array(classScoreSchema)
+    .optional()
+    .describe("The classes that lost most against float, worst first."),
+});
+
+export const outcomeSchema = z.object({
+  verdict: z.enum(VERDICTS),
+  message: z.string().describe("Why, in a sentence or a few lines."),
+  runId: z.string().optional(),
+  outputsChecked: z.boolean().optional(),
+  outputs: z.array(outputSchema).optional(),
+  steps: optionalCount("How many calls the reference has, when it has several."),
+  inferences: optionalCount("How many the firmware counted. The time is the slowest one's."),
+  cycles: optionalCount("By the firmware's own timer."),
+  inferenceSeconds: z.number().optional(),
+  instructions: optionalCount("Of the core, in one inference, as an emulator counted them."),
+  modelledCycles: optionalCount("The least cycles that the core needs for those instructions."),
+  coreMegahertz: z.number().optional(),
+  totalInstructions: optionalCount("In the whole start, for firmware that times no inference."),
+  profile: z
+    .array(profileRowSchema)
+    .optional()
+    .describe("The core's work for each of the model's instructions."),
+  accuracy: accuracySchema.optional(),
+  testSetSha256: z
+    .string()
+    .optional()
+    .describe("Of the inputs' and labels' values, whatever file held them."),
+  memory: z.array(memoryUseSchema).optional(),
+  notChecked: z.array(z.string()).optional().describe("What this run cannot vouch for."),
+  beyondEmulator: z.boolean().optional().describe("The emulator could not go on, which a board might have."),
+  fault: z.array(codePlaceSchema).optional().describe("Where a fault happened."),
+  failedInstruction: optionalCount("The index of the method's instruction that failed."),
+});
+
+export type Outcome = z.output<typeof outcomeSchema>;
+export type MemoryUse = z.output<typeof memoryUseSchema>;
+export type OutputReport = z.output<typeof outputSchema>;
+export type CodePlace = z.output<typeof codePlaceSchema>;
+export type ProfileRow = z.output<typeof profileRowSchema>;
+export type ClassScore = z.output<typeof classScoreSchema>;
+export type Accuracy = z.output<typeof accuracySchema>;
 
 /** What the console shows so far. */
 export interface Reading {

@@ -1,11 +1,10 @@
 // A run for people: the terminal's text, and the job summary.
 import { codeBlock, escapeMarkdown, escapeXml, markdownTable } from "../../formats/markup.ts";
 import { lastLines } from "../../formats/text.ts";
-import type { Verdict } from "./outcome.ts";
-import { describeNotChecked, type JournalEntry, type RunCase, type RunDocument } from "./document.ts";
+import { hasFailed, markOf, MARKS, notCheckedLines } from "../verdict.ts";
+import type { JournalEntry, RunCase, RunDocument } from "./document.ts";
 import { measuresOf, profileOf } from "./measures.ts";
 
-const MARKS: Record<Verdict, string> = { pass: "✅", flashed: "⚠️", fail: "❌", error: "🔌" };
 const SHOWN_LINES = 40;
 const PROFILE_ROWS = { terminal: 5, summary: 50 };
 
@@ -29,7 +28,7 @@ function placeOf({ board, via, rig, emulated }: RunDocument): string {
 }
 
 export function summaryOf(document: RunDocument, entries: readonly JournalEntry[]): string {
-  const { verdict, runs, warnings } = document;
+  const { verdict, runs, warnings, notChecked, deferred } = document;
   const rows = runs.map((run) => [
     escapeMarkdown(run.name),
     `${MARKS[run.verdict]} ${run.verdict}`,
@@ -42,11 +41,10 @@ export function summaryOf(document: RunDocument, entries: readonly JournalEntry[
     ...folded(`Console of ${run.name}`, consoleOf(run, entries)),
   ]);
   return [
-    `### ${MARKS[verdict]} Run${escapeMarkdown(placeOf(document))}: ${verdict}`,
+    `### ${markOf(verdict, notChecked)} Run${escapeMarkdown(placeOf(document))}: ${verdict}`,
     markdownTable(["Run", "Verdict", "Why", "Measured"], rows),
-    ...[describeNotChecked(document), ...warnings]
-      .filter(Boolean)
-      .map((warning) => `⚠️ ${escapeMarkdown(warning)}`),
+    ...notCheckedLines(notChecked, deferred).map((line) => `${MARKS.deferred} ${escapeMarkdown(line)}`),
+    ...warnings.map((warning) => `${MARKS.warning} ${escapeMarkdown(warning)}`),
     ...details,
   ].join("\n\n");
 }
@@ -54,7 +52,7 @@ export function summaryOf(document: RunDocument, entries: readonly JournalEntry[
 export function textOf(document: RunDocument, entries: readonly JournalEntry[]): string {
   return document.runs
     .flatMap((run) => {
-      const isGood = run.verdict === "pass" || run.verdict === "flashed";
+      const isGood = !hasFailed(run.verdict);
       const printed = (run.verdict === "pass" && run.outputs) || run.accuracy ? "" : consoleOf(run, entries);
       return [
         ...(printed ? [printed.replace(/^/gm, "  | ")] : []),
@@ -64,6 +62,6 @@ export function textOf(document: RunDocument, entries: readonly JournalEntry[]):
         ),
       ];
     })
-    .concat(describeNotChecked(document) || [])
+    .concat(notCheckedLines(document.notChecked, document.deferred))
     .join("\n");
 }

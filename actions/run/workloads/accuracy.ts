@@ -1,14 +1,8 @@
-// Scores a test set one sample at a time, and holds the result to the limits.
-import { describeShare } from "../../formats/units.ts";
-import type { VerdictSettings } from "../../settings/run.ts";
+// Scores a test set one sample at a time.
 import type { Accuracy, ClassScore } from "../../report/run/outcome.ts";
 import { distance } from "./outputs.ts";
 
 const SHOWN_CLASSES = 5;
-/** Below this agreement with the float model, rounding alone is an unlikely cause. */
-const RUINED_PERCENT = 80;
-/** Limits are decimal fractions, which a binary one may miss by this much. */
-const ROUNDING = 1e-9;
 
 /** The first of the largest, as in NumPy. With a NaN there is none. */
 function topClass(scores: readonly number[]): number {
@@ -78,33 +72,4 @@ export class Score {
       lostMost: hasLabels ? worst.slice(0, SHOWN_CLASSES) : undefined,
     };
   }
-}
-
-export function accuracyProblems(
-  { samples, correct, floatCorrect }: Accuracy,
-  { minAccuracy = 0, maxAccuracyDrop = 100 }: VerdictSettings,
-): string[] {
-  if (correct === undefined) return [];
-  const opening = `The accuracy is ${describeShare(correct, samples)}`;
-  const drop = (100 * ((floatCorrect ?? correct) - correct)) / samples;
-  return [
-    (100 * correct) / samples < minAccuracy - ROUNDING &&
-      `${opening}, and "min-accuracy" is ${minAccuracy}%.`,
-    drop > maxAccuracyDrop + ROUNDING &&
-      `${opening}, and the float model's is ${describeShare(floatCorrect ?? 0, samples)}. That is ${Number(drop.toPrecision(3))} points less, and "max-accuracy-drop" allows ${maxAccuracyDrop}.`,
-  ].filter((problem) => typeof problem === "string");
-}
-
-/** `exportWarnings` name the tensor, where the exporter saw one whose range is wrong. */
-export function calibrationWarning(
-  { samples, correct, agreeing = samples }: Accuracy,
-  exportWarnings: readonly string[] = [],
-): string | undefined {
-  // With no labels the outputs may be no scores, and their largest then means little.
-  if (correct === undefined || (100 * agreeing) / samples >= RUINED_PERCENT) return undefined;
-  return [
-    `The firmware agrees with the float model on only ${describeShare(agreeing, samples)} of the samples.`,
-    "Check that the calibration data is real data, scaled as the test set is.",
-    ...exportWarnings.filter((warning) => /calibrat/i.test(warning)),
-  ].join(" ");
 }

@@ -1,7 +1,9 @@
 // A test set as a workload: its samples in the firmware's form, and the firmware's outputs in PyTorch's.
+import { createHash, type Hash } from "node:crypto";
 import { FirmwareError } from "../../formats/errors.ts";
 import { DTYPES } from "../../formats/pte/dtypes.ts";
 import { describeValue, isTensor, type Tensor } from "../../formats/pte/program.ts";
+import { sha256 } from "../../host/hash.ts";
 import type { Quantization } from "../../model/sidecar.ts";
 import { Score } from "./accuracy.ts";
 import type { NpzArray } from "./npz.ts";
@@ -16,12 +18,23 @@ export function quantize(value: number, { scale, zeroPoint, min, max }: Quantiza
   return Math.min(max, Math.max(min, rounded + zeroPoint));
 }
 
+/** Tells one test set from another by its values. */
+function digested(array: NpzArray, digest: Hash): () => Promise<number[]> {
+  const next = array.rows();
+  return async () => {
+    const row = await next();
+    digest.update(Float32Array.from(row));
+    return row;
+  };
+}
+
 function inputReader(
   array: NpzArray,
   tensor: Tensor,
+  digest: Hash,
   quantization?: Quantization | null,
 ): () => Promise<Buffer> {
-  const next = array.rows();
+  const next = digested(array, digest);
   const encode = encoderFor(tensor, array.label);
   if (!quantization || array.dtype === tensor.dtype) return async () => encode(await next());
   return async () => encode((await next()).map((value) => quantize(value, quantization)));
@@ -43,14 +56,17 @@ export function sampleWorkload(model: RunModel, set: TestSet): Workload {
   const method = methodOf(model);
   const [inputs, outputs] = [method.inputs.filter(isTensor), method.outputs.filter(isTensor)];
   const quantization = model.sidecar?.quantization;
+  // One for each array, as they are read side by side.
+  const digests: Hash[] = [];
+  const newDigest = (): Hash => (digests[digests.length] = createHash("sha256"));
   const readers = inputs.flatMap((tensor, index) =>
-    set.inputs[index] ? inputReader(set.inputs[index], tensor, quantization?.inputs[index]) : [],
+    set.inputs[index] ? inputReader(set.inputs[index], tensor, newDigest(), quantization?.inputs[index]) : [],
   );
   const decoders = outputs.map((tensor, index) => ({
     tensor,
     decode: outputDecoder(tensor, quantization?.outputs[index]),
   }));
-  const nextLabel = set.labels?.rows();
+  const nextLabel = set.labels && digested(set.labels, newDigest());
   const nextFloats = set.floatOutputs?.map((array) => array.rows());
   const score = new Score(outputs[0] !== undefined && namesItsClass(model, outputs[0]));
   return {
@@ -72,6 +88,9 @@ export function sampleWorkload(model: RunModel, set: TestSet): Workload {
       const floats = nextFloats && (await Promise.all(nextFloats.map((next) => next())));
       score.add(values, (await nextLabel?.())?.[0], floats);
     },
-    outcome: () => ({ verdict: "pass", message: "", accuracy: score.accuracy() }),
+    outcome() {
+      const testSetSha256 = sha256(digests.map((digest) => digest.copy().digest("hex")).join());
+      return { verdict: "pass", message: "", accuracy: score.accuracy(), testSetSha256 };
+    },
   };
 }

@@ -2,6 +2,7 @@
 import type { Elf } from "../../formats/elf.ts";
 import { formatAddress } from "../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
+import { NpuNotEmulated } from "../npu-not-emulated.ts";
 import { BeyondEmulator, FirmwareEnded, FirmwareReset } from "../route.ts";
 
 const NPU_ENTRY = /et-cm33 npu (\w+) (\d+) (\d+)/;
@@ -40,7 +41,7 @@ export function hookCommands(elf: Elf, { core, npuEntries }: NonNullable<RunData
 }
 
 export function withoutNpu(how: string, places?: BeyondEmulator["places"]): BeyondEmulator {
-  return new BeyondEmulator(`Renode has no model of the NPU, so no outputs were computed. ${how}`, places);
+  return new NpuNotEmulated(`Renode has no model of the NPU, so no outputs were computed. ${how}`, places);
 }
 
 function endingIn(line: string): Error | undefined {
