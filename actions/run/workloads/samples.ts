@@ -11,8 +11,9 @@ import { encoderFor, rowMajorIndices, valuesOf } from "./tensor-values.ts";
 import { namesItsClass, type TestSet } from "./test-set.ts";
 import { methodOf, type RunModel, type Workload } from "./workload.ts";
 
-/** As ExecuTorch's kernel does it: in float32, with halves to even. */
+/** As PyTorch does it: in float32, with halves to even, and 0 for NaN. */
 export function quantize(value: number, { scale, zeroPoint, min, max }: Quantization): number {
+  if (Number.isNaN(value)) return 0;
   const scaled = Math.fround(value * Math.fround(1 / Math.fround(scale)));
   const rounded = Math.abs(scaled % 1) === 0.5 ? 2 * Math.round(scaled / 2) : Math.round(scaled);
   return Math.min(max, Math.max(min, rounded + zeroPoint));
