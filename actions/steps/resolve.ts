@@ -39,9 +39,9 @@ export async function resolveInputs(step: StepInputs, rawInputs: RawInputs): Pro
   }
   // First, as the file may list a board's folder that an input then names by its id.
   const [named] = [rawInputs("config") ?? []].flat();
-  const config = inputs.some(({ key }) => key === "config")
-    ? await loadConfig(named?.trim() ? path.resolve(named.trim()) : undefined)
-    : undefined;
+  const file = named?.trim() ? path.resolve(named.trim()) : undefined;
+  const isNew = step.writesConfig && file !== undefined && !fs.existsSync(file);
+  const config = inputs.some(({ key }) => key === "config") && !isNew ? await loadConfig(file) : undefined;
   const given: Section = {};
   for (const { key, name, input } of inputs) {
     const raw = [rawInputs(name), aliased.get(name), input.variable && process.env[input.variable]].find(
