@@ -6,22 +6,35 @@ import { displayPath, forwardSlashes } from "../host/files.ts";
 const SOURCE = /\.(c|cc|cpp|cxx|S|s)$/;
 const NOT_SOURCES = /^(\.|build$|node_modules$)/;
 
-function sourcesBelow(folder: string, output: string): string[] {
+export interface App {
+  folder: string;
+  /** Sorted, because the order of objects changes the firmware. */
+  sources: string[];
+  freeRtosConfigs: string[];
+}
+
+function filesBelow(folder: string, output: string): string[] {
   return fs.readdirSync(folder).flatMap((name) => {
     const entry = path.join(folder, name);
     if (NOT_SOURCES.test(name) || entry === output) return [];
-    if (fs.lstatSync(entry).isDirectory()) return sourcesBelow(entry, output);
-    return SOURCE.test(name) ? [forwardSlashes(entry)] : [];
+    return fs.lstatSync(entry).isDirectory() ? filesBelow(entry, output) : forwardSlashes(entry);
   });
 }
 
-/** Sorted, because the order of objects changes the firmware. */
-export function appSources(app: string, output: string): string[] {
-  if (!fs.statSync(app, { throwIfNoEntry: false })?.isDirectory())
+export function openApp(folder: string, output: string): App {
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(
-      `The app ${displayPath(app)} is not a folder. Name the folder that holds its sources.`,
+      `The app ${displayPath(folder)} is not a folder. Name the folder that holds its sources.`,
     );
-  const sources = sourcesBelow(app, output).sort();
-  if (sources.length > 0) return sources;
-  throw new UserError(`The app ${displayPath(app)} holds no .c, .cpp or .S file. Check the path.`);
+  const files = filesBelow(folder, output).sort();
+  const sources = files.filter((file) => SOURCE.test(file));
+  if (sources.length === 0)
+    throw new UserError(`The app ${displayPath(folder)} holds no .c, .cpp or .S file. Check the path.`);
+  return { folder, sources, freeRtosConfigs: files.filter((file) => /\/FreeRTOSConfig\.h$/i.test(file)) };
+}
+
+/** The app's own settings for the kernel, in whichever of its folders they lie. */
+export function freeRtosConfigOf({ freeRtosConfigs: [config, another] }: App): string | undefined {
+  if (config === undefined || another === undefined) return config;
+  throw new UserError(`The app holds both ${displayPath(config)} and ${displayPath(another)}. Keep one.`);
 }

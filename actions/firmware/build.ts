@@ -38,7 +38,11 @@ function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): 
   const tools = provideBuildTools(settings);
   tools.catch(() => undefined);
   return {
-    wants: { executorch: linksExecutorch(settings, models), npu: plan.usesNpu },
+    wants: {
+      executorch: linksExecutorch(settings, models),
+      npu: plan.usesNpu,
+      freeRtos: plan.options.usesFreeRtos,
+    },
     link: async (ingredients, workFolder) =>
       buildOwnFirmware(settings, plan, ingredients, { tools: await tools, workFolder }),
   };

@@ -11,7 +11,7 @@ import type { Ingredients } from "./ingredients.ts";
 const TOOLCHAIN_LICENSES = ["license.txt", "share/doc/libnewlib-arm-none-eabi/copyright"];
 
 /** Here `licenseFiles` are absolute. */
-function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Component[] {
+function locate({ toolchain, sdk, executorch, neutron, freeRtos }: Ingredients): Component[] {
   const within = (folder: string, names: readonly string[]): string[] =>
     names.map((name) => path.join(folder, name));
   const components: Component[] = [
@@ -24,10 +24,18 @@ function locate({ toolchain, sdk, executorch, neutron }: Ingredients): Component
   executorch?.manifest.components.forEach((component) => {
     components.push({ ...component, licenseFiles: within(executorch.path, component.licenseFiles) });
   });
-  sdk?.projects.forEach((project) => {
-    const { name, commit, url } = project;
-    components.push({ name, version: sdk.version, commit, url, licenseFiles: licenceFilesOf(sdk, project) });
-  });
+  for (const holder of [sdk, freeRtos?.fetched]) {
+    holder?.projects.forEach((project) => {
+      const { name, commit, url } = project;
+      components.push({
+        name,
+        version: holder.version,
+        commit,
+        url,
+        licenseFiles: licenceFilesOf(holder, project),
+      });
+    });
+  }
   // An SDK that was already on the machine does not say which projects it holds.
   if (sdk?.projects.length === 0)
     components.push({

@@ -8,15 +8,13 @@ import {
   DESCRIPTOR_VERSION,
   fixedAreas,
 } from "../formats/descriptor.ts";
+import { MAILBOX_VERSION } from "../formats/mailbox.ts";
 import { formatAddress } from "../formats/units.ts";
 import { forwardSlashes, remove, writeFileIfChanged } from "../host/files.ts";
 import { productVersion } from "../host/product.ts";
 import type { Ingredients } from "./ingredients.ts";
 import { embeddedSymbol, modelApiFiles } from "./model-api.ts";
 import type { FirmwarePlan } from "./plan.ts";
-
-/** kVersion in et_cm33/mailbox_format.h. The firmware also serves every earlier one. */
-const SERVED_MAILBOX_VERSION = 2;
 
 type GeneratedFiles = Record<string, string | Buffer>;
 
@@ -52,7 +50,7 @@ export function describeFirmware(
         : undefined,
     versions: {
       etCm33: productVersion(),
-      mailbox: SERVED_MAILBOX_VERSION,
+      mailbox: MAILBOX_VERSION,
       console: CONSOLE_VERSION,
       compiler: toolchain.gccVersion,
       executorch: executorch?.manifest.version,

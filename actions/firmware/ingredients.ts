@@ -1,8 +1,10 @@
 // Gets what a build needs, all at once.
+import { requireBoard } from "../boards/boards.ts";
 import type { ExecutorchSource } from "../executorch/source.ts";
 import type { Model } from "../model/load.ts";
 import { type Neutron, provideNeutron } from "../model/neutron.ts";
 import { provideBoardSdk } from "../sdk/board-sdk.ts";
+import { type FreeRtos, provideFreeRtos } from "../sdk/freertos.ts";
 import type { Sdk } from "../sdk/sdk.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { findToolchain, type InstalledToolchain } from "../toolchain/setup.ts";
@@ -25,12 +27,14 @@ export interface Ingredients {
   sdk?: Sdk;
   executorch?: LinkablePackage;
   neutron?: Neutron;
+  freeRtos?: FreeRtos;
 }
 
 export interface Wanted {
   models: readonly Model[];
   executorch: boolean;
   npu: boolean;
+  freeRtos?: boolean;
 }
 
 async function executorchFor(
@@ -56,5 +60,8 @@ export async function gatherIngredients(
       : undefined,
     wanted.npu ? provideNeutron(settings, source) : undefined,
   ]);
-  return { toolchain, sdk, executorch, neutron };
+  const freeRtos = wanted.freeRtos
+    ? await provideFreeRtos(settings, requireBoard(settings.board), sdk)
+    : undefined;
+  return { toolchain, sdk, executorch, neutron, freeRtos };
 }

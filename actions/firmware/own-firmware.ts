@@ -9,6 +9,7 @@ import { sha256 } from "../host/hash.ts";
 import { productPath, productVersion } from "../host/product.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { cpuFlagsOf, type Toolchain, toolPath } from "../toolchain/toolchain.ts";
+import { freeRtosConfigOf } from "./app-sources.ts";
 import { configure } from "./cmake.ts";
 import {
   BUILD_ID_PLACEHOLDER,
@@ -83,7 +84,7 @@ export async function buildOwnFirmware(
   ingredients: Ingredients,
   { tools, workFolder }: { tools: BuildTools; workFolder: string },
 ): Promise<LinkedFirmware> {
-  const { toolchain, sdk, executorch, neutron } = ingredients;
+  const { toolchain, sdk, executorch, neutron, freeRtos } = ingredients;
   // Without an SDK's headers the whole build is about as quick as restoring a cache.
   const ccache =
     sdk &&
@@ -99,6 +100,7 @@ export async function buildOwnFirmware(
     "et-cm33": productPath("firmware"),
     board: isBuiltIn(plan.board) ? undefined : plan.board.folder,
     mcuxsdk: sdk?.root,
+    freertos: freeRtos?.kernel,
     executorch: executorch?.path,
     neutron: neutron?.folder,
     app: plan.app?.folder,
@@ -129,6 +131,9 @@ export async function buildOwnFirmware(
       CMAKE_CXX_COMPILER_LAUNCHER: cmakePath(ccache?.program),
       ...portVariables(plan, sdk),
       ET_CM33_SDK: cmakePath(sdk?.root),
+      ET_CM33_FREERTOS: cmakePath(freeRtos?.kernel),
+      ET_CM33_FREERTOS_ADDITIONS: cmakePath(freeRtos?.additions),
+      ET_CM33_FREERTOS_CONFIG: freeRtos && plan.app && freeRtosConfigOf(plan.app),
       ET_CM33_NPU: plan.usesNpu ? "1" : "0",
       ET_CM33_APP: cmakePath(plan.app?.folder),
       ET_CM33_APP_SOURCES: plan.app?.sources,

@@ -7,7 +7,7 @@ import { displayPath } from "../host/files.ts";
 import type { Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
-import { appSources } from "./app-sources.ts";
+import { type App, openApp } from "./app-sources.ts";
 import { openExecutorchPackage } from "./executorch-package.ts";
 import { resolveLayout } from "./layout.ts";
 import { includesModelHeader, placeApiModels, type PlacedModel } from "./model-api.ts";
@@ -26,7 +26,7 @@ export interface FirmwarePlan {
   models: readonly Model[];
   /** Empty unless the user's code calls the models through their headers. */
   apiModels: readonly PlacedModel[];
-  app?: { folder: string; sources: string[] };
+  app?: App;
 }
 
 /** Whether the settings ask for ExecuTorch at all. */
@@ -101,8 +101,7 @@ export function planFirmware(
   const { app: folder } = settings;
   if (folder === undefined && !linksExecutorch(settings, models))
     throw new UserError('There is nothing to build. Give a "model", or your own code as "project" or "app".');
-  const app =
-    folder === undefined ? undefined : { folder, sources: appSources(folder, outputFolder(settings)) };
+  const app = folder === undefined ? undefined : openApp(folder, outputFolder(settings));
   return planOnPort(settings, board, models, { program: app ? "app" : "runner", app });
 }
 

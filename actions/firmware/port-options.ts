@@ -1,6 +1,7 @@
 // What one build asks of its board's port, and the CMake variables that say so.
 import path from "node:path";
 import { type Board, boardPath } from "../boards/boards.ts";
+import { MAX_MESSAGE_BYTES } from "../formats/console-messages.ts";
 import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
 import { forwardSlashes } from "../host/files.ts";
@@ -13,6 +14,7 @@ const MESSAGES_HEADER = "et_cm33/messages.h";
 
 export interface PortOptions {
   usesMessages: boolean;
+  usesFreeRtos: boolean;
   /** What the app includes from outside its folder. */
   headers: string[];
   /** Undefined when the port offers no choice. */
@@ -41,7 +43,12 @@ export function portOptions(
     throw new UserError(
       `The app includes ${MESSAGES_HEADER}, and ${board.id} has neither RPMsg nor a console that can receive. Give its firmware.json "rpmsg" or "consoleInput".`,
     );
-  return { usesMessages, headers, clock: chooseClock(board, port, clock) };
+  return {
+    usesMessages,
+    usesFreeRtos: headers.includes("FreeRTOS.h"),
+    headers,
+    clock: chooseClock(board, port, clock),
+  };
 }
 
 /** For settings.cmake. firmware/messages/messages.cmake and the ports read them. */
@@ -62,6 +69,7 @@ export function portVariables(
     ET_CM33_BASE_PORT: board.folders.slice(1).map(forwardSlashes),
     ET_CM33_PLAIN_STARTUP: forwardSlashes(productPath("firmware", "boards", "plain-startup.c")),
     ET_CM33_MESSAGES: options.usesMessages ? transport : undefined,
+    ET_CM33_MESSAGE_BYTES: String(MAX_MESSAGE_BYTES),
     ET_CM33_CLOCK: options.clock?.name,
     ET_CM33_NPU_MHZ: options.clock?.npuMhz?.toString(),
     ET_CM33_DRIVER_SOURCES: drivers.filter((file) => file.endsWith(".c")),

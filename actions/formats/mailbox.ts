@@ -114,9 +114,9 @@ export function encodeBatch(calls: readonly Call[], slot: number, header: BatchH
   return Buffer.concat(requests);
 }
 
-/** A lone request, in the version that every firmware serves. */
-export function encodeRequest({ inputs = [], ...header }: Request): Buffer {
-  return encodeBatch([{ inputs }], 0, { ...header, version: 1 });
+/** A lone request. */
+export function encodeRequest({ inputs = [], ...header }: Request, version = MAILBOX_VERSION): Buffer {
+  return encodeBatch([{ inputs }], 0, { ...header, version });
 }
 
 /** Where each of `count` replies starts, when they were printed back to back. */

@@ -6,8 +6,9 @@ import type { VerdictSettings } from "../settings/run.ts";
 import { Batches } from "./exchange/batches.ts";
 import type { Journal, Route } from "../targets/route.ts";
 import type { Image } from "../targets/start.ts";
-import { type Plan, planRun, planStart } from "./trial.ts";
-import { describeInstruction, instructionOf } from "./layers.ts";
+import { type RunSetup, planRun, planStart } from "./trial.ts";
+import { describeInstruction } from "./layers.ts";
+import { figuresOf } from "./timing.ts";
 import type { Outcome } from "../report/run/outcome.ts";
 import { timeoutOf, watch } from "./console/watch.ts";
 import { referenceWorkload } from "./workloads/reference.ts";
@@ -35,7 +36,7 @@ function instructionsOf({ cycles, inferenceSeconds }: Outcome, route: Route): nu
   return undefined;
 }
 
-async function start(bench: Bench, plan: Plan, batches?: Batches): Promise<Outcome> {
+async function start(bench: Bench, plan: RunSetup, batches?: Batches): Promise<Outcome> {
   const { route, settings, journal } = bench;
   const trial = await planStart(plan, batches);
   const outcome = await route.run(trial, journal, async (target): Promise<Outcome> => {
@@ -50,11 +51,7 @@ async function start(bench: Bench, plan: Plan, batches?: Batches): Promise<Outco
       ...watched,
       instructions: instructionsOf(watched, route),
       totalInstructions: watched.cycles === undefined ? target.instructions?.() : undefined,
-      profile:
-        model &&
-        target
-          .profile?.()
-          ?.map(({ index, instructions }) => ({ ...instructionOf(model, index), instructions })),
+      ...figuresOf(target.timing?.(), model),
     };
   });
   const { message, failedInstruction } = outcome;
@@ -63,7 +60,11 @@ async function start(bench: Bench, plan: Plan, batches?: Batches): Promise<Outco
   return { ...outcome, message: [message, place].flat().join("\n"), runId: trial.exchange?.runId };
 }
 
-function batchesOf(workload: Workload, { route, settings, setStatus }: Bench, plan: Required<Plan>): Batches {
+function batchesOf(
+  workload: Workload,
+  { route, settings, setStatus }: Bench,
+  plan: Required<RunSetup>,
+): Batches {
   return new Batches(workload, {
     ...plan.channel,
     access: route.mailbox,
@@ -90,7 +91,7 @@ function withPeaks(sofar: Outcome, next: Outcome): Outcome {
   };
 }
 
-async function runReference(bench: Bench, plan: Required<Plan>): Promise<Outcome> {
+async function runReference(bench: Bench, plan: Required<RunSetup>): Promise<Outcome> {
   const workload = referenceWorkload(plan.model, bench.settings, plan.channel.version >= 2);
   const outcome = await start(bench, plan, batchesOf(workload, bench, plan));
   if (outcome.verdict === "pass") return { ...outcome, ...workload.outcome() };
@@ -103,7 +104,7 @@ async function runReference(bench: Bench, plan: Required<Plan>): Promise<Outcome
 
 async function runTestSet(
   bench: Bench,
-  plan: Required<Plan>,
+  plan: Required<RunSetup>,
   set: TestSet,
   reference: Outcome,
 ): Promise<Outcome> {

@@ -3,7 +3,7 @@ import { usualAreas } from "../firmware/layout.ts";
 import { placeModels } from "../firmware/model-api-interface.ts";
 import { type Descriptor, fixedAreas, printsRecords } from "../formats/descriptor.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
-import { encodeRequest, newRunId } from "../formats/mailbox.ts";
+import { encodeRequest, MAILBOX_VERSION, newRunId } from "../formats/mailbox.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import type { NamedRange } from "../formats/ranges.ts";
 import { formatBytes } from "../formats/units.ts";
@@ -38,7 +38,7 @@ export interface Trial extends Start {
 }
 
 /** What all starts with one model have in common. */
-export interface Plan {
+export interface RunSetup {
   trial: Trial;
   /** The one model that the firmware runs. */
   model?: RunModel;
@@ -112,7 +112,7 @@ export function planRun(
   models: readonly Model[],
   settings: VerdictSettings & { layout?: LayoutRequest },
   access: Route["mailbox"],
-): Plan {
+): RunSetup {
   const { board, descriptor } = firmware;
   const [given] = models;
   checkFitsProgram(settings, firmware);
@@ -139,16 +139,20 @@ export function planRun(
 
   const mailbox = descriptor?.layout.mailbox;
   if (printsRecords(descriptor) && mailbox && (mailbox.kind === "serial" || access !== "none"))
-    return { trial, model, channel: { mailbox, version: descriptor.versions.mailbox } };
+    return {
+      trial,
+      model,
+      channel: { mailbox, version: Math.min(descriptor.versions.mailbox, MAILBOX_VERSION) },
+    };
   checkPatternsSuffice(settings, firmware);
   return { trial, model };
 }
 
 /** Draws a run id, and adds the request that carries it. */
-export async function planStart({ trial, model, channel }: Plan, batches?: Batches): Promise<Trial> {
+export async function planStart({ trial, model, channel }: RunSetup, batches?: Batches): Promise<Trial> {
   if (!channel || !trial.descriptor) return trial;
   const runId = newRunId();
-  const request = batches ? await batches.open(runId) : encodeRequest({ runId });
+  const request = batches ? await batches.open(runId) : encodeRequest({ runId }, channel.version);
   const exchange = { runId, buildId: trial.descriptor.buildId, model: batches && model?.bytes, batches };
   const { mailbox } = channel;
   if (mailbox.kind === "serial") return { ...trial, exchange: { ...exchange, serialRequest: request } };

@@ -14,13 +14,14 @@ export async function installSdk(
   given: SdkSettings,
   board: Board,
   profile: SdkProfile,
+  what = `${profile.git === undefined ? "MCUXpresso " : ""}SDK`,
 ): Promise<Sdk & Pick<Entry, "id" | "origin">> {
   // A board's own repository counts as one that the user named, which may have the token.
   const settings = { ...given, sdkManifest: profile.git ?? given.sdkManifest };
   const plan = await (profile.git === undefined
     ? planSdk(settings, profile)
     : planRepository(profile.git, settings, profile));
-  const label = `${profile.git === undefined ? "MCUXpresso " : ""}SDK ${plan.version} for ${board.id}`;
+  const label = `${what} ${plan.version} for ${board.id}`;
   const entry = await provide(
     {
       kind: "sdk",

@@ -7,6 +7,8 @@
 #include "core/crc32.h"
 #include "transport.h"
 
+[[gnu::weak]] et_cm33_event_t board_console_event = {ET_CM33_POLLED};
+
 namespace et_cm33::messages {
 namespace {
 
@@ -26,18 +28,17 @@ constexpr size_t kHeaderBytes = sizeof frame - sizeof frame.data;
 uint32_t taken;
 bool has_asked;
 
-// The next byte of a frame that has begun, or -1 if the line falls silent.
-int next_byte() {
-  int byte = board_console_read();
-  if (byte >= 0) return byte;
-  for (const Deadline deadline(kSilenceMs); byte < 0 && !deadline.has_passed();)
-    byte = board_console_read();
+// -1 if none comes in time.
+int next_byte(const Deadline& deadline) {
+  int byte;
+  deadline.wait_until(board_console_event, [&byte] { return (byte = board_console_read()) >= 0; });
   return byte;
 }
 
 bool read_range(size_t from, size_t to) {
   for (; from < to; ++from) {
-    const int byte = next_byte();
+    int byte = board_console_read();
+    if (byte < 0) byte = next_byte(Deadline(kSilenceMs));
     if (byte < 0) return false;
     reinterpret_cast<uint8_t*>(&frame)[from] = static_cast<uint8_t>(byte);
   }
@@ -46,12 +47,10 @@ bool read_range(size_t from, size_t to) {
 
 bool find_magic(const Deadline& deadline) {
   static uint32_t window;
-  do {
-    for (int byte; (byte = board_console_read()) >= 0;) {
-      window = window >> 8 | static_cast<uint32_t>(byte) << 24;
-      if (window == kMagic) return true;
-    }
-  } while (!deadline.has_passed());
+  for (int byte; (byte = next_byte(deadline)) >= 0;) {
+    window = window >> 8 | static_cast<uint32_t>(byte) << 24;
+    if (window == kMagic) return true;
+  }
   return false;
 }
 
@@ -65,11 +64,12 @@ bool read_frame() {
 
 extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t) {
   prepare_to_send(bytes);
+  const Lock lock(Shared::kConsole);
   for (size_t sent = 0; sent < bytes; sent += kBytesPerRecord) {
     const size_t part = std::min(kBytesPerRecord, bytes - sent);
     Line line("message");
     line.count("left", bytes - sent - part).text(": ");
-    line.hex_bytes(static_cast<const uint8_t*>(data) + sent, part).send();
+    line.hex_bytes(static_cast<const uint8_t*>(data) + sent, part).send_record();
   }
   return true;
 }
@@ -78,17 +78,18 @@ extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t) {
 // one is asked for again, and a repeat of an earlier one is passed over.
 extern "C" size_t et_cm33_receive(void* buffer, size_t capacity, uint32_t timeout_ms) {
   const Deadline deadline(timeout_ms);
+  const Lock lock(Shared::kMessages);
   do {
-    if (!has_asked) Line("listening").count("next", taken).send();
+    if (!has_asked) Line("listening").count("next", taken).send_record();
     has_asked = true;
     if (!find_magic(deadline)) return 0;
     has_asked = read_frame();
   } while (!has_asked || frame.number != static_cast<uint16_t>(taken));
   has_asked = false;
   ++taken;
-  const size_t bytes = std::min<size_t>(frame.bytes, capacity);
-  std::memcpy(buffer, frame.data, bytes);
-  return bytes;
+  require_room(frame.bytes, capacity);
+  std::memcpy(buffer, frame.data, frame.bytes);
+  return frame.bytes;
 }
 
 }  // namespace et_cm33::messages

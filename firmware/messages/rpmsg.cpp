@@ -1,10 +1,14 @@
 // Messages over RPMsg. Linux's rpmsg_char driver shows the endpoint as /dev/rpmsgN.
-#include <algorithm>
 #include <cstring>
 
+#include "core/cortex_m.h"
 #include "rpmsg_lite.h"
 #include "rpmsg_ns.h"
 #include "transport.h"
+
+#ifndef RPMSG_INTERRUPT
+#define RPMSG_INTERRUPT ET_CM33_POLLED
+#endif
 
 namespace et_cm33::messages {
 namespace {
@@ -30,11 +34,19 @@ struct Held {
 volatile uint32_t arrived;
 uint32_t taken;
 
+et_cm33_event_t arrival = {RPMSG_INTERRUPT};
+// Linux has set up its rings, or has given a buffer back.
+et_cm33_event_t room = {RPMSG_INTERRUPT};
+
+// The library tells its environment of each such kick. messages.cmake leads that call here.
+extern "C" void __wrap_env_tx_callback(uint32_t) { et_cm33_signal(&room); }
+
 int32_t hold(void* data, uint32_t bytes, uint32_t from, void*) {
   host_address = from;
   if (bytes == 0) return RL_RELEASE;
   held[arrived % RL_BUFFER_COUNT] = {data, bytes};
   arrived = arrived + 1;
+  et_cm33_signal(&arrival);
   return RL_HOLD;
 }
 
@@ -58,6 +70,8 @@ void forget_earlier_run() {
   rpmsg_lite_remote_init(reinterpret_cast<void*>(ET_CM33_RINGS_ADDRESS), kLink, RL_NO_FLAGS,
                          &instance);
   endpoint = rpmsg_lite_create_ept(&instance, kOwnAddress, hold, nullptr, &endpoint_context);
+  // FreeRTOS masks the less urgent ones from the first task's creation until its scheduler starts.
+  if (kHasKernel && RPMSG_INTERRUPT != ET_CM33_POLLED) interrupt_priority(RPMSG_INTERRUPT) = 0;
 }
 
 bool is_link_up() {
@@ -66,7 +80,9 @@ bool is_link_up() {
 }
 
 bool announce(const Deadline& deadline) {
-  if (!is_announced && deadline.wait_until(is_link_up))
+  if (is_announced || !deadline.wait_until(room, is_link_up)) return is_announced;
+  const Lock lock(Shared::kMessages);
+  if (!is_announced)
     is_announced = rpmsg_ns_announce(&instance, endpoint, kChannel, RL_NS_CREATE) == RL_SUCCESS;
   return is_announced;
 }
@@ -78,26 +94,31 @@ extern "C" bool et_cm33_send(const void* data, size_t bytes, uint32_t timeout_ms
   const Deadline deadline(timeout_ms);
   void* buffer = nullptr;
   const auto has_buffer = [&buffer] {
-    uint32_t room;
-    if (!buffer) buffer = rpmsg_lite_alloc_tx_buffer(&instance, &room, RL_DONT_BLOCK);
+    uint32_t capacity;
+    buffer = rpmsg_lite_alloc_tx_buffer(&instance, &capacity, RL_DONT_BLOCK);
     return buffer != nullptr;
   };
-  if (!announce(deadline) || !deadline.wait_until(has_buffer)) return false;
+  if (!announce(deadline) || !deadline.wait_until(room, has_buffer)) return false;
   std::memcpy(buffer, data, bytes);
+  const Lock lock(Shared::kMessages);
   return rpmsg_lite_send_nocopy(&instance, endpoint, host_address, buffer, bytes) == RL_SUCCESS;
 }
 
 extern "C" size_t et_cm33_receive(void* buffer, size_t capacity, uint32_t timeout_ms) {
   const Deadline deadline(timeout_ms);
-  if (!announce(deadline) || !deadline.wait_until([] { return taken != arrived; })) return 0;
-  const Held message = held[taken++ % RL_BUFFER_COUNT];
-  const size_t bytes = std::min<size_t>(message.bytes, capacity);
-  std::memcpy(buffer, message.data, bytes);
-  // The interrupt gives buffers back too, and without an RTOS the library locks nothing.
-  asm volatile("cpsid i" ::: "memory");
+  Held message;
+  const auto takes_one = [&message] {
+    if (taken == arrived) return false;
+    message = held[taken++ % RL_BUFFER_COUNT];
+    return true;
+  };
+  if (!announce(deadline) || !deadline.wait_until(arrival, takes_one)) return 0;
+  require_room(message.bytes, capacity);
+  std::memcpy(buffer, message.data, message.bytes);
+  // The interrupt gives buffers back too, and the library locks nothing.
+  const MaskedInterrupts masked;
   rpmsg_lite_release_rx_buffer(&instance, message.data);
-  asm volatile("cpsie i" ::: "memory");
-  return bytes;
+  return message.bytes;
 }
 
 }  // namespace et_cm33::messages

@@ -20,6 +20,8 @@ add_executable(firmware
   core/line.cpp
   core/mailbox.cpp
   core/session.cpp
+  core/time_base.cpp
+  core/wait.cpp
   "${ET_CM33_GENERATED}/image.S")
 set_target_properties(firmware PROPERTIES SUFFIX .elf C_STANDARD 11 CXX_STANDARD 17)
 set_source_files_properties("${ET_CM33_GENERATED}/image.S" PROPERTIES
@@ -68,8 +70,24 @@ endif()
 
 include("${ET_CM33_PORT}/port.cmake")
 include(../messages/messages.cmake)
+set(may_handle_systick ${ET_CM33_APP_SOURCES})
+include(../freertos/freertos.cmake)
 target_sources(firmware PRIVATE ${ET_CM33_DRIVER_SOURCES})
 target_include_directories(firmware SYSTEM PRIVATE ${ET_CM33_DRIVER_FOLDERS})
+
+# The vector table keeps our handler, which counts time and then calls theirs.
+set_property(SOURCE ${may_handle_systick} APPEND PROPERTY COMPILE_DEFINITIONS SysTick_Handler=et_cm33_app_systick)
+
+# An app's own copy of one of the SDK's drivers replaces it.
+list(TRANSFORM ET_CM33_APP_SOURCES REPLACE "^.*/" "" OUTPUT_VARIABLE own_names)
+get_target_property(sources firmware SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  if(name MATCHES "^fsl_" AND name IN_LIST own_names AND NOT source IN_LIST ET_CM33_APP_SOURCES)
+    list(REMOVE_ITEM sources "${source}")
+  endif()
+endforeach()
+set_property(TARGET firmware PROPERTY SOURCES ${sources})
 
 cmake_path(GET ET_CM33_LINKER_SCRIPT PARENT_PATH script_folder)
 target_link_options(firmware PRIVATE ${ET_CM33_LINK_FLAGS}

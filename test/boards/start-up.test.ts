@@ -14,7 +14,11 @@ void publish_resource_table(void) {}
 void uart_init(void) { SAY("console"); }
 void et_cm33_log(const char* text) { SAY("log: %s", text); }
 void et_cm33_fail(const char* stage, const char* why) { abort(); }
-uint64_t et_cm33_cycles(void) { return 0; }`;
+uint64_t et_cm33_deadline(uint32_t timeout_ms) { return timeout_ms; }
+bool et_cm33_wait(et_cm33_event_t* event, bool (*holds)(void*), void* argument, uint64_t deadline) {
+  while (!holds(argument)) SAY("sleep until %d, for %d ms", event->interrupt, (int)deadline), npu_is_done = true;
+  return true;
+}`;
 
 function callsOf(sources: string[], body: string, macros: string[] = []) {
   const includes = sources.map((name) => `#include "${path.join(repoRoot, "firmware/boards", name)}"`);
@@ -48,9 +52,9 @@ describe("the i.MX 93", () => {
     ]);
   });
 
-  test("sleeps while the NPU works, and never takes its interrupt", () => {
+  test("sleeps until the NPU's interrupt, and only then tells the driver", () => {
     expect(withNpu("ethosu_semaphore_take(NULL);").join()).toBe(
-      "mask,enable,sleep,disable,unmask,ethosu_irq_handler",
+      "sleep until 178, for 10000 ms,ethosu_irq_handler",
     );
   });
 

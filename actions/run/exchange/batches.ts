@@ -105,7 +105,7 @@ export class Batches {
     start.elapsed = stopwatch();
     return encodeBatch(calls, this.#slot, {
       runId: start.runId,
-      version: Math.min(this.#channel.version, 2),
+      version: this.#channel.version,
       model: this.#channel.model,
       method: workload.method,
       replyOnConsole: this.#address === undefined,

@@ -79,6 +79,7 @@ void board_init(void) {
   trace_init();
   publish_resource_table();
   map_memory();
+  SystemCoreClock = board_cpu_hz();
 }
 
 // CLOCK_GetIpFreq would link a table of every root's sources. The fourth, the video PLL, has no

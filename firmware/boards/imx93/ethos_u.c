@@ -7,6 +7,17 @@
 #define NPU_TIMEOUT_SECONDS 10
 
 static struct ethosu_driver driver;
+static et_cm33_event_t job_end = {ML_IRQn};
+static volatile bool was_interrupted;
+
+// Without a kernel the interrupt only wakes the core, and is never taken.
+#ifdef ET_CM33_FREERTOS
+static void take_interrupt(void) {
+  NVIC_DisableIRQ(ML_IRQn);
+  was_interrupted = true;
+  et_cm33_signal(&job_end);
+}
+#endif
 
 // Linux sets neither root, and NXP's firmware leaves both at 24 MHz when it suspends. The NPU's bus
 // runs at half its rate.
@@ -28,6 +39,10 @@ static void set_clocks(void) {
 
 const char* board_npu_init(void) {
   set_clocks();
+#ifdef ET_CM33_FREERTOS
+  // The SDK's table has no lasting name for this vector.
+  NVIC_SetVector(ML_IRQn, (uint32_t)take_interrupt);
+#endif
   // Without power, the first access to the NPU stalls the bus, and nothing more can be said.
   et_cm33_log("Starting the NPU. If nothing follows, it has no power: check for /dev/ethosu0.");
   // No fast memory, since Linux may use the OCRAM. Non-secure and unprivileged, as in NXP's
@@ -52,27 +67,15 @@ int ethosu_semaphore_give(void* semaphore) { return 0; }
 
 void ethosu_inference_begin(struct ethosu_driver* unused, void* argument) {
   NVIC_ClearPendingIRQ(ML_IRQn);
+  was_interrupted = false;
 }
 
-// The NPU's interrupt is enabled only while all are masked, so it wakes the core and is never
-// taken. Any other wakes it too, and is taken afterwards.
-static void sleep_until_interrupt(void) {
-  const uint32_t mask = __get_PRIMASK();
-  __disable_irq();
-  NVIC_EnableIRQ(ML_IRQn);
-  __DSB();
-  __WFI();
-  NVIC_DisableIRQ(ML_IRQn);
-  __set_PRIMASK(mask);
-}
+static bool is_job_over(void* unused) { return was_interrupted || NVIC_GetPendingIRQ(ML_IRQn); }
 
-// The driver waits here for the NPU. SysTick ends each sleep, so a stuck NPU ends in a verdict.
+// The driver waits here for the NPU.
 int ethosu_semaphore_take(void* semaphore) {
-  const uint64_t deadline = et_cm33_cycles() + (uint64_t)NPU_TIMEOUT_SECONDS * board_cpu_hz();
-  while (!NVIC_GetPendingIRQ(ML_IRQn)) {
-    if (et_cm33_cycles() > deadline) et_cm33_fail("npu", "the NPU did not finish in 10 s");
-    sleep_until_interrupt();
-  }
+  if (!et_cm33_wait(&job_end, is_job_over, NULL, et_cm33_deadline(NPU_TIMEOUT_SECONDS * 1000)))
+    et_cm33_fail("npu", "the NPU did not finish in 10 s");
   ethosu_irq_handler(&driver);
   return 0;
 }

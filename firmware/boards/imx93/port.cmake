@@ -35,6 +35,8 @@ if(ET_CM33_MESSAGES)
     "${ET_CM33_SDK}/drivers/mu1/fsl_mu.c")
   target_include_directories(firmware SYSTEM PRIVATE
     "${RPMSG_LITE}/include/platform/imx93_m33" "${ET_CM33_SDK}/drivers/mu1")
+  # MU1_A_IRQn.
+  target_compile_definitions(firmware PRIVATE RPMSG_INTERRUPT=21)
 endif()
 
 if(ET_CM33_NPU)

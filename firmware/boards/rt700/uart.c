@@ -52,11 +52,13 @@ static int read_byte(void) {
 // A message may arrive while the app is busy, and the UART holds only a few bytes.
 static volatile uint8_t received[512];
 static volatile uint32_t arrived, taken;
+et_cm33_event_t board_console_event = {BOARD_UART_IRQ};
 
 void BOARD_UART_IRQ_HANDLER(void) {
   for (int byte; (byte = read_byte()) >= 0;) {
     if (arrived - taken < sizeof received) received[arrived++ % sizeof received] = (uint8_t)byte;
   }
+  et_cm33_signal(&board_console_event);
   SDK_ISR_EXIT_BARRIER;
 }
 

@@ -3,7 +3,6 @@
 
 #include "config.h"
 #include "et_cm33/app.h"
-#include "et_cm33/messages.h"
 
 // Linux gives each of the two rings this many buffers, of 512 bytes with their header.
 #define RL_BUFFER_COUNT (ET_CM33_BUFFERS_BYTES / 2U / 512U)

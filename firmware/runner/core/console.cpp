@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/crc32.h"
+#include "core/kernel.h"
 #include "et_cm33/app.h"
 #include "et_cm33/board.h"
 
@@ -35,6 +36,7 @@ void write_log_piece(const char* text, size_t length) {
 }  // namespace
 
 void write_log(const char* text, size_t length) {
+  const Lock lock(Shared::kConsole);
   const char* piece = text;
   for (const char* const end = text + length; text < end; ++text) {
     prefix_matched = *text == kPrefix[prefix_matched] ? prefix_matched + 1 : *text == kPrefix[0];
@@ -56,16 +58,25 @@ Line& Line::sum() {
   return hex(crc32(buffer_, length_, records_crc));
 }
 
-void Line::send() {
+size_t Line::end() {
   // The host ignores spaces at the end of a line, so they must not count in the sum.
   while (length_ > 0 && buffer_[length_ - 1] == ' ') --length_;
   buffer_[length_] = '\n';
-  const size_t length = length_ + 1;
   if (is_mid_line) {
     write("\n", 1, Priority::kVerdict);
     prefix_matched = 0;
   }
-  if (priority_ == Priority::kLog) return write_log(buffer_, length);
+  return length_ + 1;
+}
+
+void Line::send() {
+  const Lock lock(Shared::kConsole);
+  priority_ == Priority::kLog ? write_log(buffer_, end()) : send_record();
+}
+
+void Line::send_record() {
+  const Lock lock(Shared::kConsole);
+  const size_t length = end();
   if (write(buffer_, length, priority_)) {
     records_crc = crc32(buffer_, length, records_crc);
   } else {
@@ -78,6 +89,7 @@ uint32_t dropped_lines() { return dropped; }
 }  // namespace et_cm33
 
 void et_cm33_log(const char* text) {
+  const et_cm33::Lock lock(et_cm33::Shared::kConsole);
   et_cm33::write_log(text, std::strlen(text));
   et_cm33::write_log("\n", 1);
 }

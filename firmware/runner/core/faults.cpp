@@ -1,5 +1,6 @@
 // Turns a CPU fault into records and a verdict.
 #include "core/cortex_m.h"
+#include "core/kernel.h"
 #include "core/session.h"
 
 namespace et_cm33 {
@@ -42,11 +43,20 @@ extern "C" [[noreturn, gnu::used]] void et_cm33_report_fault(ExceptionFrame* sta
     line.word("address", system_register(kMemManageAddress));
   }
   add_instruction(line);
-  line.send();
+  line.send_record();
   if (has_frame) {
     line = Line("registers");
     line.word("r0", stacked->r0).word("r1", stacked->r1).word("r2", stacked->r2);
-    line.word("r3", stacked->r3).word("r12", stacked->r12).send();
+    line.word("r3", stacked->r3).word("r12", stacked->r12).send_record();
+  }
+  if constexpr (kHasKernel) {
+    const auto* const frame = reinterpret_cast<uint32_t*>(stacked);
+    const char* const task = kernel::running_task();
+    if (task != nullptr && (frame < __StackLimit || frame > __StackTop)) {
+      line = error("freertos");
+      line.text("the task ").text(task);
+      line.text(status & kStackOverflow ? " overflowed its stack" : " faulted").send_record();
+    }
   }
   finish(false);
 }

@@ -31,7 +31,7 @@ extern "C" {
 [[gnu::weak, gnu::used]] void _fini() {}
 
 [[gnu::weak, gnu::used]] void _exit(int) {
-  fail("abort", "exit() was called: return from app_main() instead");
+  fail("abort", "exit() was called: return from app_main(), or call et_cm33_exit()");
 }
 
 // For std::random_device, which seeds ExecuTorch's random kernels.

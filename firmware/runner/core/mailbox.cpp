@@ -21,8 +21,8 @@ constexpr bool kIsSerial = false;
 uint8_t* const memory = reinterpret_cast<uint8_t*>(ET_CM33_MAILBOX_ADDRESS);
 #else
 constexpr bool kIsSerial = true;
-alignas(kAlignment)
-    uint8_t memory[std::max(kCapacity, sizeof(Header))] [[gnu::section(".bss.et_cm33_mailbox")]];
+[[gnu::section(".bss.et_cm33_mailbox")]] alignas(
+    kAlignment) uint8_t memory[std::max(kCapacity, sizeof(Header))];
 #endif
 
 Header accepted;
@@ -48,13 +48,11 @@ uint32_t checksum() { return crc32(message() + kSummedFrom, header().bytes - kSu
   fail(error(stage).text("the mailbox holds ").number(room).text(" bytes, too few"));
 }
 
-void announce_ready() { Line("ready").count("served", served).send(); }
+void announce_ready() { Line("ready").count("served", served).send_record(); }
 
 void check_header() {
   const Header& request = header();
-  if (request.version == 0 || request.version > kVersion) {
-    fail("request", "the request has another version");
-  }
+  if (request.version != kVersion) fail("request", "the request has another version");
   if (request.bytes < sizeof(Header)) fail_damaged();
   if (request.bytes > kCapacity - slot) fail_too_small("request", kCapacity - slot);
   const bool leaves_room = !kIsSerial && request.next <= kCapacity - slot - sizeof(Header);
@@ -117,7 +115,7 @@ bool fetch() {
 void print_reply() {
   for (size_t offset = 0; offset < write_offset; offset += kBytesPerRecord) {
     const size_t bytes = std::min(kBytesPerRecord, write_offset - offset);
-    Line("data", Priority::kDetail).text(": ").hex_bytes(message() + offset, bytes).send();
+    Line("data", Priority::kDetail).text(": ").hex_bytes(message() + offset, bytes).send_record();
   }
 }
 
@@ -184,7 +182,7 @@ bool advance() {
 void send_reply() {
   if (!has_request) return;
   write_reply();
-  Line("reply").count("bytes", write_offset).send();
+  Line("reply").count("bytes", write_offset).send_record();
 }
 
 }  // namespace et_cm33::mailbox

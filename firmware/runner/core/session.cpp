@@ -5,7 +5,9 @@
 
 #include "config.h"
 #include "core/cortex_m.h"
+#include "core/kernel.h"
 #include "core/mailbox.h"
+#include "core/time_base.h"
 #include "et_cm33/app.h"
 #include "et_cm33/board.h"
 
@@ -24,8 +26,10 @@ bool a_check_failed;
 Reported stack;
 
 void report_usage() {
+  const Lock lock(Shared::kConsole);
   report_model_usage();
   report_pool(stack, "stack", stack_used(), stack_size());
+  if constexpr (kHasKernel) kernel::report_stacks();
 }
 
 // Text with no final newline is still in the library's buffer.
@@ -45,15 +49,15 @@ void add_run_id(Line& line) {
 [[gnu::constructor(101)]] void boot() {
   guard_stack();
   board_init();
-  start_cycle_counter();
+  start_time_base();
   Line line("boot");
   line.count("console", kConsoleVersion).field("build", et_cm33_build_id);
-  line.field("board", ET_CM33_BOARD).send();
+  line.field("board", ET_CM33_BOARD).send_record();
 
   mailbox::receive();
   line = Line("run");
   add_run_id(line.key("id"));
-  line.send();
+  line.send_record();
 }
 
 }  // namespace
@@ -68,37 +72,51 @@ Line error(const char* stage, uint32_t status) {
 }
 
 void fail(Line& error) {
-  error.send();
+  error.send_record();
   finish(false);
 }
 
+// Not inlined, so that its line is off the stack before the verdict's is built.
+[[gnu::noinline]] static void send_error(const char* stage, const char* words, uint32_t status) {
+  error(stage, status).text(words).send_record();
+}
+
 void fail(const char* stage, const char* words, uint32_t status) {
-  fail(error(stage, status).text(words));
+  send_error(stage, words, status);
+  finish(false);
 }
 
 void report_model(size_t bytes, uint32_t checksum) {
   model_checksum = checksum;
-  Line("model").count("bytes", bytes).key("crc32").hex(checksum).send();
+  Line("model").count("bytes", bytes).key("crc32").hex(checksum).send_record();
 }
 
 void report_pool(Reported& reported, const char* name, size_t used, size_t size) {
   if (size == 0 || !reported.update(used)) return;
-  Line("pool").field("name", name).count("used", used).count("size", size).send();
+  Line("pool").field("name", name).count("used", used).count("size", size).send_record();
 }
 
 [[gnu::weak]] void report_model_usage() {}
 [[gnu::weak]] void add_instruction(Line&) {}
 
-void finish(bool passed) {
-  report_usage();
-  if (dropped_lines() > 0) Line("dropped").count("lines", dropped_lines()).send();
+// Not inlined, so that its lines are not on the stack while usage is reported.
+[[gnu::noinline]] static void send_verdict(bool passed) {
+  if (dropped_lines() > 0) Line("dropped").count("lines", dropped_lines()).send_record();
 
   Line line("verdict", Priority::kVerdict);
   line.field("result", passed ? "pass" : "fail").field("build", et_cm33_build_id);
   add_run_id(line.key("run"));
   line.key("model");
   model_checksum ? line.hex(*model_checksum) : line.text("none");
-  line.sum().send();
+  line.sum().send_record();
+}
+
+void finish(bool passed) {
+  // No other task may be in the middle of a line, or run again.
+  const Lock lock(Shared::kConsole);
+  if constexpr (kHasKernel) asm volatile("cpsid i");
+  report_usage();
+  send_verdict(passed);
   sleep_forever();
 }
 
@@ -115,15 +133,16 @@ extern "C" void et_cm33_fail(const char* stage, const char* why) {
 extern "C" void et_cm33_check(const char* name, bool passed) {
   a_check_failed |= !passed;
   Line line("check", passed ? Priority::kDetail : Priority::kVital);
-  line.field("name", name).field("result", passed ? "pass" : "fail").send();
+  line.field("name", name).field("result", passed ? "pass" : "fail").send_record();
 }
 
-}  // namespace et_cm33
-
-int main() {
-  using namespace et_cm33;
-  const bool passed = app_main() == 0 && !a_check_failed;
+extern "C" void et_cm33_exit(int status) {
+  const bool passed = status == 0 && !a_check_failed;
   flush_stdio();
   if (passed) mailbox::send_reply();
   finish(passed);
 }
+
+}  // namespace et_cm33
+
+int main() { et_cm33_exit(app_main()); }

@@ -1,5 +1,6 @@
 // Checks a model, so that a failure has a cause in words, and then loads it.
 #include "config.h"
+#include "core/kernel.h"
 #include "et_cm33/board.h"
 #include "model/engine.h"
 #include "model/pte.h"
@@ -78,6 +79,7 @@ void load(void* argument) {
 
 bool et_cm33_model_load(et_cm33_model_t* model) {
   using namespace et_cm33;
+  const Lock lock(Shared::kModels);
   const size_t method_used = method_pool.used();
   const size_t planned_used = planned_pool.used();
   if (model->loaded != nullptr || attempt(load, model)) return true;

@@ -8,7 +8,7 @@
 
 // A pool lies at a fixed address, or else in a section of its own that a port's script may place.
 #define AT_ADDRESS(address) reinterpret_cast<uint8_t*>(address)
-#define DEFINE_STORAGE(name, bytes) alignas(32) uint8_t name[bytes] [[gnu::section(".bss." #name)]]
+#define DEFINE_STORAGE(name, bytes) [[gnu::section(".bss." #name)]] alignas(32) uint8_t name[bytes]
 
 #ifdef ET_CM33_METHOD_ADDRESS
 #define et_cm33_method_pool AT_ADDRESS(ET_CM33_METHOD_ADDRESS)

@@ -13,7 +13,7 @@ void report_model_usage() {
   if (timing.count > 0 && inferences.update(timing.count)) {
     Line line("time");
     line.key("cycles").number(timing.slowest_cycles).count("hz", board_cpu_hz());
-    line.count("count", timing.count).key("total").number(timing.total_cycles).send();
+    line.count("count", timing.count).key("total").number(timing.total_cycles).send_record();
   }
   Reported* reported = pools;
   for (const Pool* pool : {&method_pool, &planned_pool, &scratch_pool}) {

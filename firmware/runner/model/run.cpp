@@ -1,6 +1,7 @@
 // The API of a model that is loaded.
 #include <algorithm>
 
+#include "core/kernel.h"
 #include "et_cm33/app.h"
 #include "model/engine.h"
 #include "model/pte.h"
@@ -61,6 +62,7 @@ size_t tensor_count(const et_cm33_model_t* model, Side side) {
 
 [[gnu::noipa, gnu::used]] bool et_cm33_model_run(et_cm33_model_t* model) {
   using namespace et_cm33;
+  const Lock lock(Shared::kModels);
   const uint64_t start = et_cm33_cycles();
   if (!attempt(run, model)) return false;
   const uint64_t cycles = et_cm33_cycles() - start;

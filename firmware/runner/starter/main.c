@@ -1,4 +1,5 @@
-// Runs the model once and sends its first output to the host. docs/guide/apps.md turns this into a loop.
+// Runs the model once and sends its first output to the host. docs/guide/apps.md turns this into a
+// loop.
 #include <string.h>
 
 #include "et_cm33/app.h"
@@ -18,7 +19,12 @@ int app_main(void) {
   if (!NAME_run()) et_cm33_model_fail();
 
   const et_cm33_tensor_t output = et_cm33_model_output(&NAME_model, 0);
-  const size_t bytes = output.bytes < ET_CM33_MESSAGE_BYTES ? output.bytes : ET_CM33_MESSAGE_BYTES;
-  et_cm33_check("sent", et_cm33_send(output.data, bytes, SEND_TIMEOUT_MS));
+  bool is_sent = true;
+  for (size_t at = 0; is_sent && at < output.bytes; at += ET_CM33_MESSAGE_BYTES) {
+    const size_t left = output.bytes - at;
+    const size_t bytes = left < ET_CM33_MESSAGE_BYTES ? left : ET_CM33_MESSAGE_BYTES;
+    is_sent = et_cm33_send((const char*)output.data + at, bytes, SEND_TIMEOUT_MS);
+  }
+  et_cm33_check("sent", is_sent);
   return 0;
 }

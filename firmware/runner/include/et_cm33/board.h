@@ -2,11 +2,13 @@
 //
 // The port also brings start-up code that runs the C++ constructors and then main(), a vector table
 // with the CMSIS handler names, and a linker script that defines __StackTop and __StackLimit.
-// The portable code owns SysTick and the fault handlers.
+// The portable code defines SysTick_Handler and the fault handlers.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "et_cm33/wait.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,6 +28,9 @@ size_t board_console_room(void);
 
 // The next byte received, or -1 at once if there is none. Needed only for a serial mailbox.
 int board_console_read(void);
+
+// A port whose console receives under interrupt may define and signal this, so that waits sleep.
+extern et_cm33_event_t board_console_event;
 
 // Makes the core's writes visible to the host and the NPU.
 void board_cache_clean(const void* start, size_t bytes);

@@ -30,10 +30,15 @@ class Line {
   Line& sum();
 
   void send();
+  // For a line that is known to be a record. A log line first reports usage, in records, so send()
+  // there would look like recursion and leave the stack with no bound.
+  void send_record();
   const char* c_str();
 
  private:
   void put(char character);
+  // Adds the newline, and returns the length.
+  size_t end();
 
   static constexpr size_t kCapacity = 159;
   char buffer_[kCapacity + 1];

@@ -1,5 +1,6 @@
 // Runs models. An app includes "et_cm33/models/<name>.h", which wraps these for one model.
-// Call them from one thread, and not from an interrupt handler: all models share their scratch.
+// All models share their scratch, so never call these from an interrupt handler. An app's FreeRTOS
+// tasks take turns by themselves; a project must see to that.
 #pragma once
 
 #include <stdbool.h>
