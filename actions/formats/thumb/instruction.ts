@@ -28,7 +28,10 @@ export type Instruction =
   | { op: "set" | "setTop"; to: number; value: number }
   | { op: "add" | "shift" | "clear" | "or"; to: number; from: number; value: number }
   | { op: "sum" | "difference"; to: number; from: number; other: number; shift: number }
-  | { op: "branch" | "branchIf" | "call"; offset: number }
+  | { op: "branch" | "call"; offset: number }
+  /** With `ifZero`, it depends only on whether `register`, or else the last result, is zero. */
+  | { op: "branchIf"; offset: number; ifZero?: boolean | undefined; register?: number }
+  | { op: "compareWithZero"; register: number }
   | { op: "jumpTo" | "callTo"; register: number }
   | { op: "switch"; base: number; entryBytes: number }
   /** For each instruction of an IT block, whether it has the first one's condition. */
@@ -58,6 +61,10 @@ export function registersIn(mask: number): number[] {
   const registers = [];
   for (let register = 0; mask >> register; register++) if ((mask >> register) & 1) registers.push(register);
   return registers;
+}
+
+export function branchIf(condition: number, offset: number): Instruction {
+  return { op: "branchIf", offset, ifZero: condition < 2 ? condition === 0 : undefined };
 }
 
 export function signed(value: number, bits: number): number {

@@ -1,4 +1,5 @@
 import {
+  branchIf,
   type Instruction,
   LR,
   NOTHING,
@@ -27,8 +28,10 @@ function highRegisters(code: number): Instruction {
 }
 
 function miscellaneous(code: number): Instruction {
-  if ((code & 0x500) === 0x100)
-    return { op: "branchIf", offset: ((code >> 2) & 0x3e) | ((code >> 3) & 0x40) };
+  if ((code & 0x500) === 0x100) {
+    const offset = ((code >> 2) & 0x3e) | ((code >> 3) & 0x40);
+    return { op: "branchIf", offset, ifZero: (code & 0x800) === 0, register: code & 7 };
+  }
   if ((code & 0x600) === 0x400) {
     const isPop = (code & 0x800) !== 0;
     const registers = registersIn((code & 0xff) | (code & 0x100 ? 1 << (isPop ? PC : LR) : 0));
@@ -62,6 +65,8 @@ export function decodeNarrow(code: number, skew: number): Instruction {
         : { op: code & 0x200 ? "difference" : "sum", to: low, from: middle, other: third, shift: 0 };
     case 4:
       return { op: "set", to: high, value: byte };
+    case 5:
+      return byte === 0 ? { op: "compareWithZero", register: high } : NOTHING;
     case 6:
     case 7:
       return { op: "add", to: high, from: high, value: isLoad ? -byte : byte };
@@ -102,7 +107,7 @@ export function decodeNarrow(code: number, skew: number): Instruction {
     case 27:
       if (code >> 8 === 0xde) return { op: "trap" };
       // A supervisor call may return values.
-      return code >> 8 === 0xdf ? spoil(0, 1, 2, 3) : { op: "branchIf", offset: 2 * signed(byte, 8) };
+      return code >> 8 === 0xdf ? spoil(0, 1, 2, 3) : branchIf((code >> 8) & 15, 2 * signed(byte, 8));
     case 28:
       return { op: "branch", offset: 2 * signed(code, 11) };
     default:

@@ -1,4 +1,5 @@
 import {
+  branchIf,
   type Instruction,
   LR,
   NOTHING,
@@ -73,7 +74,8 @@ function expand(twelve: number): number {
 function immediate(first: number, second: number, skew: number): Instruction {
   const [from, to] = [first & 15, (second >> 8) & 15];
   const twelve = ((first & 0x400) << 1) | ((second >> 4) & 0x700) | (second & 0xff);
-  if (to === PC) return NOTHING;
+  if (to === PC)
+    return first >> 4 === 0xf1b && twelve === 0 ? { op: "compareWithZero", register: from } : NOTHING;
   if (first & 0x200) {
     const kind = (first >> 4) & 31;
     if (kind === 0 || kind === 10)
@@ -120,7 +122,7 @@ function control(first: number, second: number): Instruction {
   if (second & 0x4000) return loop(first, second);
   if ((first & 0x380) !== 0x380) {
     const top = (sign << 2) | (j2 << 1) | j1;
-    return { op: "branchIf", offset: signed((top << 18) | ((first & 0x3f) << 12) | low, 21) };
+    return branchIf((first >> 6) & 15, signed((top << 18) | ((first & 0x3f) << 12) | low, 21));
   }
   if (sign) return { op: "trap" };
   if ((first & 0x60) === 0) return { op: "setSpecial", special: second & 0xff, from: first & 15 };

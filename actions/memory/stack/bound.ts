@@ -163,7 +163,7 @@ class Stacks {
     const frames: StackFrame[] = [{ name: this.#nameAt(start.node.routine.address), bytes: start.own }];
     for (let step = start.next; step; step = step.path.next) {
       const frame = { name: this.#nameAt(step.path.node.routine.address), bytes: step.path.own };
-      frames.push(step.edge.call.isDirect ? frame : { ...frame, via: "pointer" });
+      frames.push(calleeOf(step.edge.call) !== undefined ? frame : { ...frame, via: "pointer" });
     }
     return frames;
   }

@@ -45,7 +45,7 @@ export class Search {
     let needs = Infinity;
     this.#open.set(node, place);
     for (const edge of this.#graph.edgesOf(node)) {
-      if (this.#isDirect && !(edge.call.isDirect && edge.call.isCertain)) continue;
+      if (this.#isDirect && !edge.isPlain) continue;
       const earlier = this.#open.get(edge.to);
       if (earlier !== undefined || place >= LONGEST_PATH) {
         const isReal = earlier === undefined || (!edge.isSuperset && supersetAt <= earlier);

@@ -1,18 +1,25 @@
-// The call graph. A function that calls its arguments has a node for each set that it is given.
+// The call graph. A function that calls or tests its arguments has a node for each set that it is given.
 import { calleeOf, type Code, substitute } from "./code.ts";
 import { Pointers } from "./pointers.ts";
 import type { Call, Routine } from "./routine.ts";
 import type { StackGap } from "./schema.ts";
-import { functionsOf, type Value } from "./values.ts";
+import { ARGUMENTS, constantOf, functionsOf, needOf, type Value } from "./values.ts";
 
 const MOST_NODES = 100_000;
 /** These of newlib can reach themselves, but a flag or their arguments keep them from it. */
 const NEVER_NESTED = [/^__sinit($|\.part)/, /^__sbprintf/, /^__assert_func$/];
 
+/** The firmware has already failed when it gets to one of these that never returns. */
+const FATAL = /abort|assert|panic/i;
+/** printf takes this detour, of over 1 KiB, only for a stream with no buffer. */
+const UNBUFFERED = /^__sbprintf/;
+
 export interface Edge {
   call: Call;
   to: Node;
   isSuperset: boolean;
+  /** A direct call that sound firmware may well make. Only these can fail a build. */
+  isPlain: boolean;
 }
 
 export interface Node {
@@ -25,10 +32,14 @@ export interface Node {
   gaps: Map<number, StackGap["kind"]>;
 }
 
-/** By function, a mask of the arguments that it calls, or passes on to be called. */
-function calledArguments(code: Code): Map<number, number> {
+function bit(value: Value): number {
+  return value?.kind === "argument" ? 1 << value.n : 0;
+}
+
+/** By function, a mask of the arguments that `uses` finds in its calls, or in those that it passes them on to. */
+function argumentsUsed(code: Code, uses: (call: Call) => number): Map<number, number> {
   const masks = new Map<number, number>();
-  const bit = (value: Value): number => (value?.kind === "argument" ? 1 << value.n : 0);
+
   for (let changed = true; changed;) {
     changed = false;
     for (const { address, calls } of code.routines) {
@@ -36,7 +47,7 @@ function calledArguments(code: Code): Map<number, number> {
       let mask = known;
       for (const call of calls.values()) {
         const wanted = masks.get(calleeOf(call) ?? -1) ?? 0;
-        mask |= bit(call.target);
+        mask |= uses(call);
         if (wanted)
           for (const [n, value] of call.arguments.entries()) if ((wanted >> n) & 1) mask |= bit(value);
       }
@@ -47,10 +58,16 @@ function calledArguments(code: Code): Map<number, number> {
   return masks;
 }
 
+/** Whether the constants that a function was given keep it from a call. */
+function isRuledOut({ needs }: Call, given: readonly Value[]): boolean {
+  return given.some((value, n) => value?.kind === "number" && needs & needOf(n, value.n !== 0));
+}
+
 export class Graph {
   readonly #code: Code;
   readonly #pointers: Pointers;
   readonly #calledArguments: Map<number, number>;
+  readonly #testedArguments: Map<number, number>;
   readonly #nodes = new Map<string, Node>();
 
   readonly #guards: Map<number, number>;
@@ -63,19 +80,34 @@ export class Graph {
     );
     this.#code = code;
     this.#pointers = new Pointers(code);
-    this.#calledArguments = calledArguments(code);
+    this.#calledArguments = argumentsUsed(code, ({ target }) => bit(target));
+    this.#testedArguments = argumentsUsed(
+      code,
+      ({ needs }) => (needs | (needs >> ARGUMENTS)) % 2 ** ARGUMENTS,
+    );
   }
 
   nodeAt(address: number, values: readonly Value[] = [], within = 0): Node {
-    const mask = this.#nodes.size < MOST_NODES ? (this.#calledArguments.get(address) ?? 0) : 0;
-    const lists = mask
-      ? values.map((value, n) => ((mask >> n) & 1 ? functionsOf(value, this.#code.image) : undefined))
-      : [];
-    const key = `${address} ${within} ${lists.map((list) => list?.join() ?? "?").join(" ")}`;
+    const [called = 0, tested = 0] =
+      this.#nodes.size < MOST_NODES
+        ? [this.#calledArguments.get(address), this.#testedArguments.get(address)]
+        : [];
+    const given = (called | tested ? values : []).map((value, n): Value => {
+      const [word, functions] = [
+        constantOf(value),
+        (called >> n) & 1 ? functionsOf(value, this.#code.image) : undefined,
+      ];
+      if (functions && word !== 0) return { kind: "choice", n: 0, functions };
+      const isWanted = word === 0 ? called | tested : tested & ~called;
+      return word !== undefined && (isWanted >> n) & 1 ? { kind: "number", n: Math.min(word, 1) } : undefined;
+    });
+    const key = given.reduce(
+      (text, value, n) => (value ? `${text} ${n}=${value.functions?.join() ?? value.n}` : text),
+      `${address} ${within}`,
+    );
     let node = this.#nodes.get(key);
     if (!node) {
       const routine = this.#code.at(address);
-      const given = lists.map((functions): Value => functions && { kind: "choice", n: 0, functions });
       this.#nodes.set(key, (node = { routine, given, within, gaps: new Map(routine.gaps) }));
     }
     return node;
@@ -89,7 +121,14 @@ export class Graph {
         const guard = this.#guards.get(callee) ?? 0;
         const isOwnPart = guard === this.#guards.get(node.routine.address);
         if (node.within & guard && !isOwnPart) return [];
-        return { call, to: this.nodeAt(callee, values, node.within | guard), isSuperset: false };
+        const to = this.nodeAt(callee, values, node.within | guard);
+        const isRare = this.#code.image.isNamed(callee, to.routine.returns ? UNBUFFERED : FATAL);
+        return {
+          call,
+          to,
+          isSuperset: false,
+          isPlain: call.isCertain && !isRare && !isRuledOut(call, node.given),
+        };
       }
       const targets = this.#pointers.targetsOf(node.routine.address, pointer);
       if (!targets) node.gaps.set(call.at, "pointer");
@@ -97,6 +136,7 @@ export class Graph {
       return (targets?.functions ?? []).map((each) => ({
         call,
         to: this.nodeAt(each, values, node.within),
+        isPlain: false,
         isSuperset,
       }));
     }));

@@ -31,6 +31,14 @@ const RULES: Rule[] = [
     mayBeNone: true,
     unless: /^_(funopen|fopencookie|fmemopen|open_w?memstream)_r$/,
   },
+  {
+    callers: /^_?(raise|_sigtramp)(_r)?$/,
+    registered: [
+      [/^_signal_r$/, 2],
+      [/^signal$/, 1],
+    ],
+  },
+  { callers: /^_?(wcr?tomb|mbr?towc)(_r)?$|^_s?vfi?(print|scan)f_r$/, targets: /^__\w+_(wctomb|mbtowc)$/ },
   { callers: /^_Zn[wa]j/, registered: [[/^_ZSt15set_new_handler/, 0]] },
   {
     callers: /^DbgConsole_(Put|Get)char$/,

@@ -6,9 +6,10 @@ export interface Call {
   /** What the caller holds on the stack meanwhile. A tail call usually holds nothing. */
   depth: number;
   target: Value;
-  /** The instruction names its target, or is a veneer's. */
-  isDirect: boolean;
+
   isCertain: boolean;
+  /** What the caller's own arguments must be for it to happen. */
+  needs: number;
   arguments: Value[];
 }
 

@@ -1,9 +1,9 @@
 import { LR, PC, SP, type Transfer } from "../../formats/thumb/instruction.ts";
 import type { Image } from "./image.ts";
-import { constantOf, join, plus, sum, type Value } from "./values.ts";
+import { ARGUMENTS, constantOf, join, plus, sum, type Value } from "./values.ts";
 
-export const REGISTER_ARGUMENTS = 4;
-const ARGUMENTS = 8;
+const REGISTER_ARGUMENTS = 4;
+
 const FRAME_POINTER = 7;
 const CALLER_SAVED = 0x500f;
 
@@ -16,6 +16,8 @@ export class State {
   lostAt: number | undefined;
   /** False where the code may not run, or may run on another stack. */
   isCertain = true;
+  /** The arguments that must be zero to get here, and above them those that must not be: see `needOf`. */
+  needs = 0;
   /** By offset. States share it, so it is replaced and never changed. */
   #slots: ReadonlyMap<number, Value> = new Map();
   /** Other code may write to the frame from this offset up. */
@@ -39,6 +41,7 @@ export class State {
     copy.depth = this.depth;
     copy.lostAt = this.lostAt;
     copy.isCertain = this.isCertain;
+    copy.needs = this.needs;
     copy.#slots = this.#slots;
     copy.#sharedFrom = this.#sharedFrom;
     return copy;
@@ -108,7 +111,7 @@ export class State {
 
   /** Takes in another way to get here, and says whether that changed anything. */
   merge(other: State, image: Image): boolean {
-    const before = [this.depth, this.lostAt, this.isCertain, this.#slots, this.#sharedFrom];
+    const before = [this.needs, this.depth, this.lostAt, this.isCertain, this.#slots, this.#sharedFrom];
     let changed = false;
     for (let register = 0; register <= LR; register++) {
       const known = this.registers[register];
@@ -131,7 +134,8 @@ export class State {
     this.depth = Math.max(this.depth, other.depth);
     this.lostAt ??= other.lostAt;
     this.isCertain &&= other.isCertain;
-    const after = [this.depth, this.lostAt, this.isCertain, this.#slots, this.#sharedFrom];
+    this.needs &= other.needs;
+    const after = [this.needs, this.depth, this.lostAt, this.isCertain, this.#slots, this.#sharedFrom];
     return changed || before.some((each, index) => each !== after[index]);
   }
 

@@ -38,7 +38,8 @@ const KERNELS: Kernel[] = [
   { sign: /^z_thread_entry$/, creator: /^z_setup_new_thread$/, entry: 3, size: 2, bytesPerUnit: 1 },
 ];
 /** Kernels whose tasks are not followed at all. */
-const OTHER_SIGNS = /^(osRtxInfo|OSTCBCur(Ptr)?|rt_thread_create|OS_Global|chSchDoPreemption)$/;
+const OTHER_SIGNS =
+  /^(osRtxInfo|OSTCBCur(Ptr)?|rt_thread_create|OS_Global|chSchDoPreemption|sched_threads|g_readytorun|os_tsk)$/;
 
 export interface Task {
   name: string | undefined;

@@ -1,6 +1,9 @@
 // What is known of a register's value at one place, over every way to get there.
 import type { Image } from "./image.ts";
 
+/** How many words of a function's arguments are followed. */
+export const ARGUMENTS = 8;
+
 export type Kind =
   /** `n` itself. An address is a constant that the linker may have filled in. */
   | "number"
@@ -33,6 +36,11 @@ export function functionsOf(value: Value, image: Image): number[] | undefined {
   return word === 0 ? [] : image.isPointer(word) ? [word - 1] : undefined;
 }
 
+/** The bit that says that a path is taken only if argument `n` is zero, or only if it is not. */
+export function needOf(n: number, isZero: boolean): number {
+  return 1 << (isZero ? n : n + ARGUMENTS);
+}
+
 export function plus(value: Value, amount: number): Value {
   if (amount === 0 || !value) return value;
   const { kind, n } = value;
@@ -56,6 +64,11 @@ export function sum(left: Value, right: Value, sign = 1): Value {
   return isPlace(left) && !isPlace(right) ? { kind: "table", n: left.n } : undefined;
 }
 
+function isAmong(functions: number[] | undefined, entry: number, image: Image): boolean {
+  const table = functions && image.objectAround(entry);
+  return table !== undefined && (functions ?? []).every((each) => image.pointersIn(table).includes(each));
+}
+
 /** Returns `known` itself when `other` adds nothing to it. */
 export function join(known: Value, other: Value, image: Image): Value {
   if (known === other || !known) return known;
@@ -66,6 +79,9 @@ export function join(known: Value, other: Value, image: Image): Value {
     const functions = [...new Set([...some, ...more])];
     return known.functions?.length === functions.length ? known : { kind: "choice", n: 0, functions };
   }
+  // A loop's first round reads one entry of a table, and the later ones any.
+  if (known.kind === "entry" && isAmong(more, known.n, image)) return known;
+  if (other.kind === "entry" && isAmong(some, other.n, image)) return other;
   if (!isPlace(known) || !isPlace(other)) return undefined;
   // A pointer that walks along a table.
   const table = image.objectAround(known.n);

@@ -26,7 +26,8 @@ export function findVectors(image: Image): Vectors | undefined {
   const named = symbols.filter(({ name, defined }) => defined && TABLE_NAME.test(name));
   const isTable = (address: number): boolean => {
     const [top = 0, reset = 0] = [image.read(address), image.read(address + 4)];
-    return top > 0 && top % 4 === 0 && (image.isPointer(reset) || (reset > 0 && reset >>> 1 === entry >>> 1));
+    const isEntry = reset > 0 && reset >>> 1 === entry >>> 1;
+    return top > 0 && (isEntry || (top % 4 === 0 && image.isPointer(reset)));
   };
   const tables = [...named, ...sections.filter(({ allocated }) => allocated)].filter(({ address }) =>
     isTable(address),

@@ -1,13 +1,12 @@
 // Follows every path through a function's instructions, with the stack pointer and what it can of
 // the other registers.
 import { type Instruction, LR, PC, SP, type Transfer } from "../../formats/thumb/instruction.ts";
-import { decodeNarrow } from "../../formats/thumb/narrow.ts";
-import { decodeWide, isWide } from "../../formats/thumb/wide.ts";
+import { Body } from "./body.ts";
 import { calculate } from "./calculate.ts";
-import type { Extent, Image } from "./image.ts";
+import type { Image } from "./image.ts";
 import { Routine } from "./routine.ts";
 import { State } from "./state.ts";
-import { constantOf, join, plus, type Value } from "./values.ts";
+import { constantOf, join, needOf, plus, type Value } from "./values.ts";
 
 const SPECIAL = { mainStack: 8, processStack: 9, control: 20 };
 const USES_PROCESS_STACK = 2;
@@ -31,17 +30,15 @@ class Walk {
   readonly routine: Routine;
   readonly #around: Surroundings;
   readonly #image: Image;
-  readonly #extent: Extent;
-  readonly #code: Extent[];
-  readonly #bytes: Buffer;
-  readonly #instructions: (Instruction | undefined)[] = [];
+  readonly #body: Body;
   readonly #states = new Map<number, State>();
   readonly #deepenings = new Map<number, number>();
   readonly #pending = new Set<number>();
   /** The state at jumps to a computed place in this function. */
   #computed: State | undefined;
   /** What had been reached when the search for other code began. */
-  #settled: boolean[] = [];
+  #settled: Set<number> | undefined;
+  #compared: { value: Value; next: number } | undefined;
   #setsProcessStack = false;
   #steps: number;
 
@@ -49,39 +46,30 @@ class Walk {
     this.routine = new Routine(address);
     this.#around = around;
     this.#image = around.image;
-    const { start, end } = (this.#extent = this.#image.functionAround(address));
-    const section = this.#image.sectionAt(address);
-    this.#bytes = section
-      ? this.#image.elf.sectionBytes(section).subarray(start - section.address)
-      : Buffer.alloc(0);
-    this.#code = this.#image.codeIn(this.#extent);
-    this.#steps = STEPS_PER_BYTE * (end - start);
+    this.#body = new Body(around.image, address);
+    this.#steps = STEPS_PER_BYTE * (this.#body.end - this.#body.start);
   }
 
   run(): void {
     const { address, gaps } = this.routine;
-    if (address % 2 === 1 || !this.#isCode(address)) {
+    if (address % 2 === 1 || !this.#body.isCode(address)) {
       gaps.set(address, "code");
       this.routine.returns = true;
       return;
     }
     this.#goTo(address, State.atEntry());
     this.#drain();
-    const isWhole = this.#image.functionAround(address).symbol?.size && address === this.#extent.start;
-    if (isWhole || this.#computed) this.#walkUnreached();
+    if (this.#body.isWhole || this.#computed) this.#walkUnreached();
   }
 
   /** Landing pads, longjmp's receivers and the targets of computed jumps have no branch to them. */
   #walkUnreached(): void {
     const entry =
       this.#computed ?? Object.assign(new State(), { depth: this.routine.frame, isCertain: false });
-    if (!this.#computed) this.#settled = this.#instructions.map(Boolean);
-    for (const { start, end } of this.#code) {
-      for (let at = start; at + 2 <= end; at += this.#sizeAt(at)) {
-        if (this.#instructions[this.#indexOf(at)] || this.#isPadding(at)) continue;
-        this.#goTo(at, entry);
-        this.#drain();
-      }
+    if (!this.#computed) this.#settled = this.#body.reached;
+    for (const at of this.#body.unreached()) {
+      this.#goTo(at, entry);
+      this.#drain();
     }
   }
 
@@ -93,34 +81,8 @@ class Walk {
     }
   }
 
-  #indexOf(at: number): number {
-    return (at - this.#extent.start) >> 1;
-  }
-
-  #halfAt(at: number): number {
-    const offset = at - this.#extent.start;
-    return (this.#bytes[offset] ?? 0) | ((this.#bytes[offset + 1] ?? 0) << 8);
-  }
-
-  #sizeAt(at: number): number {
-    return isWide(this.#halfAt(at)) ? 4 : 2;
-  }
-
-  #isPadding(at: number): boolean {
-    const half = this.#halfAt(at);
-    return [0, 0xbf00, 0x46c0, 0xd4d4].includes(half) || (half === 0xf3af && this.#halfAt(at + 2) === 0x8000);
-  }
-
-  #isInside(at: number): boolean {
-    return at >= this.#extent.start && at < this.#extent.end;
-  }
-
-  #isCode(at: number): boolean {
-    return this.#code.some(({ start, end }) => at >= start && at < end);
-  }
-
   #goTo(at: number, state: State): void {
-    if (this.#settled[this.#indexOf(at)]) return;
+    if (this.#settled?.has(at)) return;
     const known = this.#states.get(at);
     if (known && known.depth !== state.depth) {
       this.routine.slack = Math.max(this.routine.slack, Math.abs(known.depth - state.depth));
@@ -139,31 +101,27 @@ class Walk {
   /** `runs` says which of the next instructions, those of an IT block, take effect on this path. */
   #follow(start: number, state: State, runs: boolean[]): void {
     for (let at = start, isAfterCall = false; ;) {
-      if (!this.#isCode(at)) {
+      if (!this.#body.isCode(at)) {
         // Assembly may run on into the next function. A compiler ends with a call that never returns.
-        const runsOn =
-          !isAfterCall && at === this.#extent.end && state.isCertain && state.lostAt === undefined;
-        if (runsOn) this.#call(at, { kind: "address", n: at + 1 }, state, true, true);
+        const runsOn = !isAfterCall && at === this.#body.end && state.isCertain && state.lostAt === undefined;
+        if (runsOn) this.#call(at, { kind: "address", n: at + 1 }, state, true);
         return;
       }
       if (this.#steps-- < 0) {
         this.routine.gaps.set(this.routine.address, "code");
         return;
       }
-      const first = this.#halfAt(at);
-      const instruction = (this.#instructions[this.#indexOf(at)] ??= isWide(first)
-        ? decodeWide(first, this.#halfAt(at + 2), at & 2)
-        : decodeNarrow(first, at & 2));
-      const next = at + this.#sizeAt(at);
+      const instruction = this.#body.instructionAt(at);
+      const next = this.#body.after(at);
       const isInBlock = runs.length > 0;
       if (instruction.op === "if" && !isInBlock) {
         this.#follow(next, state.copy(), instruction.senses.slice());
         runs = instruction.senses.map((sense) => !sense);
       } else if (runs.shift() !== false && !this.#execute(instruction, at, state)) return;
-      if (!this.#isPadding(at)) isAfterCall = instruction.op === "call" || instruction.op === "callTo";
+      if (!this.#body.isPadding(at)) isAfterCall = instruction.op === "call" || instruction.op === "callTo";
       at = next;
-      const joins = isInBlock || this.#states.has(at) || this.#settled[this.#indexOf(at)];
-      if (joins && runs.length === 0 && this.#isCode(at)) {
+      const joins = isInBlock || this.#states.has(at) || this.#settled?.has(at);
+      if (joins && runs.length === 0 && this.#body.isCode(at)) {
         this.#goTo(at, state);
         return;
       }
@@ -181,18 +139,23 @@ class Walk {
       case "store":
         return this.#transfer(instruction, at, state);
       case "branch":
+        this.#jump(at, { kind: "address", n: at + 5 + instruction.offset }, state);
+        return false;
       case "branchIf":
-        this.#jump(at, { kind: "address", n: at + 5 + instruction.offset }, state, true);
-        return instruction.op === "branchIf";
+        this.#branchIf(instruction, at, state);
+        return true;
+      case "compareWithZero":
+        this.#compared = { value: state.get(instruction.register, at), next: this.#body.after(at) };
+        return true;
       case "call":
         return this.#branchWithLink(at, at + 4 + instruction.offset, state);
       case "callTo":
-        return this.#call(at, state.get(instruction.register, at), state, false, false);
+        return this.#call(at, state.get(instruction.register, at), state, false);
       case "jumpTo": {
         const target = state.get(instruction.register, at);
         const returns = instruction.register === LR && constantOf(target) === undefined;
         if (returns) this.routine.returns ||= state.lostAt === undefined || target?.kind === "return";
-        else this.#jump(at, target, state, false);
+        else this.#jump(at, target, state);
         return false;
       }
       case "switch":
@@ -217,8 +180,19 @@ class Walk {
     }
   }
 
+  #branchIf({ offset, ifZero, register }: Instruction & { op: "branchIf" }, at: number, state: State): void {
+    const compared = this.#compared?.next === at ? this.#compared.value : undefined;
+    const tested = register === undefined ? compared : state.get(register, at);
+    const need = (isTaken: boolean): number =>
+      tested?.kind === "argument" && ifZero !== undefined ? needOf(tested.n, ifZero === isTaken) : 0;
+    const { needs } = state;
+    state.needs = needs | need(true);
+    this.#jump(at, { kind: "address", n: at + 5 + offset }, state);
+    state.needs = needs | need(false);
+  }
+
   #write(register: number, value: Value, at: number, state: State): boolean {
-    if (register === PC) this.#jump(at, value, state, false);
+    if (register === PC) this.#jump(at, value, state);
     else if (register === SP) this.#moveStack(value, at, state);
     else state.set(register, value);
     return register !== PC;
@@ -231,7 +205,7 @@ class Walk {
 
   #moveStack(value: Value, at: number, state: State): void {
     // Code that nothing branches to may restore it from a frame pointer that is not known here.
-    if (this.#settled.length > 0 && !value && state.lostAt === undefined) return;
+    if (this.#settled && !value && state.lostAt === undefined) return;
     this.#useStack(state);
     if (value?.kind === "stack" && -value.n < LARGEST_FRAME) {
       state.depth = -value.n;
@@ -296,18 +270,18 @@ class Walk {
     }
   }
 
-  #jump(at: number, target: Value, state: State, isDirect: boolean): void {
+  #jump(at: number, target: Value, state: State): void {
     const place = constantOf(target);
     const isLocal = (word: number | undefined): boolean =>
-      word !== undefined && word !== this.#extent.start + 1 && this.#isInside(word);
+      word !== undefined && word !== this.#body.start + 1 && this.#body.holds(word);
     if (target?.kind === "return" || (place ?? 0) >= EXCEPTION_RETURN) this.routine.returns = true;
-    else if (place !== undefined && this.#isInside(place)) this.#goTo(place - (place % 2), state);
-    else if (target?.kind === "entry" && this.#isInside(target.n)) this.#switch(target.n, 4, state);
+    else if (place !== undefined && this.#body.holds(place)) this.#goTo(place - (place % 2), state);
+    else if (target?.kind === "entry" && this.#body.holds(target.n)) this.#switch(target.n, 4, state);
     else if (target?.kind === "entry" && isLocal(this.#image.read(target.n))) this.#jumpAnywhere(state);
     else if (target?.kind === "table" && isLocal(target.n)) this.#jumpAnywhere(state);
     // A context switch returns from its exception through a value that it loaded from the task.
     else if (place === undefined && this.#setsProcessStack) this.routine.returns = true;
-    else if (place !== undefined || state.lostAt === undefined) this.#call(at, target, state, isDirect, true);
+    else if (place !== undefined || state.lostAt === undefined) this.#call(at, target, state, true);
   }
 
   #jumpAnywhere(state: State): void {
@@ -317,33 +291,33 @@ class Walk {
 
   #switch(table: number, entryBytes: number, state: State): void {
     let at = table;
-    for (; this.#isInside(at) && !this.#isCode(at); at += entryBytes) {
+    for (; this.#body.holds(at) && !this.#body.isCode(at); at += entryBytes) {
       const entry = this.#image.read(at, entryBytes) ?? 0;
       const target = entryBytes === 4 ? entry - 1 : table + 2 * entry;
       // Padding and literals may follow the entries.
-      if (target % 2 === 0 && this.#isCode(target)) this.#goTo(target, state);
+      if (target % 2 === 0 && this.#body.isCode(target)) this.#goTo(target, state);
       else if (entryBytes === 4 && this.#image.isPointer(entry))
-        this.#call(at, { kind: "address", n: entry }, state, false, true);
+        this.#call(at, { kind: "address", n: entry }, state, true);
     }
     if (at === table) this.#jumpAnywhere(state);
   }
 
   #branchWithLink(at: number, target: number, state: State): boolean {
-    if (this.#isInside(target) && this.#image.namesAt(target).length === 0) {
+    if (this.#body.holds(target) && this.#image.namesAt(target).length === 0) {
       // A far jump on Armv6-M, or a subroutine in assembly.
       state.set(LR, { kind: "address", n: at + 5 });
       this.#goTo(target, state);
       state.afterCall();
       return true;
     }
-    const goesOn = this.#call(at, { kind: "address", n: target + 1 }, state, true, false);
+    const goesOn = this.#call(at, { kind: "address", n: target + 1 }, state, false);
     if (!this.#image.isNamed(target, SWITCH_HELPER)) return goesOn;
     this.#jumpAnywhere(state);
     return false;
   }
 
   /** Says whether the callee may return. */
-  #call(at: number, target: Value, state: State, isDirect: boolean, isTail: boolean): boolean {
+  #call(at: number, target: Value, state: State, isTail: boolean): boolean {
     this.#useStack(state);
     const known = this.routine.calls.get(at);
     const values = state.arguments();
@@ -353,7 +327,7 @@ class Walk {
       at,
       depth: Math.max(state.depth, known?.depth ?? 0),
       target: joined,
-      isDirect: isDirect || constantOf(joined) !== undefined,
+      needs: state.needs & (known?.needs ?? -1),
       isCertain: state.isCertain && (known?.isCertain ?? true),
       arguments: known?.arguments.map((value, n) => join(value, values[n], this.#image)) ?? values,
     });
