@@ -13,6 +13,8 @@ export interface ResourceTable {
   traces: Range[];
   /** Those at an address of the firmware's choice. */
   rings: Ring[];
+  /** The rings of each RPMsg device. Linux places one whose address is `ANY_ADDRESS`. */
+  rpmsgDevices: Ring[][];
   /** From its start to the end of its last entry. */
   size: number;
 }
@@ -23,7 +25,8 @@ const TRACE = 2;
 const VDEV = 3;
 const VRING_BYTES = 20;
 const MOST_RINGS = 2;
-const ANY_ADDRESS = 0xffffffff;
+const VIRTIO_RPMSG = 7;
+export const ANY_ADDRESS = 0xffffffff;
 /** By type: the entry's fixed size, and where its reserved word is. */
 const ENTRIES = [
   { name: "carveout", bytes: 56, reserved: 20 },
@@ -92,6 +95,9 @@ export function parseResourceTable(table: Buffer): ResourceTable | { problem: st
     rings: offsets
       .flatMap((offset) => ringsOf(table, offset))
       .filter(({ address }) => address !== ANY_ADDRESS),
+    rpmsgDevices: offsets
+      .filter((offset) => word(offset) === VDEV && word(offset + 4) === VIRTIO_RPMSG)
+      .map((offset) => ringsOf(table, offset)),
     size: Math.max(
       HEADER_BYTES + 4 * offsets.length,
       ...offsets.map((offset) => offset + entryBytes(table, offset)),

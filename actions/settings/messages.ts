@@ -19,6 +19,6 @@ function parseStep(line: string, base: string): MessageStep {
 }
 
 export const messagesInput = verbatimList(
-  "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a reply.",
+  "A conversation with the firmware, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a reply.",
   parseStep,
 );

@@ -20,6 +20,7 @@ import {
 import { messagesInput } from "./messages.ts";
 import { patterns } from "./patterns.ts";
 import { emulatorSettings, ROUTES } from "./routes.ts";
+import { stimuliInput } from "./stimuli/stimuli.ts";
 import { accuracySettings } from "./test-set.ts";
 
 export interface SshAddress {
@@ -139,6 +140,7 @@ export const verdictSettings = settings({
     "cifarnet",
   ]),
   messages: messagesInput,
+  stimuli: stimuliInput,
   retries: count("How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."),
 });
 

@@ -10,6 +10,13 @@ export interface Image {
   descriptor?: Descriptor;
 }
 
+/** The world outside the chip, as the emulator takes it. */
+export interface Stimuli {
+  world: Partial<Record<"recordings" | "targets" | "pins" | "terminals" | "standIns", object[]>>;
+  /** Whether they expect something of the firmware, and so can be all that it is judged by. */
+  haveExpectations: boolean;
+}
+
 /** What a route needs to start the firmware once. */
 export interface Start extends Image {
   /** The memory outside the image that the firmware uses. */
@@ -17,6 +24,7 @@ export interface Start extends Image {
   /** What goes into that memory before the start. */
   writes: { name: string; address: number; data: Uint8Array }[];
   usesNpu: boolean;
+  stimuli?: Stimuli;
   /** Present when the host talks to our firmware. The request is here when it goes by UART. */
   exchange?: { serialRequest?: Buffer };
 }

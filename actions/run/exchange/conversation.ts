@@ -1,9 +1,11 @@
 // Takes an app through the steps of "messages".
 import { MAX_MESSAGE_BYTES } from "../../formats/console-messages.ts";
+import type { Elf } from "../../formats/elf.ts";
 import { UserError } from "../../formats/errors.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { MessageStep } from "../../settings/messages.ts";
 import type { Pattern } from "../../settings/patterns.ts";
+import { resourceTableOf } from "../../targets/emulator/loader.ts";
 import type { MessageLink } from "../../targets/route.ts";
 import type { Matcher } from "../matcher.ts";
 
@@ -21,6 +23,14 @@ function piecesOf(file: string): Turn[] {
     message: content.subarray(index * MAX_MESSAGE_BYTES, (index + 1) * MAX_MESSAGE_BYTES),
     what: `message ${index + 1} of ${count} from ${displayPath(file)}`,
   }));
+}
+
+/** For firmware that is not an app of ours, and so has no other way to take messages. */
+export function checkHasRpmsg(elf: Elf): void {
+  if (!resourceTableOf(elf)?.rpmsgDevices.length)
+    throw new UserError(
+      '"messages" needs an app that uses et-cm33\'s message API, or firmware whose resource table has an RPMsg device. Build an app with "app".',
+    );
 }
 
 /** Reads the files, so that a missing one is refused before the firmware is loaded. */

@@ -70,13 +70,6 @@ export function loadsOf(elf: Elf, rules: RemoteprocRules): Load[] {
   return [...segments, copy];
 }
 
-/** The instructions, where they run. */
-export function codeOf(elf: Elf): Load[] {
-  return segmentsOf(elf)
-    .filter(({ executable }) => executable)
-    .map((segment) => ({ address: segment.address, data: elf.segmentBytes(segment) }));
-}
-
 /** Whole pages, joined where they touch. */
 function pagesOf(ranges: Range[]): Range[] {
   const joined: Range[] = [];

@@ -1,32 +1,15 @@
 import { type BoardRules, memoryHolding } from "../../boards/board-rules.ts";
 import type { Elf } from "../../formats/elf.ts";
 import { FirmwareError, UserError } from "../../formats/errors.ts";
-import type { NamedRange } from "../../formats/ranges.ts";
 import { formatAddress } from "../../formats/units.ts";
 import type { Start } from "../start.ts";
 import type { RunData } from "../board-data.ts";
 import { traceBufferOf } from "../remoteproc/trace.ts";
-import { codeOf, loadsOf, ramsOf, resourceTableOf } from "./loader.ts";
+import { loadsOf, ramsOf } from "./loader.ts";
 import type { Setup } from "./process.ts";
+import { placeRpmsg } from "./rpmsg.ts";
 
 export type Chip = NonNullable<RunData["emulator"]> & { rules: BoardRules };
-
-const RPMSG_BUFFER_BYTES = 512;
-const MOST_RPMSG_BUFFERS = 256;
-
-/** The buffers come first. Empty for firmware that sends no messages. */
-function rpmsgAreas({ elf, areas }: Start, { rpmsgBuffers }: Chip): NamedRange[] {
-  const [incoming, outgoing] = resourceTableOf(elf)?.rings ?? [];
-  if (!incoming || !outgoing) return [];
-  return [
-    {
-      name: "RPMsg buffers",
-      address: areas.find(({ name }) => name === "buffers")?.address ?? rpmsgBuffers,
-      size: 2 * Math.min(incoming.buffers, MOST_RPMSG_BUFFERS) * RPMSG_BUFFER_BYTES,
-    },
-    ...[incoming, outgoing].map((ring) => ({ ...ring, name: "RPMsg ring" })),
-  ];
-}
 
 function profileOf(elf: Elf): Setup["profile"] {
   const [run, step] = [elf.symbol("et_cm33_model_run"), elf.symbol("et_cm33_step")];
@@ -41,11 +24,11 @@ export function setupFor(trial: Start, chip: Chip): Setup {
   const image = loadsOf(elf, remoteproc);
   const vectorTable = elf.section(remoteproc.bootSection)?.address ?? chip.rules.vectorTable ?? 0;
   const trace = exchange?.serialRequest ? undefined : traceBufferOf(elf);
-  const rpmsg = rpmsgAreas(trial, chip);
+  const rpmsg = placeRpmsg(trial, chip.rpmsgBuffers);
   const needed = [
     { name: "vector table", address: vectorTable, size: 8 },
     ...(trace ? [{ ...trace, name: "trace buffer" }] : []),
-    ...rpmsg,
+    ...rpmsg.areas,
     ...areas,
   ];
   const stray = needed.find((range) => !memoryHolding(chip.rules.memory, range));
@@ -58,10 +41,11 @@ export function setupFor(trial: Start, chip: Chip): Setup {
   return {
     rams: ramsOf(elf, chip.rules, chip.linuxMemory, needed),
     loads: [...erased, ...writes, ...image].map(({ address, data }) => ({ address, data })),
-    code: codeOf(elf),
     vectorTable,
     trace: trace && { address: trace.address, size: trace.size },
-    rpmsg: rpmsg[0] && { table: remoteproc.tableCopy, buffers: rpmsg[0].address },
+    rpmsg: rpmsg.devices[0] && { table: remoteproc.tableCopy, buffers: rpmsg.devices[0].buffers },
+    kernel: rpmsg.devices[0] && { table: remoteproc.tableCopy, devices: rpmsg.devices },
+    stimuli: trial.stimuli?.world,
     profile: profileOf(elf),
   };
 }

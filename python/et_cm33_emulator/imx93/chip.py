@@ -1,42 +1,127 @@
-"""Where each device lies, and which interrupt it raises."""
+"""Puts the core, the peripherals and the world outside together."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 
 from ..core.core import Core
 from ..device import Device
+from ..endings import Crashed
 from ..memory import Memory
+from ..world.world import Json, World
+from .address_map import PERIPHERALS, explain_stray
+from .bus import Bus, DmaPort, StandIn
 from .caches import Caches
-from .clocks import ClockController, Plls
+from .clocks import M33_ROOT, ClockController
+from .console import CONSOLE, Console
+from .edma import Edma
+from .gpio import Gpio
+from .lpi2c import Lpi2c
+from .lpit import Lpit
+from .lpspi import Lpspi
+from .lptmr import Lptmr
 from .messaging_unit import MessagingUnit
 from .npu import Npu
+from .pdm import Pdm
+from .peripheral import DmaRequest, Peripheral, Wiring
+from .sai import Sai
+from .tpm import Tpm
+from .tstmr import Tstmr
 from .uart import Uart
+from .watchdog import Watchdog
+from .wiring_table import CONNECTIONS
 
 INTERRUPTS, PRIORITY_BITS = 268, 3
-CONSOLE_INTERRUPT, MESSAGE_INTERRUPT, NPU_INTERRUPT = 20, 21, 178
+MESSAGE_INTERRUPT, NPU_INTERRUPT = 21, 178
 NPU_ROOTS = (67, 68)
-SECURE_ALIAS = 0x10000000
 PIN_REGISTERS = range(0, 0x600, 4)
+RESET_MASK = 0x18
+#: The EVK's ADP5585 and PCAL6524, through which it routes pins, and its WM8962 codec.
+ON_THE_EVK: list[Json] = [
+    {"bus": "LPI2C2", "address": 0x34, "registers": [[0x00, 0x20]]},
+    {
+        "bus": "LPI2C2",
+        "address": 0x22,
+        "addressMask": 0x7F,
+        "registers": [[n, 0xFF] for n in (4, 5, 6, 12, 13, 14)],
+    },
+    {"bus": "LPI2C1", "address": 0x1A, "addressBytes": 2, "registerBytes": 2, "registers": [[0x0F, 0x6243]]},
+]
 
 
 class Chip:
-    def __init__(self, memory: Memory, vector_table: int) -> None:
+    def __init__(self, memory: Memory, vector_table: int, stimuli: Json | None = None) -> None:
         self.core = Core(memory, vector_table, INTERRUPTS, PRIORITY_BITS)
-        self.core.outside_interrupts = {CONSOLE_INTERRUPT, MESSAGE_INTERRUPT}
+        self.core.outside_interrupts = {*CONNECTIONS[CONSOLE].interrupts, MESSAGE_INTERRUPT}
+        self.core.stray = partial(explain_stray, "The firmware")
+        self.world = World(self.core.clock, stimuli or {}, ON_THE_EVK)
+        self._memory = memory
+        self._requests: defaultdict[str, dict[int, DmaRequest]] = defaultdict(lambda: defaultdict(DmaRequest))
+        self._clocks = clocks = ClockController(self._follow_clocks)
         drive = self.core.nvic.drive
-        #: LPUART2, which the SDK's examples print on. LPUART1 is Linux's.
-        self.console = Uart(partial(drive, CONSOLE_INTERRUPT))
-        clocks = ClockController()
         self.npu = Npu(memory, partial(drive, NPU_INTERRUPT), lambda: all(map(clocks.is_running, NPU_ROOTS)))
         self.messaging_unit = MessagingUnit(partial(drive, MESSAGE_INTERRUPT))
-        devices = [
-            (0x44220000, 0x1000, self.messaging_unit),
-            (0x44390000, 0x1000, self.console),
-            (0x443C0000, 0x1000, Device(dict.fromkeys(PIN_REGISTERS, 0))),
-            (0x44400000, 0x1000, Caches()),
-            (0x44450000, 0x10000, clocks),
-            (0x44481000, 0x1000, Plls()),
-            (0x4A900000, 0x1000, self.npu),
-        ]
-        for address, size, device in devices:
-            for alias in (address, address + SECURE_ALIAS):
-                self.core.cpu.attach(alias, size, device)
+        self._bus = Bus(
+            {
+                **{name: partial(self._make, name) for name in CONNECTIONS},
+                **{name: partial(StandIn, fixed) for name, fixed in self.world.stand_ins.items()},
+                "MU1": lambda: self.messaging_unit,
+                "IOMUXC1": lambda: Device(dict.fromkeys(PIN_REGISTERS, 0)),
+                "XCACHE": Caches,
+                "CCM": lambda: clocks,
+                "PLL": lambda: clocks.plls,
+                "SRC": lambda: Device({RESET_MASK: 0}),
+                "NPU": lambda: self.npu,
+            }
+        )
+        self.console = Console(partial(self._bus.device, CONSOLE))
+        self.core.cpu.attach(PERIPHERALS.start, len(PERIPHERALS), self._bus)
+
+    def _make(self, name: str) -> Device:
+        root, gate, interrupts, dma, requests = CONNECTIONS[name]
+        wiring = Wiring(
+            name,
+            self.core.clock,
+            self.world,
+            partial(self._clocks.hertz, root, gate),
+            [partial(self.core.nvic.drive, interrupt) for interrupt in interrupts],
+            [self._requests[dma][number] for number in requests],
+        )
+        edma = partial(Edma, sources=self._requests[name], port_for=partial(DmaPort, self._memory, self._bus))
+        kinds: dict[str, Callable[[Wiring], Device]] = {
+            "GPIO": Gpio,
+            "LPIT": Lpit,
+            "LPTMR": Lptmr,
+            "TPM": Tpm,
+            "TSTMR": Tstmr,
+            "WDOG": partial(Watchdog, restart_chip=self._restart),
+            "LPUART": partial(Uart, on_output=partial(self.console.add, name)),
+            "LPI2C": Lpi2c,
+            "LPSPI": Lpspi,
+            "PDM": Pdm,
+            "SAI1": partial(Sai, depth=32),
+            "SAI": partial(Sai, depth=128),
+            "DMA3": partial(edma, channels=31, has_multiplexer=False),
+            "DMA4": partial(edma, channels=64, has_multiplexer=True),
+        }
+        device = (kinds.get(name) or kinds[name[:-1]])(wiring)
+        if isinstance(device, Peripheral):
+            device.refresh()
+        return device
+
+    def _peripherals(self) -> list[Peripheral]:
+        return [device for device in self._bus.devices.values() if isinstance(device, Peripheral)]
+
+    def _follow_clocks(self) -> None:
+        hertz = self._clocks.hertz(M33_ROOT)
+        if not hertz:
+            raise Crashed("The firmware stopped the clock of its own core.")
+        self.core.clock.set_core_hertz(hertz)
+        for peripheral in self._peripherals():
+            peripheral.refresh()
+
+    def _restart(self) -> None:
+        for peripheral in self._peripherals():
+            peripheral.reset()
+            peripheral.refresh()
+        self.core.request_restart()

@@ -18,7 +18,7 @@ void on_exception(uint32_t number, uint32_t* frame, uint32_t exc_return) {
 
 __attribute__((noipa)) uint32_t read_sensor(uint32_t address) { return REG(address); }
 
-void unknown_device(void) { show("value", read_sensor(0x44520000)); }
+void unknown_device(void) { show("value", read_sensor(0x443A0000)); }
 void unknown_register(void) { REG(0x44390100) = 1; }
 void null_call(void) { ((void (*)(void))1)(); }
 void linux_memory(void) { REG(0x80000000) = 1; }
@@ -32,7 +32,7 @@ void spin(void) {
 }
 
 void unknown_in_it_block(void) {
-  __asm volatile("cmp r0, r0; itt eq; streq r0, [%0]; moveq r0, #0" ::"r"(0x60000000) : "r0", "cc");
+  __asm volatile("cmp r0, r0; itt eq; streq r0, [%0]; moveq r0, #0" ::"r"(0x48000000) : "r0", "cc");
 }
 
 void memory(void) {

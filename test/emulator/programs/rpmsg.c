@@ -66,6 +66,7 @@ void program(void) {
   MU(0x128) = 2;
   ISER(MU_IRQ) = 1 << MU_IRQ;
   BARRIER();
+  while (!kicks[0]) __asm volatile("wfi");
   show("kicks", kicks[0]);
   show("features", REG(0x2001E024));
   show("status", REG(0x2001E02C) & 0xFF);

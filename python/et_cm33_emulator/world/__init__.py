@@ -1,0 +1,1 @@
+"""What lies outside the chip, as `stimuli` describes it: see actions/targets/emulator/stimuli/."""
