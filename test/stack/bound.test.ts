@@ -216,6 +216,14 @@ describe("handlers", () => {
     expect(stack).toMatchObject({ bound: 1040 + 216, direct: 0, complete: true });
   });
 
+  it("counts one that is installed at run time", () => {
+    const install = `KEPT void install(int line, void (*f)(void)) { (*(void (**volatile *)(void))0xE000ED08)[line + 16] = f; }`;
+    const known = mainStack(`${TWO} ${install} int main(void) { install(input, large); return 0; }`);
+    expect([namesOf(known.path).at(-1), known.complete]).toEqual(["large", true]);
+    const unknown = mainStack(`${install} void (*any)(void); int main(void) { install(3, any); return 0; }`);
+    expect(unknown.gaps).toMatchObject([{ kind: "pointer", name: "install" }]);
+  });
+
   it.each([
     ["", false],
     ["*(volatile int *)0xE000E100 = 1;", false],

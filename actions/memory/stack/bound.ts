@@ -15,7 +15,7 @@ import {
   type StackGap,
 } from "./schema.ts";
 import { findTasks, type Task } from "./tasks.ts";
-import { enabledExceptions, findVectors, mainStackSize, tableMovers, type Vectors } from "./vectors.ts";
+import { enabledExceptions, findVectors, mainStackSize, installedHandlers, type Vectors } from "./vectors.ts";
 
 /** What the core pushes for an exception, with the word that may align it. */
 const EXCEPTION_FRAME = { basic: 36, float: 108 };
@@ -66,11 +66,12 @@ class Stacks {
     const handlers = [...(vectors?.handlers ?? [])]
       .filter(([number, address]) => address !== reset && (isEnabled(number) || !this.#isDriver(address)))
       .map(([, address]) => this.#threadAt(address));
+    const installed = vectors ? installedHandlers(this.#code, vectors) : { found: [], unknownAt: [] };
+    handlers.push(...installed.found.map((address) => this.#threadAt(address)));
     const gaps = this.#gapsIn([thread, ...handlers]);
     // Without the table, handlers are missed. Without the marks, code cannot be told from data.
     if (!vectors || image.elf.marks.length === 0) gaps.push(this.#gap("code", reset));
-    if (vectors)
-      gaps.push(...tableMovers(this.#code, vectors).map((address) => this.#gap("pointer", address)));
+    gaps.push(...installed.unknownAt.map((address) => this.#gap("pointer", address)));
 
     const frames = this.#framesOf(thread.path);
     let { usesFloat } = thread;

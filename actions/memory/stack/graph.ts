@@ -6,11 +6,18 @@ import type { StackGap } from "./schema.ts";
 import { ARGUMENTS, constantOf, functionsOf, needOf, type Value } from "./values.ts";
 
 const MOST_NODES = 100_000;
-/** These of newlib can reach themselves, but a flag or their arguments keep them from it. */
-const NEVER_NESTED = [/^__sinit($|\.part)/, /^__sbprintf/, /^__assert_func$/];
+/** While the first runs, a flag or an argument keeps the second from being called. The code alone shows a cycle. */
+const EXCLUSIONS: [running: RegExp, excluded: RegExp][] = [
+  [/^__sinit($|\.part)/, /^__sinit($|\.part)/],
+  [/^__sbprintf/, /^__sbprintf/],
+  [/^__assert_func$/, /^__assert_func$/],
+  // Our failures take no lock while interrupts are masked, or the scheduler is suspended.
+  [/^et_cm33_kernel_assert$/, /^et_cm33_kernel_assert$|^_ZN7et_cm336kernel(4|6un)lockE/],
+  [/^_ZN7et_cm336kernel4lockE/, /^_ZN7et_cm336kernel(4|6un)lockE/],
+];
 
 /** The firmware has already failed when it gets to one of these that never returns. */
-const FATAL = /abort|assert|panic/i;
+const FATAL = /abort|assert|panic|fail/i;
 /** printf takes this detour, of over 1 KiB, only for a stream with no buffer. */
 const UNBUFFERED = /^__sbprintf/;
 
@@ -25,11 +32,21 @@ export interface Edge {
 export interface Node {
   routine: Routine;
   given: Value[];
-  /** A mask of those in NEVER_NESTED that are running. */
+  /** A mask of those in EXCLUSIONS that are running. */
   within: number;
   /** Filled in on first use. */
   edges?: Edge[];
   gaps: Map<number, StackGap["kind"]>;
+}
+
+/** By function, a mask of the EXCLUSIONS that name it in this column. */
+function masksOf({ image }: Code, column: 0 | 1): Map<number, number> {
+  const masks = new Map<number, number>();
+  for (const [index, row] of EXCLUSIONS.entries()) {
+    for (const address of image.functionsNamed(row[column]))
+      masks.set(address, (masks.get(address) ?? 0) | (1 << index));
+  }
+  return masks;
 }
 
 function bit(value: Value): number {
@@ -70,14 +87,12 @@ export class Graph {
   readonly #testedArguments: Map<number, number>;
   readonly #nodes = new Map<string, Node>();
 
-  readonly #guards: Map<number, number>;
+  readonly #running: Map<number, number>;
+  readonly #excluded: Map<number, number>;
 
   constructor(code: Code) {
-    this.#guards = new Map(
-      NEVER_NESTED.flatMap((name, bit) =>
-        code.image.functionsNamed(name).map((address) => [address, 1 << bit]),
-      ),
-    );
+    this.#running = masksOf(code, 0);
+    this.#excluded = masksOf(code, 1);
     this.#code = code;
     this.#pointers = new Pointers(code);
     this.#calledArguments = argumentsUsed(code, ({ target }) => bit(target));
@@ -118,9 +133,9 @@ export class Graph {
       const [pointer, ...values] = substitute([call.target, ...call.arguments], node.given);
       const callee = calleeOf(call);
       if (callee !== undefined) {
-        const guard = this.#guards.get(callee) ?? 0;
-        const isOwnPart = guard === this.#guards.get(node.routine.address);
-        if (node.within & guard && !isOwnPart) return [];
+        const guard = this.#running.get(callee) ?? 0;
+        const isOwnPart = guard === this.#running.get(node.routine.address);
+        if (node.within & (this.#excluded.get(callee) ?? 0) && !isOwnPart) return [];
         const to = this.nodeAt(callee, values, node.within | guard);
         const isRare = this.#code.image.isNamed(callee, to.routine.returns ? UNBUFFERED : FATAL);
         return {

@@ -1,6 +1,6 @@
 import { LR, PC, SP, type Transfer } from "../../formats/thumb/instruction.ts";
 import type { Image } from "./image.ts";
-import { ARGUMENTS, constantOf, join, plus, sum, type Value } from "./values.ts";
+import { ARGUMENTS, constantOf, join, plus, sum, type Value, VECTOR_TABLE_OFFSET } from "./values.ts";
 
 const REGISTER_ARGUMENTS = 4;
 
@@ -90,6 +90,7 @@ export class State {
     if (address?.kind === "stack") return this.#slot(address.n);
     if (address?.kind === "table") return { kind: "entry", n: address.n };
     if (place === undefined) return offset === undefined ? undefined : { kind: "field", n: offset };
+    if (place === VECTOR_TABLE_OFFSET) return { kind: "vectors", n: 0 };
     // A small number is more often an index, or null, than an address.
     const word = address?.kind === "address" && image.isConstant(place) ? image.read(place) : undefined;
     return word === undefined ? { kind: "variable", n: place } : { kind: "address", n: word };

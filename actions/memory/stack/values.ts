@@ -4,6 +4,8 @@ import type { Image } from "./image.ts";
 /** How many words of a function's arguments are followed. */
 export const ARGUMENTS = 8;
 
+export const VECTOR_TABLE_OFFSET = 0xe000ed08;
+
 export type Kind =
   /** `n` itself. An address is a constant that the linker may have filled in. */
   | "number"
@@ -19,6 +21,8 @@ export type Kind =
   /** Loaded from the variable at `n`, or from `n` bytes into something unknown. */
   | "variable"
   | "field"
+  /** Somewhere in the vector table that the core is using. */
+  | "vectors"
   /** Null, or one of `functions`. */
   | "choice";
 
@@ -42,7 +46,7 @@ export function needOf(n: number, isZero: boolean): number {
 }
 
 export function plus(value: Value, amount: number): Value {
-  if (amount === 0 || !value) return value;
+  if (amount === 0 || !value || value.kind === "vectors") return value;
   const { kind, n } = value;
   if (kind === "stack") return { kind, n: n + (amount | 0) };
   return kind === "number" || kind === "address" || kind === "table"
@@ -55,6 +59,7 @@ function isPlace(value: Value): value is NonNullable<Value> {
 }
 
 export function sum(left: Value, right: Value, sign = 1): Value {
+  if (left?.kind === "vectors" || right?.kind === "vectors") return { kind: "vectors", n: 0 };
   const amount = constantOf(right);
   if (sign > 0 && (right?.kind === "stack" || (isPlace(right) && !isPlace(left) && left?.kind !== "stack"))) {
     if (left?.kind === "number") return plus(right, left.n);

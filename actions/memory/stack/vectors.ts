@@ -1,14 +1,14 @@
 // The vector table, the main stack, and which handlers can run.
 import type { Code } from "./code.ts";
 import type { Image } from "./image.ts";
-import { constantOf, type Value } from "./values.ts";
+import { constantOf, functionsOf, type Value, VECTOR_TABLE_OFFSET } from "./values.ts";
 
 const CORE_VECTORS = 16;
 const MOST_VECTORS = 512;
 const TABLE_NAME = /^(_*(isr_)?vector(s|_table)?|g_pfnVectors)$/i;
 const SYSTEM_CONTROL = 0xe000e000;
 const SET_ENABLE = { start: 0xe000e100, end: 0xe000e140 };
-const VECTOR_TABLE_OFFSET = 0xe000ed08;
+
 /** What linker scripts and start-up files call the main stack's lowest address. */
 const STACK_LIMIT =
   /^(__StackLimit|__stack_limit|_vStackBase|_+sstack|_+stack_(start|bottom|end)_*|Stack_Mem|(Image\$\$ARM_LIB_STACK\$\$ZI|C?STACK)\$\$Base)$/;
@@ -106,12 +106,29 @@ export function enabledExceptions(code: Code): (number: number) => boolean {
   };
 }
 
-/** The functions that point the core at another vector table. */
-export function tableMovers(code: Code, { address }: Vectors): number[] {
+/** The handlers that code puts in the table, and the places where it may put others or move the table. */
+export function installedHandlers(
+  code: Code,
+  { address, handlers }: Vectors,
+): { found: number[]; unknownAt: number[] } {
   // A table has aliases, as for the secure state, and the core may boot from one at address 0.
   const isSame = (value: Value): boolean =>
     [0, address % 2 ** 28].includes((constantOf(value) ?? 1) % 2 ** 28);
-  return code.routines
-    .filter(({ stores }) => stores.has(VECTOR_TABLE_OFFSET) && !isSame(stores.get(VECTOR_TABLE_OFFSET)))
-    .map((routine) => routine.address);
+  const last = address + 4 * Math.max(0, ...handlers.keys());
+  const [found, unknownAt]: [number[], number[]] = [[], []];
+  for (const { address: routine, stores, installs } of code.routines) {
+    if (stores.has(VECTOR_TABLE_OFFSET) && !isSame(stores.get(VECTOR_TABLE_OFFSET))) unknownAt.push(routine);
+    // At address 0, such a store is one through a null pointer.
+    const direct = address > 0 ? [...stores].filter(([at]) => at > address && at <= last) : [];
+    for (const [, value] of [...installs, ...direct]) {
+      const given =
+        value?.kind === "argument"
+          ? code.callsTo(routine, value.n).map((site) => site.arguments[value.n])
+          : [value];
+      const lists = given.map((each) => functionsOf(each, code.image));
+      if (lists.includes(undefined)) unknownAt.push(routine);
+      found.push(...lists.flatMap((list) => list ?? []));
+    }
+  }
+  return { found, unknownAt };
 }

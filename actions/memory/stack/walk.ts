@@ -252,7 +252,10 @@ class Walk {
     state.spoil(transfer.spoils);
     if (transfer.op === "store") {
       state.store(address, values);
-      if (place !== undefined) this.#noteStores(place, values);
+      if (place !== undefined)
+        for (const [word, value] of values.entries())
+          this.#note(this.routine.stores, place + 4 * word, value);
+      if (address?.kind === "vectors") this.#note(this.routine.installs, at, values[0]);
       if (address?.kind === "table") this.routine.indexedStores.add(address.n);
       return true;
     }
@@ -262,12 +265,8 @@ class Walk {
     });
   }
 
-  #noteStores(place: number, values: Value[]): void {
-    const { stores } = this.routine;
-    for (const [word, value] of values.entries()) {
-      const at = place + 4 * word;
-      stores.set(at, stores.has(at) ? join(stores.get(at), value, this.#image) : value);
-    }
+  #note(known: Map<number, Value>, key: number, value: Value): void {
+    known.set(key, known.has(key) ? join(known.get(key), value, this.#image) : value);
   }
 
   #jump(at: number, target: Value, state: State): void {
