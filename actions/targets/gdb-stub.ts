@@ -1,4 +1,4 @@
-// The few packets of GDB's remote protocol that read and write a running QEMU's memory.
+// The few packets of GDB's remote protocol that stop a QEMU, and read and write its memory.
 import { EventEmitter, once } from "node:events";
 import type { Duplex } from "node:stream";
 import type { Range } from "../formats/ranges.ts";
@@ -10,6 +10,8 @@ const CHUNK_BYTES = 2000;
 const INTERRUPT = "\x03";
 /** The stop reply of a machine that has shut down, as a reset makes it do. */
 const SHUT_DOWN = "T03";
+const AT_BREAKPOINT = "T05";
+const CORE_REGISTERS = 15;
 
 function packet(body: string): string {
   const sum = Buffer.from(body).reduce((total, byte) => total + byte, 0) % 256;
@@ -28,8 +30,10 @@ export class GdbStub {
   readonly #socket: Duplex;
   readonly #replies: string[] = [];
   readonly #events = new EventEmitter();
+  #isRunning = false;
+  #breakpoint: number | undefined;
 
-  /** The core must be stopped. It starts now. */
+  /** The core must be stopped, and stays so until `resume`. */
   constructor(socket: Duplex) {
     this.#socket = socket.setEncoding("latin1");
     let text = "";
@@ -43,7 +47,10 @@ export class GdbStub {
     });
     // How QEMU ended tells the story.
     socket.on("error", () => undefined).on("close", () => this.#events.emit("change"));
-    socket.write(packet("c"));
+  }
+
+  get isClosed(): boolean {
+    return this.#socket.destroyed;
   }
 
   async #ask(text: string, count: number): Promise<string[]> {
@@ -55,19 +62,40 @@ export class GdbStub {
     return this.#replies.splice(0, count);
   }
 
-  /** Stops the core for as long as the commands take. */
-  async #whileStopped(range: Range, command: (chunk: Range) => string): Promise<string[]> {
-    await this.#ask(INTERRUPT, 1);
+  async breakOnceAt(address: number): Promise<void> {
+    this.#breakpoint = address;
+    await this.#ask(packet(`Z1,${address.toString(16)},2`), 1);
+  }
+
+  /** Returns r0 to r14 if the core had reached the breakpoint. */
+  async stop(): Promise<number[] | undefined> {
+    if (!this.#isRunning) return undefined;
+    this.#isRunning = false;
+    // A core that has stopped by itself ignores this, and its own reply is on the way.
+    const [reason] = await this.#ask(INTERRUPT, 1);
+    if (!reason?.startsWith(AT_BREAKPOINT) || this.#breakpoint === undefined) return undefined;
+    const [hex] = await this.#ask(packet("g") + packet(`z1,${this.#breakpoint.toString(16)},2`), 2);
+    const words = Buffer.from(hex ?? "", "hex");
+    return Array.from({ length: CORE_REGISTERS }, (_, index) => words.readUInt32LE(4 * index));
+  }
+
+  resume(): void {
+    if (this.#isRunning || this.hasShutDown) return;
+    this.#isRunning = true;
+    this.#socket.write(packet("c"));
+  }
+
+  async #inChunks(range: Range, command: (chunk: Range) => string): Promise<string[]> {
     const chunks = chunksOf(range);
     const replies = await this.#ask(chunks.map((chunk) => packet(command(chunk))).join(""), chunks.length);
-    this.#socket.write(packet("c"));
     if (replies.some((reply) => /^E\d\d$/.test(reply)))
       throw new RigError(`QEMU has no memory at ${formatAddress(range.address)}. Check "layout".`);
     return replies;
   }
 
+  /** This and `write` need a core that is stopped. */
   async read(range: Range): Promise<Buffer> {
-    const replies = await this.#whileStopped(
+    const replies = await this.#inChunks(
       range,
       ({ address, size }) => `m${address.toString(16)},${size.toString(16)}`,
     );
@@ -75,7 +103,7 @@ export class GdbStub {
   }
 
   async write(start: number, data: Uint8Array): Promise<void> {
-    await this.#whileStopped({ address: start, size: data.length }, ({ address, size }) => {
+    await this.#inChunks({ address: start, size: data.length }, ({ address, size }) => {
       const hex = Buffer.from(data.subarray(address - start, address - start + size)).toString("hex");
       return `M${address.toString(16)},${size.toString(16)}:${hex}`;
     });

@@ -56,7 +56,8 @@ interface Counts {
 
 /** The core's own work in the slowest inference: no sleep, no handler and no other task. */
 export interface Timing extends Counts {
-  megahertz: number;
+  /** Absent where the emulator does not know the board's. */
+  megahertz?: number;
   /** Of the first inference, for each of the method's own instructions. */
   steps: (Counts & { index: number })[];
 }
@@ -84,7 +85,7 @@ export interface Target {
   instructions?(): number;
   /**
    * An emulator's own time as of the last read, in which every wait of a run is measured. `work` is about the
-   * seconds that this has cost a host, from counts that are the same on every host.
+   * seconds that this has cost the host. Our own emulator derives that from counts, the same on every host.
    */
   clock?(): { seconds: number; work: number };
   /** Absent until an inference has ended. */

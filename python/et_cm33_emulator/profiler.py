@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .core.core import Core
-from .core.cpu import LR, R
+from .core.cpu import LR, Cpu, R
 
 
 class Counts(NamedTuple):
@@ -19,14 +18,14 @@ class Counts(NamedTuple):
 class Profiler:
     """`run` is called for each inference, and `step` for each of its operators, with the index in r1.
 
-    Only the caller's own work counts: no sleep, no handler and no other task.
+    Only the caller's own work counts: no sleep, no handler and no other task. For that it must be told
+    of each exception's frame, by `interrupt` and `resume`.
     """
 
-    def __init__(self, core: Core, run: int, step: int) -> None:
-        self._cpu, self._clock = core.cpu, core.clock
+    def __init__(self, cpu: Cpu, run: int, step: int) -> None:
+        self._cpu = cpu
         self.inferences = 0
         self._slowest = Counts()
-        self._hertz = 0
         #: Of the first inference, by index.
         self._steps: defaultdict[int, Counts] = defaultdict(Counts)
         self._run_started: Counts | None = None
@@ -35,24 +34,23 @@ class Profiler:
         self._interruption: tuple[int, Counts] | None = None
         self._others = Counts()
         self._returns: set[int] = set()
-        core.cpu.on_reaching(run, self._start_run)
-        core.cpu.on_reaching(step, self._start_step)
-        core.exceptions.on_stacking, core.exceptions.on_unstacking = self._interrupt, self._resume
+        cpu.on_reaching(run, self._start_run)
+        cpu.on_reaching(step, self._start_step)
 
     def report(self) -> dict[str, Any] | None:
         if not self.inferences:
             return None
         steps = [{"index": index, **counts._asdict()} for index, counts in self._steps.items()]
-        return {**self._slowest._asdict(), "megahertz": self._hertz / 1e6, "steps": steps}
+        return {**self._slowest._asdict(), "steps": steps}
 
     def _now(self) -> Counts:
         return Counts(self._cpu.cycles, self._cpu.instructions).plus(self._others, -1)
 
-    def _interrupt(self, frame: int) -> None:
+    def interrupt(self, frame: int) -> None:
         if self._run_started and not self._interruption:
             self._interruption = frame, self._now()
 
-    def _resume(self, frame: int) -> None:
+    def resume(self, frame: int) -> None:
         if self._interruption and self._interruption[0] == frame:
             self._others = self._others.plus(self._now().plus(self._interruption[1], -1))
             self._interruption = None
@@ -71,7 +69,7 @@ class Profiler:
     def _end_run(self) -> None:
         if self._run_started and not self._interruption:
             self._slowest = max(self._slowest, self._now().plus(self._run_started, -1))
-            self._run_started, self._hertz = None, self._clock.core_hertz
+            self._run_started = None
             self.inferences += 1
 
     def _start_step(self) -> None:

@@ -44,8 +44,13 @@ class Session:
         self._last_trace = b""
         self._printed_at = self._spoke_at = self._console_bytes = 0
         self._ending: Json | None = None
-        self._profiler = Profiler(self._core, **setup["profile"]) if "profile" in setup else None
+        self._profiler = self._start_profiler(**setup["profile"]) if "profile" in setup else None
         self._rpmsg = self._start_rpmsg(**setup["rpmsg"]) if "rpmsg" in setup else None
+
+    def _start_profiler(self, run: int, step: int) -> Profiler:
+        profiler, exceptions = Profiler(self._core.cpu, run, step), self._core.exceptions
+        exceptions.on_stacking, exceptions.on_unstacking = profiler.interrupt, profiler.resume
+        return profiler
 
     def _start_rpmsg(self, table: int, buffers: int) -> Rpmsg | None:
         vdev = find_vdev(self._memory, table)
@@ -83,6 +88,7 @@ class Session:
                 printed += output
                 self._spoke_at = clock.now
                 until = min(until, clock.now + HOST_LATENCY * stretch)
+        counts = self._profiler and self._profiler.report()
         return {
             "printed": printed,
             "printedAt": self._printed_at,
@@ -90,7 +96,7 @@ class Session:
             "seconds": clock.now / SECOND,
             "work": self._work(),
             "npuProblem": self._chip.npu.problem,
-            "timing": self._profiler and self._profiler.report(),
+            "timing": counts and {**counts, "megahertz": clock.core_hertz / 1e6},
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
             "ending": self._ending,
         }

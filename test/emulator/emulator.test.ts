@@ -100,9 +100,10 @@ test("Linux's side of RPMsg sets up the rings, follows the name service and recy
 
 test("the pinned environment is installed once", async () => {
   const [elf, cache] = [program("sdk_start"), scratch()];
+  const options = { cache, env: { ET_CM33_EMULATOR_PYTHON: undefined } };
   const inputs = { board: "imx93", via: "emulator", elf, expect: "done", timeout: "10m" };
   const nowhere = { ...inputs, "pip-index": scratch() };
-  expectVerdict(await startRun(nowhere, { cache }).done, "error", /Cannot install the emulator.*pip-index/);
-  expectVerdict(await startRun(inputs, { cache }).done, "pass");
-  expectVerdict(await startRun(nowhere, { cache }).done, "pass");
+  expectVerdict(await startRun(nowhere, options).done, "error", /Cannot install the emulator.*pip-index/);
+  expectVerdict(await startRun(inputs, options).done, "pass");
+  expectVerdict(await startRun(nowhere, options).done, "pass");
 });

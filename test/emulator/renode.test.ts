@@ -9,15 +9,16 @@ import { drive, link, readUntil, renode } from "./support.ts";
 const program = (name: string) => link("chip.c", "rt700", `-DCASE=${name}`, "-fno-inline");
 const inputs = { board: "rt700", via: "renode", expect: "done", timeout: "10m" };
 
-test("the UART carries bytes both ways, and an inference's instructions are counted", async () => {
+test("the UART carries bytes both ways, and an inference's instructions and cycles are counted", async () => {
   const result: any = await drive("renode", "rt700", program("uart_echo"), async (target) => {
     await readUntil(target, "ready\n");
     await target.send!(Buffer.from("HAL ".repeat(10)));
-    return readUntil(target, "done");
+    return { text: await readUntil(target, "done"), timing: target.timing!() };
   });
-  expect(result.seen).toContain("IBM!".repeat(10));
+  expect(result.seen.text).toContain("IBM!".repeat(10));
   expect(result.cycles).toBeGreaterThan(20_000);
   expect(result.cycles).toBeLessThan(20_100);
+  expect(result.seen.timing.steps.map(({ cycles }: any) => Math.round(cycles / 100))).toEqual([30, 60, 90]);
 });
 
 test("a run ends where the driver would start the NPU, and is no pass", async () => {

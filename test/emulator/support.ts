@@ -6,9 +6,9 @@ import type { Target } from "../../actions/targets/route.ts";
 import { ROUTE_TABLE } from "../../actions/targets/table.ts";
 import type { Via } from "../../actions/settings/routes.ts";
 import { CORTEX_M33_FLAGS } from "../../actions/toolchain/toolchain.ts";
-import { repoRoot, scratch } from "../support/files.ts";
+import { emulatorPython, repoRoot, scratch } from "../support/files.ts";
 
-export const python = path.join(repoRoot, ".tools/python/bin/python");
+export const python = emulatorPython;
 export const renode = path.join(repoRoot, ".tools/renode/bin/renode");
 
 const CODE = { qemu: "0x10000000", imx93: "0x0FFE0000", rt700: "0x28004000" };
@@ -32,7 +32,6 @@ export async function readUntil(target: Target, wanted: string) {
   for (;;) {
     const text = await target.read();
     if (text.includes(wanted)) return text;
-    if (!target.instructions) await new Promise((resolve) => setTimeout(resolve, 20));
   }
 }
 

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { findOnPath } from "../../actions/host/process.ts";
-import { scratch, writeTree } from "./files.ts";
+import { emulatorPython, scratch, writeTree } from "./files.ts";
 import { stageProduct } from "./stage.ts";
 
 export interface ActOptions {
@@ -124,6 +124,7 @@ export function createRunner() {
         HOME: home,
         PATH: [...(options.path ?? []), path.dirname(act), process.env.PATH, "/usr/sbin"].join(":"),
         ACT_DISABLE_VERSION_CHECK: "1",
+        ET_CM33_EMULATOR_PYTHON: emulatorPython,
         NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
       },
       stdio: ["ignore", "pipe", "pipe"],

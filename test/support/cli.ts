@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import path from "node:path";
-import { repoRoot, scratch } from "./files.ts";
+import { emulatorPython, repoRoot, scratch } from "./files.ts";
 
 /** Tests run the committed bundle. TEST_FROM_SOURCE=1 runs the sources instead, on Node 24. */
 export const fromSource = Boolean(process.env.TEST_FROM_SOURCE);
@@ -28,6 +28,7 @@ export function startCli(args: string[], options: CliOptions = {}) {
     env: {
       ...Object.fromEntries(outsideJob),
       ET_CM33_CACHE: options.cache ?? (sharedCache ??= scratch()),
+      ET_CM33_EMULATOR_PYTHON: emulatorPython,
       ...options.env,
     },
     stdio: ["ignore", "pipe", "pipe"],

@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 
 export const repoRoot = path.resolve(import.meta.dirname, "../..");
+/** It has the emulator's packages, so that no test installs them. */
+export const emulatorPython = path.join(repoRoot, ".tools/python/bin/python");
 
 export function writeTree(root: string, files: Record<string, string | Uint8Array>) {
   for (const [name, content] of Object.entries(files)) {

@@ -20,6 +20,8 @@ const LAST_MATCH_SECONDS = 1;
 /** The most work that an emulator does: for each second of the time limit, and besides. */
 const WORK_FOR_A_SECOND = 5;
 const SPARE_WORK = 30;
+/** After so much, a verdict that has held does not linger on. */
+const LINGER_WORK = 15;
 const POLL_MS = 20;
 /** While the firmware takes a batch or a message, the next is soon due. */
 const BUSY_POLL_MS = 2;
@@ -134,7 +136,7 @@ class Watch {
   #outcomeAt(now: number): Outcome | undefined {
     const { outcome, holdSeconds, lingerSeconds = 0 } = this.reading;
     const isLate = now >= this.#deadline;
-    const hasLingered = isLate || this.#work() - this.#workAt.reading >= lingerSeconds;
+    const hasLingered = isLate || this.#work() - this.#workAt.reading >= LINGER_WORK;
     const needed = hasLingered ? holdSeconds : Math.max(holdSeconds, lingerSeconds);
     if (this.#deadline < Infinity && now - this.#readingSince >= needed) return outcome;
     if (isLate && holdSeconds === Infinity) return this.#timedOut(this.reading);
@@ -169,8 +171,8 @@ class Watch {
       if ((await this.#serve()) || hasTalked) pause = BUSY_POLL_MS;
       const outcome = this.#outcomeAt(now);
       if (outcome) return outcome;
-      // An emulator that counts instructions runs only while it is read.
-      if (!target.instructions) await sleep(Math.max(pause, restMs));
+      // An emulator runs only while it is read.
+      if (!target.clock) await sleep(Math.max(pause, restMs));
     }
   }
 }

@@ -19,6 +19,8 @@ async function hasPins(python: string, pins: string[]): Promise<boolean> {
 
 /** A Python with Unicorn and numpy. One that the user names, and that has the pinned releases, needs no install. */
 export async function emulatorPython(settings: EmulatorSettings): Promise<string> {
+  const ready = process.env.ET_CM33_EMULATOR_PYTHON;
+  if (ready) return ready;
   const pins = readPins();
   if (settings.python !== undefined && (await hasPins(settings.python, pins))) return settings.python;
   const recipe = {

@@ -69,23 +69,41 @@ function encode(message: unknown): string {
   })}\n`;
 }
 
-export function startEmulator(python: string, setup: Setup): Emulator {
-  const child = startTethered(python, ["-E", "-B", "-m", "et_cm33_emulator"], {
+/** A module of the emulator, which talks a line of JSON at a time. */
+export interface Peer {
+  send(message: unknown): void;
+  receive<Message>(): Promise<Message>;
+  kill(): Promise<void>;
+}
+
+export function startPeer(python: string, module: string, setup: object): Peer {
+  const child = startTethered(python, ["-E", "-B", "-m", module], {
     cwd: productPath("python"),
     // The NPU's matrices are small, and more threads would only spin.
     env: { OPENBLAS_NUM_THREADS: "1" },
   });
   const errors = collect(child.stderr);
-  const replies = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   child.stdin.write(encode(setup));
   return {
-    async ask<Name extends keyof Requests>(name: Name, ...[values]: Parameters<Requests[Name]>) {
-      child.stdin.write(encode([name, values ?? {}]));
-      const reply = await replies.next();
-      if (!reply.done) return JSON.parse(reply.value) as ReturnType<Requests[Name]>;
+    send: (message) => void child.stdin.write(encode(message)),
+    async receive<Message>() {
+      const line = await lines.next();
+      if (!line.done) return JSON.parse(line.value) as Message;
       const exitCode = await child.exited;
       throw new RigError(`The emulator stopped with exit code ${exitCode}:\n${lastLines(errors(), 10)}`);
     },
     kill: () => child.kill(),
+  };
+}
+
+export function startEmulator(python: string, setup: Setup): Emulator {
+  const peer = startPeer(python, "et_cm33_emulator", setup);
+  return {
+    ask(name, ...[values]) {
+      peer.send([name, values ?? {}]);
+      return peer.receive();
+    },
+    kill: () => peer.kill(),
   };
 }

@@ -14,7 +14,11 @@ const STRAY_ACCESS =
 const ABORT = /\[ERROR\] (.*(?:CPU abort|lockup).*)/i;
 
 /** The hooks are Python, which Renode has built in. */
-export function hookCommands(elf: Elf, { core, npuEntries }: NonNullable<RunData["renode"]>): string[] {
+export function hookCommands(
+  elf: Elf,
+  { core, npuEntries }: NonNullable<RunData["renode"]>,
+  haltsInFirstInference: boolean,
+): string[] {
   const at = (name: string, ...statements: string[]): string[] => {
     const symbol = elf.symbol(name);
     return symbol?.defined ? [`${core} AddHook ${symbol.address} "${statements.join("; ")}"`] : [];
@@ -26,6 +30,9 @@ export function hookCommands(elf: Elf, { core, npuEntries }: NonNullable<RunData
     ...at(
       "et_cm33_model_run",
       count("entered"),
+      ...(haltsInFirstInference
+        ? ["self.IsHalted = 'has_halted' not in globals()", "has_halted = True"]
+        : []),
       "caller = self.LR.RawValue - 1",
       "self.RemoveHooksAt(caller)",
       `self.AddHook(caller, lambda cpu, address: ${count("left")})`,
@@ -67,6 +74,7 @@ export class RenodeLog {
   ending: Error | undefined;
   /** In instructions. */
   slowestInference: number | undefined;
+  hasEnteredInference = false;
   #enteredAt: number | undefined;
   readonly #stubs = new Set<string>();
 
@@ -76,6 +84,7 @@ export class RenodeLog {
     if (tag !== undefined) this.#stubs.add(tag);
     const [, event, count] = INFERENCE.exec(line) ?? [];
     if (event === undefined) return;
+    this.hasEnteredInference = true;
     if (event === "left" && this.#enteredAt !== undefined)
       this.slowestInference = Math.max(this.slowestInference ?? 0, Number(count) - this.#enteredAt);
     this.#enteredAt = event === "entered" ? Number(count) : undefined;

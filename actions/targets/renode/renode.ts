@@ -5,9 +5,11 @@ import { type Board, boardPath } from "../../boards/boards.ts";
 import { FirmwareError } from "../../formats/errors.ts";
 import { formatAddress } from "../../formats/units.ts";
 import { forwardSlashes, withScratchFolder } from "../../host/files.ts";
+import { stopwatch } from "../../host/progress.ts";
 import type { EmulatorSettings } from "../../settings/routes.ts";
 import type { Start } from "../start.ts";
 import { routeData, type RunData } from "../board-data.ts";
+import { Replay, Replays, type StoppedCore } from "../emulator/replay.ts";
 import type { Route, Target } from "../route.ts";
 import { isRenodeInstalled, provideRenode } from "./installation.ts";
 import { hookCommands, RenodeLog, withoutNpu } from "./log.ts";
@@ -20,6 +22,11 @@ type RenodeData = NonNullable<RunData["renode"]>;
 const MEGAHERTZ = 100;
 /** Short, as Renode is very slow while firmware polls the UART for the host's next bytes. */
 const TURN_SECONDS = 0.002;
+/** After a silence, Renode runs this share of it at once. */
+const [SILENCE_SHARE, MOST_TURNS] = [16, 100];
+const HEXADECIMAL = /^0x[\dA-F]+$/i;
+/** For Renode's Python, as no quoting would take every path. */
+const IN_FOLDER = "System.Environment.GetEnvironmentVariable('TMPDIR')";
 const quoted = (file: string): string => JSON.stringify(forwardSlashes(file));
 
 /** Writes what a probe would, and returns the commands that load it. */
@@ -52,35 +59,80 @@ function setupCommands(trial: Start, data: RenodeData, platform: string, folder:
     ...loadCommands(trial, folder),
     `${core} VectorTableOffset ${readBoardRules(trial.board).vectorTable ?? 0}`,
     `${uart} CreateFileBackend ${quoted(path.join(folder, "console"))} true`,
-    ...hookCommands(trial.elf, data),
   ];
 }
 
-function targetOf(monitor: Monitor, { core, uart }: RenodeData, folder: string, log: RenodeLog): Target {
+/** The core, halted by the hook at the start of an inference. */
+async function stoppedCore(monitor: Monitor, core: string, folder: string): Promise<StoppedCore> {
+  const lines = await monitor.run(
+    ...Array.from({ length: 15 }, (_, index) => `${core} GetRegister ${index}`),
+  );
+  return {
+    registers: lines.filter((line) => HEXADECIMAL.test(line)).map(Number),
+    async read({ address, size }) {
+      const bus = "self.Machine.SystemBus";
+      await monitor.run(
+        `python "import System; System.IO.File.WriteAllBytes(${IN_FOLDER} + '/page', ${bus}.ReadBytes(${address}, ${size}, True))"`,
+      );
+      return fs.readFileSync(path.join(folder, "page"));
+    },
+  };
+}
+
+function targetOf(
+  monitor: Monitor,
+  { core, uart }: RenodeData,
+  folder: string,
+  log: RenodeLog,
+  replay: Replay,
+): Target {
+  const onHost = stopwatch();
   let text = "";
-  let printedAt = 0;
+  let [printedAt, turns, spokeInTurn, isHalted] = [0, 0, 0, false];
   return {
     silenceHint: `The console is ${uart}. run.log lists the peripherals that Renode only stubs.`,
     instructions: () => printedAt,
+    clock: () => ({ seconds: turns * TURN_SECONDS + replay.cycles / (MEGAHERTZ * 1e6), work: onHost() }),
+    timing: () => replay.counts && { ...replay.counts, megahertz: megahertzIn(text) },
     async read() {
       if (log.ending) throw log.ending;
-      const lines = await monitor.run(`emulation RunFor "${TURN_SECONDS}"`, `${core} ExecutedInstructions`);
+      if (replay.isRunning) {
+        await replay.advance();
+        return text;
+      }
+      if (isHalted) await monitor.run(`${core} IsHalted false`);
+      const count = Math.min(MOST_TURNS, Math.ceil((1 + turns - spokeInTurn) / SILENCE_SHARE));
+      const lines = await monitor.run(
+        `emulation RunFor "${(count * TURN_SECONDS).toFixed(3)}"`,
+        `${core} ExecutedInstructions`,
+      );
+      turns += count;
       for (const line of lines) log.add(line);
       const latest = fs.readFileSync(path.join(folder, "console"), "utf8");
-      if (latest !== text) printedAt = Number(lines.findLast((line) => /^0x[\dA-F]+$/.test(line)));
+      if (latest !== text)
+        [printedAt, spokeInTurn] = [Number(lines.findLast((line) => HEXADECIMAL.test(line))), turns];
+      isHalted = replay.entry !== undefined && log.hasEnteredInference;
+      if (isHalted) await replay.start(await stoppedCore(monitor, core, folder));
       return (text = latest);
     },
     async send(bytes) {
-      const file = path.join(folder, "input");
-      fs.writeFileSync(file, bytes);
-      const script = `import System; uart = self.Machine['sysbus.${uart}']; [uart.WriteChar(byte) for byte in System.IO.File.ReadAllBytes(System.Environment.GetEnvironmentVariable('TMPDIR') + '/input')]`;
+      spokeInTurn = turns;
+      fs.writeFileSync(path.join(folder, "input"), bytes);
+      const script = `import System; uart = self.Machine['sysbus.${uart}']; [uart.WriteChar(byte) for byte in System.IO.File.ReadAllBytes(${IN_FOLDER} + '/input')]`;
       await monitor.run(`python "${script}"`);
     },
   };
 }
 
+/** The board's rate, as our firmware reports it. */
+function megahertzIn(console: string): number | undefined {
+  const hertz = Number(/^et-cm33 time .*\bhz=(\d+)/m.exec(console)?.[1]);
+  return hertz > 0 ? hertz / 1e6 : undefined;
+}
+
 export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
   const data = routeData(board, "renode");
+  const replays = new Replays(settings);
   return {
     mailbox: "write",
     instructionsPerCycle: 1,
@@ -97,9 +149,10 @@ export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
         const commands = setupCommands(trial, data, offlinePlatform(source, renode.root, folder), folder);
         const monitor = startMonitor(renode, folder);
         const log = new RenodeLog();
+        const replay = new Replay(replays, trial, journal);
         try {
-          await monitor.run(...commands);
-          const result = await watch(targetOf(monitor, data, folder, log));
+          await monitor.run(...commands, ...hookCommands(trial.elf, data, replay.entry !== undefined));
+          const result = await watch(targetOf(monitor, data, folder, log, replay));
           if (result.verdict === "pass") {
             // Renode runs on to the end of a turn, and what the firmware prints after an ending is no evidence.
             if (log.ending) throw log.ending;
@@ -109,7 +162,7 @@ export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
           // The firmware's timer moves only between turns, so its own figures are too coarse.
           return { ...result, cycles: log.slowestInference, inferenceSeconds: undefined };
         } finally {
-          await monitor.kill();
+          await Promise.all([monitor.kill(), replay.close()]);
           journal("Renode", log.summary());
         }
       }),

@@ -40,7 +40,10 @@ NEVER = 1 << 63
 class Core:
     def __init__(self, memory: Memory, vector_table: int, interrupts: int, priority_bits: int) -> None:
         self._memory = memory
-        self.cpu = Cpu(memory)
+        self.cpu = Cpu()
+        for ram in memory.rams:
+            for origin in ram.origins:
+                self.cpu.map(origin, ram.data.ctypes.data, len(ram.data))
         self.clock = Clock(HERTZ_AT_START, self.cycles, self.cpu.pause)
         self.nvic = Nvic(interrupts, priority_bits, self.cpu.masks, self.cpu.pause)
         #: The interrupts that something outside the chip can raise.

@@ -12,7 +12,6 @@ from unicorn.unicorn_py3.unicorn import Uc, UcContext, uclib
 
 from ..device import Device, NoRegister
 from ..endings import Crashed, NotModelled
-from ..memory import Memory, Ram
 from .blocks import Place
 from .host_code import load_hook
 from .meter import CYCLES, INSTRUCTIONS, LAST_END, LIMIT, MISS, NO_LIMIT, Meter
@@ -117,14 +116,12 @@ class Registers:
 
 
 class Cpu:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self) -> None:
+        self._rams: list[range] = []
         self._engine = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB, arm.UC_CPU_ARM_CORTEX_M33)
         self._engine.ctl_exits_enabled(True)
         self._engine.mem_map(HELPER_ADDRESS, PAGE, uc.UC_PROT_EXEC)
         self._engine.mem_write(HELPER_ADDRESS, HELPER_CODE)
-        for ram in memory.rams:
-            self.map(ram)
         self._engine.hook_add(uc.UC_HOOK_INTR, self._on_trap)
         self._engine.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_stray_access)
         self.meter = Meter(lambda address, size: bytes(self._engine.mem_read(address, size)))
@@ -153,11 +150,10 @@ class Cpu:
     def reset(self) -> None:
         self._engine.context_restore(self._at_reset)
 
-    def map(self, ram: Ram) -> None:
+    def map(self, origin: int, host_address: int, size: int) -> None:
         # Stores to executable memory are several times slower, so a RAM becomes so when code runs there.
-        for origin in ram.origins:
-            access = uc.UC_PROT_READ | uc.UC_PROT_WRITE
-            self._engine.mem_map_ptr(origin, len(ram.data), access, ram.data.ctypes.data)
+        self._engine.mem_map_ptr(origin, size, uc.UC_PROT_READ | uc.UC_PROT_WRITE, host_address)
+        self._rams.append(range(origin, origin + size))
 
     def _hook_blocks(self) -> None:
         self._hooks = in_python, native = BlockHook(self._on_block), load_hook()
@@ -334,11 +330,10 @@ class Cpu:
 
     def _allow_code(self) -> None:
         address = self.access.address if self.access else self[PC]
-        for ram in self._memory.rams:
-            for origin in ram.origins:
-                if origin <= address < origin + len(ram.data):
-                    self._engine.mem_protect(origin, len(ram.data), uc.UC_PROT_ALL)
-                    return
+        for ram in self._rams:
+            if address in ram:
+                self._engine.mem_protect(ram.start, len(ram), uc.UC_PROT_ALL)
+                return
         raise Crashed(f"The firmware jumped to 0x{address:08X}, where there is no code.")
 
     def _explain_invalid(self, has_run: bool) -> Stop:
@@ -346,8 +341,8 @@ class Cpu:
         if not self[XPSR] & XPSR_THUMB:
             return Stop.NOT_THUMB
         is_past = has_run and self[PC] == self._words[LAST_END]
-        found = self._memory.find(self[PC] - 4, 4) if is_past else None
-        before = b"" if found is None else found.tobytes()
+        start = max(self.meter.block.start, self[PC] - 4)
+        before = self._engine.mem_read(start, self[PC] - start) if is_past else b""
         if before.endswith(WAIT_FOR_EVENT):
             return Stop.WAIT_FOR_EVENT
         return Stop.PAUSED if before.endswith(YIELD) else Stop.UNDEFINED

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { fromSource } from "../cli.ts";
-import { repoRoot, scratch } from "../files.ts";
+import { emulatorPython, repoRoot, scratch } from "../files.ts";
 import type { StartedRun } from "../github.ts";
 
 const entry = pathToFileURL(path.join(repoRoot, fromSource ? "actions/index.ts" : "dist/index.js")).href;
@@ -20,6 +20,7 @@ export async function runStep(
   const given = Object.entries({ "github-token": job.token, ...inputs });
   const env = {
     PATH: process.env.PATH,
+    ET_CM33_EMULATOR_PYTHON: emulatorPython,
     NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
     ET_CM33_CACHE: path.join(temp, "cache"),
     RUNNER_TEMP: temp,
