@@ -81,6 +81,8 @@ export interface Target {
   /** The core sees the bytes from now on. */
   writeMemory?(address: number, data: Uint8Array): Promise<void>;
   messages?: MessageLink;
+  /** What the stimuli still wait for. There is no pass before that. */
+  pending?(): string | undefined;
   /** The core's instructions up to the console's last change. */
   instructions?(): number;
   /**
@@ -105,6 +107,7 @@ export interface RigCheck {
 export interface Route {
   /** `write`: the host can fill the core's memory before a start. `read-write`: the target also reads and writes it. */
   mailbox: "read-write" | "write" | "none";
+  playsStimuli?: boolean;
   /** On an emulator, how many instructions the firmware's timer counts as one cycle. */
   instructionsPerCycle?: number;
   /** In its place, where the emulator ties instructions to time and the timer's rate is the board's. */

@@ -5,9 +5,9 @@ from typing import Any
 
 from .clock import SECOND
 from .core.cpu import LR, PC
-from .endings import Ending, UnknownAddress
+from .endings import Ending
 from .imx93.chip import Chip
-from .linux.rpmsg import Rpmsg, find_vdev
+from .linux.kernel import Kernel
 from .memory import Memory, Ram
 from .profiler import Profiler
 
@@ -38,23 +38,21 @@ class Session:
         )
         for load in setup["loads"]:
             self.write(**load)
-        self._chip = Chip(self._memory, setup["vectorTable"])
+        self._chip = Chip(self._memory, setup["vectorTable"], setup.get("stimuli", {}))
         self._core = self._chip.core
         self._trace: Json | None = setup.get("trace")
         self._last_trace = b""
         self._printed_at = self._spoke_at = self._console_bytes = 0
         self._ending: Json | None = None
         self._profiler = self._start_profiler(**setup["profile"]) if "profile" in setup else None
-        self._rpmsg = self._start_rpmsg(**setup["rpmsg"]) if "rpmsg" in setup else None
+        self._rpmsg: Kernel | None = None
+        if "kernel" in setup:
+            self._rpmsg = Kernel(self._memory, self._chip.messaging_unit, self._core.clock, setup["kernel"])
 
     def _start_profiler(self, run: int, step: int) -> Profiler:
         profiler, exceptions = Profiler(self._core.cpu, run, step), self._core.exceptions
         exceptions.on_stacking, exceptions.on_unstacking = profiler.interrupt, profiler.resume
         return profiler
-
-    def _start_rpmsg(self, table: int, buffers: int) -> Rpmsg | None:
-        vdev = find_vdev(self._memory, table)
-        return None if vdev is None else Rpmsg(self._memory, self._chip.messaging_unit, vdev, buffers)
 
     def read(self, address: int, size: int) -> str:
         return encode(self._memory.read(address, size))
@@ -84,7 +82,7 @@ class Session:
             except Ending as reason:
                 self._end(reason)
             output = self._new_output()
-            if output or self._rpmsg and self._rpmsg.received:
+            if output or self._rpmsg and self._rpmsg.inbox.messages:
                 printed += output
                 self._spoke_at = clock.now
                 until = min(until, clock.now + HOST_LATENCY * stretch)
@@ -98,6 +96,7 @@ class Session:
             "npuProblem": self._chip.npu.problem,
             "timing": counts and {**counts, "megahertz": clock.core_hertz / 1e6},
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
+            "pending": self._chip.world.pending(),
             "ending": self._ending,
         }
 
@@ -108,15 +107,17 @@ class Session:
         self._ending = {
             "kind": reason.kind,
             "message": str(reason),
-            "address": reason.address if isinstance(reason, UnknownAddress) else None,
             "pc": self._core.cpu[PC],
             "lr": self._core.cpu[LR],
         }
 
     @staticmethod
-    def _take_messages(rpmsg: Rpmsg) -> Json:
-        received, log, rpmsg.received, rpmsg.kernel_log = rpmsg.received, rpmsg.kernel_log, [], []
-        return {"isOpen": rpmsg.peer is not None, "received": list(map(encode, received)), "kernelLog": log}
+    def _take_messages(rpmsg: Kernel) -> Json:
+        messages, log = rpmsg.inbox
+        taken = {"isOpen": rpmsg.is_open, "received": list(map(encode, messages)), "kernelLog": list(log)}
+        messages.clear()
+        log.clear()
+        return taken
 
     def _new_output(self) -> list[str]:
         """The trace buffer as Linux would show it, if it has changed; with no trace, the UART's new bytes."""

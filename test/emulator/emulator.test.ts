@@ -20,11 +20,12 @@ test.each([
 });
 
 test.each([
-  ["unknown_device", /read 0x44520000, which the emulator does not model\.\nPC \w+ is in read_sensor/],
-  ["unknown_register", /wrote to 0x44390100, .*\nPC \w+ is in unknown_register/],
-  ["unknown_in_it_block", /wrote to 0x60000000, .*\nPC \w+ is in unknown_in_it_block/],
-  ["null_call", /jumped to 0x00000000/],
-  ["linux_memory", /wrote to 0x80000000.* Linux owns that DDR/],
+  [
+    "unknown_device",
+    /read CAN1 MCR \(0x443A0000\), which the emulator does not model\. Run .*\nPC \w+ is in read_sensor/,
+  ],
+  ["unknown_register", /wrote to LPUART2 \+0x100 .*\nPC \w+ is in unknown_register/],
+  ["unknown_in_it_block", /wrote to 0x48000000, .*\nPC \w+ is in unknown_in_it_block/],
 ])("%s is an error, with its place", async (name, message) => {
   const result = await run(program(name, "-fno-inline"));
   expectVerdict(result, "error", message);
@@ -33,6 +34,8 @@ test.each([
 
 test.each([
   ["wild_pointer", /locked up.*CFSR 0x00018200.* is in on_exception/],
+  ["null_call", /jumped to 0x00000000/],
+  ["linux_memory", /wrote to 0x80000000.* Linux owns that DDR/],
   ["reset", /reset the core/],
   ["fpu_off", /used the FPU/],
   ["spin", /spins in an empty loop.* is in spin/],

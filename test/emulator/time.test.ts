@@ -6,7 +6,7 @@ const ROUTES: ["qemu" | "emulator", BoardId][] = [
   ["qemu", "qemu"],
   ["emulator", "imx93"],
 ];
-const program = (name: string, board: BoardId) => link("chip.c", board, `-DCASE=${name}`);
+const program = (name: string, board: BoardId) => link("time.c", board, `-DCASE=${name}`);
 
 test.each(ROUTES)("on %s, a panic a third of a second after the expected line fails", async (via, board) => {
   const elf = program("panic_after_work", board);
@@ -33,7 +33,7 @@ test("on QEMU, the time limit ends a sleep that nothing would", async () => {
 test("an inference on QEMU gets the cycles that it has on the emulator", async () => {
   const [qemu, emulator] = await Promise.all(
     ROUTES.map(async ([via, board]) => {
-      const { seen } = await drive(via, board, program("inferences", board), async (target) => {
+      const { seen } = await drive(via, board, link("chip.c", board, "-DCASE=inferences"), async (target) => {
         await readUntil(target, "done");
         return target.timing!()!;
       });

@@ -30,12 +30,18 @@ async function readExpectations(evidence: Evidence, given: Case): Promise<Readin
     matcher,
   );
   const isRejected = reading.outcome.verdict === "fail" && reading.holdSeconds < Infinity;
-  if (isRejected || trial.turns.length === 0) return reading;
+  if (isRejected || (trial.turns.length === 0 && !trial.stimuli?.haveExpectations)) return reading;
   if (conversation?.pending !== undefined)
     return { outcome: failed(conversation.pending), holdSeconds: Infinity };
   if (reading.outcome.verdict === "fail") return reading;
   return {
-    outcome: { verdict: "pass", message: "The app answered as expected." },
+    outcome: {
+      verdict: "pass",
+      message:
+        trial.turns.length > 0
+          ? "The app answered as expected."
+          : "The firmware did what the stimuli expect.",
+    },
     holdSeconds: SETTLE_SECONDS,
   };
 }
@@ -63,7 +69,7 @@ async function judgeRunningApp(
 }
 
 /** Our firmware must pass by its records, and then satisfy any patterns as well. */
-export async function judge(output: string, given: Case): Promise<RecordsReading> {
+async function judgeFirmware(output: string, given: Case): Promise<RecordsReading> {
   const { exchange, descriptor } = given.trial;
   if (!exchange) {
     const boot = printsRecords(descriptor) ? parseBoots(output).at(-1) : undefined;
@@ -76,4 +82,15 @@ export async function judge(output: string, given: Case): Promise<RecordsReading
   // The verdict is the last line, so nothing is still to come.
   const { outcome } = await readExpectations({ output: sinceBoot }, given);
   return outcome.verdict === "fail" ? { outcome, holdSeconds: 0 } : records;
+}
+
+/** Nothing passes before the stimuli have played, and have seen what they expect. */
+export async function judge(output: string, given: Case): Promise<RecordsReading> {
+  const reading = await judgeFirmware(output, given);
+  const pending = given.target.pending?.();
+  const { verdict, message } = reading.outcome;
+  const isBad = verdict === "fail" || verdict === "error";
+  if (pending === undefined || (isBad && reading.holdSeconds < Infinity)) return reading;
+  const outcome = { ...reading.outcome, ...failed(isBad ? `${message} ${pending}` : pending) };
+  return { ...reading, outcome, holdSeconds: Infinity, lingerSeconds: undefined, ifPrinting: undefined };
 }

@@ -125,7 +125,7 @@ class Watch {
   #timedOut({ outcome, ifPrinting }: Reading): Outcome {
     const { target } = this.case;
     const opening = `No verdict within ${this.#timeout} s.`;
-    if (this.output.trim() === "")
+    if (this.output.trim() === "" && target.pending?.() === undefined)
       return failed(`${opening} The firmware printed nothing. ${target.silenceHint}`);
     if (target.isWire && isGarbled(this.output))
       return errored(`${opening} The console shows only garbage. Check "baud" and the wiring.`);
@@ -150,6 +150,7 @@ class Watch {
     for (let pause = POLL_MS; ; pause = Math.min(POLL_MS, 2 * pause)) {
       // The last look comes after the deadline, so that a slow host does not fail firmware that was in time.
       const before = this.#elapsed();
+      const wasPending = target.pending?.();
       const latest = await target.read();
       const now = target.clock ? this.#elapsed() : before;
       if (latest.length > MAX_CONSOLE_BYTES)
@@ -160,7 +161,7 @@ class Watch {
       if (hasGrown) [this.output, this.#outputSince] = [latest, now];
       const hasTalked = (await conversation?.advance(matcher)) ?? false;
       const judging = stopwatch();
-      if (hasGrown || hasTalked) {
+      if (hasGrown || hasTalked || target.pending?.() !== wasPending) {
         const [last, next] = [this.reading, await judge(latest, this.case)];
         if (next.outcome.verdict !== last.outcome.verdict || next.holdSeconds !== last.holdSeconds)
           [this.#readingSince, this.#workAt.reading] = [now, this.#work()];

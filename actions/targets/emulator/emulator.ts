@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { memoryHolding, readBoardRules } from "../../boards/board-rules.ts";
+import { readBoardRules } from "../../boards/board-rules.ts";
 import type { Board } from "../../boards/boards.ts";
 import type { Elf } from "../../formats/elf.ts";
 import { findPython } from "../../host/python.ts";
@@ -11,7 +11,7 @@ import { TraceHistory } from "../remoteproc/trace.ts";
 import { BeyondEmulator, FirmwareEnded, FirmwareReset, type Route, type Target } from "../route.ts";
 import { emulatorPython } from "./environment.ts";
 import { type Emulator, type Ending, type Setup, startEmulator, type Turn } from "./process.ts";
-import { type Chip, setupFor } from "./setup.ts";
+import { setupFor } from "./setup.ts";
 
 const KERNEL_LINES = 100;
 
@@ -23,17 +23,10 @@ interface Progress {
 
 const decode = (base64: string): Buffer => Buffer.from(base64, "base64");
 
-async function errorFor({ kind, message, address, pc, lr }: Ending, elf: Elf, chip: Chip): Promise<Error> {
+async function errorFor({ kind, message, pc, lr }: Ending, elf: Elf): Promise<Error> {
   const place: CodePlace = { register: "PC", address: pc };
   if (kind === "reset") return new FirmwareReset();
-  if (kind === "not-modelled") {
-    const memory = address === null ? undefined : memoryHolding(chip.rules.memory, { address, size: 1 });
-    const hint =
-      memory?.name === chip.linuxMemory
-        ? ` Linux owns that ${memory.name}: the firmware has only the areas of its "layout".`
-        : "";
-    return new BeyondEmulator(message + hint, [place, { register: "LR", address: lr }]);
-  }
+  if (kind === "not-modelled") return new BeyondEmulator(message, [place, { register: "LR", address: lr }]);
   const where = (await symbolise(elf, [place])).map(describePlace).join();
   return new FirmwareEnded(kind === "halted" ? 0 : 1, `${message} ${where}.`);
 }
@@ -77,11 +70,13 @@ function targetOf(
     writeMemory: async (address, data) => {
       await emulator.ask("write", { address, data });
     },
-    messages: setup.rpmsg && {
+    messages: setup.kernel && {
       isOpen: () => progress.latest?.rpmsg?.isOpen ?? false,
       send: (data) => emulator.ask("send", { data }),
       receive: () => received.splice(0),
     },
+    pending: () =>
+      progress.latest ? (progress.latest.pending ?? undefined) : setup.stimuli && "No stimulus has played.",
     instructions: () => progress.latest?.printedAt ?? 0,
     clock: () => progress.latest ?? { seconds: 0, work: 0 },
     timing: () => progress.latest?.timing ?? undefined,
@@ -93,6 +88,7 @@ export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
   let python: string | undefined;
   return {
     mailbox: "read-write",
+    playsStimuli: true,
     examine: async () => [
       { name: "Python", ok: true, detail: (await findPython(settings.python)).executable },
     ],
@@ -103,7 +99,7 @@ export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
       const progress: Progress = { kernelLog: [] };
       try {
         const result = await watch(
-          targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf, chip)),
+          targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf)),
         );
         const problem = progress.latest?.npuProblem;
         if (!problem || result.verdict === "pass" || !("message" in result)) return result;

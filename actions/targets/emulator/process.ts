@@ -5,7 +5,9 @@ import { lastLines } from "../../formats/text.ts";
 import { productPath } from "../../host/product.ts";
 import { collect, startTethered } from "../../host/tethered.ts";
 import { RigError, type Timing } from "../route.ts";
+import type { Stimuli } from "../start.ts";
 import type { Load, Ram } from "./loader.ts";
+import type { RpmsgPlaces } from "./rpmsg.ts";
 
 export interface Setup {
   rams: Ram[];
@@ -13,8 +15,9 @@ export interface Setup {
   vectorTable: number;
   /** Without one, the console is the UART. */
   trace?: Range;
-  /** The addresses of the resource table's copy, and of Linux's buffers. */
-  rpmsg?: { table: number; buffers: number };
+  /** `table` is the address of the resource table's copy. */
+  kernel?: { table: number; devices: RpmsgPlaces[] };
+  stimuli?: Stimuli["world"];
   /** The addresses of the runner's two functions that show an inference. */
   profile?: { run: number; step: number };
 }
@@ -22,8 +25,6 @@ export interface Setup {
 export interface Ending {
   kind: "not-modelled" | "crashed" | "reset" | "halted";
   message: string;
-  /** The one that is not modelled. */
-  address: number | null;
   pc: number;
   lr: number;
 }
@@ -42,6 +43,8 @@ export interface Turn {
   timing: Timing | null;
   /** The messages and the kernel's lines are this turn's. */
   rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
+  /** What the stimuli still wait for. */
+  pending: string | null;
   ending: Ending | null;
 }
 
