@@ -23,7 +23,6 @@ void unknown_register(void) { REG(0x44390100) = 1; }
 void null_call(void) { ((void (*)(void))1)(); }
 void linux_memory(void) { REG(0x80000000) = 1; }
 void wild_pointer(void) { read_sensor(REG(0x20010000)); }
-void sleep(void) { __asm volatile("wfi"); }
 void reset(void) { AIRCR = 0x05FA0004; }
 void fpu_off(void) { __asm volatile("vmov s0, r0"); }
 
@@ -111,13 +110,6 @@ __attribute__((noipa)) void neutronRunBlocking(void) { print("unreachable"); }
 void inferences(void) {
   et_cm33_model_run(3);
   et_cm33_model_run(4);
-}
-
-void panic_after_work(void) {
-  print("Ready\n");
-  for (volatile int round = 0; round < 11000000; ++round) {
-  }
-  print("panic\n");
 }
 
 void neutron(void) {
