@@ -1,6 +1,9 @@
 import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
+import { tsImport } from "tsx/esm/api";
 import tseslint from "typescript-eslint";
+
+const { noCycles } = await tsImport("./scripts/lib/no-cycles.ts", import.meta.url);
 
 // A job imports only those after it, so there can be no cycle between them.
 const jobs = [
@@ -27,6 +30,7 @@ const layers = [
   ...jobs.map((job) => [job]),
   ["config"],
   ["settings"],
+  ["figures"],
   ["boards"],
   ["host"],
   ["formats"],
@@ -35,7 +39,10 @@ const layers = [
 function layerRule(folders, index) {
   const above = layers.slice(0, index).flat();
   const patterns = [
-    { regex: `^(\\.\\./)+(${above.join("|")})/`, message: "Imports run one way: see docs/internals/architecture.md." },
+    {
+      regex: `^(\\.\\./)+(${above.join("|")})/`,
+      message: "Imports run one way: see docs/internals/architecture.md.",
+    },
   ];
   if (!folders.includes("host")) {
     patterns.push({
@@ -70,6 +77,11 @@ export default defineConfig(
     files: ["test/**/*.ts", "*.ts"],
     extends: [tseslint.configs.recommended],
     rules: { "@typescript-eslint/no-explicit-any": "off" },
+  },
+  {
+    files: ["actions/**/*.ts"],
+    plugins: { layout: { rules: { "no-cycles": noCycles(`${import.meta.dirname}/actions`) } } },
+    rules: { "layout/no-cycles": "error" },
   },
   layers.map(layerRule).slice(1),
 );

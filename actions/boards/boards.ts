@@ -6,6 +6,7 @@ import { unknownName } from "../formats/suggest.ts";
 import { displayPath, forwardSlashes, subfolders } from "../host/files.ts";
 import { productPath } from "../host/product.ts";
 import { boardNumber, filesNamed, parseBoardFile, patched, readJsonObject } from "./board-file.ts";
+import { refuseStrayFiles } from "./stray-files.ts";
 
 export { boardNumber };
 
@@ -87,6 +88,7 @@ export function allBoards(): Board[] {
 }
 
 function openBoardFolder(folder: string): Board {
+  if (fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) refuseStrayFiles(folder);
   if (!fs.existsSync(path.join(folder, BOARD_FILE))) {
     const cause = fs.existsSync(folder) ? `has no ${BOARD_FILE}` : "does not exist";
     throw new UserError(

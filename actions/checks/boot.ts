@@ -1,9 +1,10 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import type { Elf } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { type BoardRules, memoryHolding, unaliased } from "../boards/board-rules.ts";
 import { error, type Finding, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { contains } from "../formats/ranges.ts";
-import { allocatedSections, loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
+import { allocatedSections, NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const VECTOR_ALIGNMENT = 128;
 const VECTOR_CURE =

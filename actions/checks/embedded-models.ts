@@ -1,10 +1,11 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
-import { type EmbeddedProgram, loadedSegments, occurrences, type Subject } from "./subject.ts";
+import { type EmbeddedProgram, occurrences, type Subject } from "./subject.ts";
 
 const ID = "model-mismatch";
 const IDENTIFIER_OFFSET = 4;

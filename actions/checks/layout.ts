@@ -1,3 +1,4 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import { fixedAreas } from "../formats/descriptor.ts";
 import { delegatesOf } from "../formats/pte/program.ts";
 import { formatAddress } from "../formats/units.ts";
@@ -7,7 +8,7 @@ import { error, notChecked, type CheckResult, passed, warning } from "./result.t
 import { examplePool } from "./pools.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
 import { contains, describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
-import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
+import { NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const ID = "layout-overlap";
 const NPU_ALIGNMENT = 16;

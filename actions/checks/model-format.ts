@@ -1,5 +1,6 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
-import { loadedSegments, type Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 
 /** What Program::load logs for the old constant layout, in a runtime built with it and in one built without. */
 const READS_OLD_CONSTANTS = "!!DEPRECATED!! This branch is deprecated";

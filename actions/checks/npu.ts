@@ -1,9 +1,10 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import { type Delegate, delegatesOf } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
 import { NEUTRON_PACKAGE, neutronDriverVersion } from "../model/neutron.ts";
 import { exportTarget } from "../model/target.ts";
 import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
-import { loadedSegments, NO_BOARD, type Subject } from "./subject.ts";
+import { NO_BOARD, type Subject } from "./subject.ts";
 
 const ID = "npu-mismatch";
 export const ETHOS_U = "EthosUBackend";

@@ -1,8 +1,9 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import { delegatesOf, kernelCalls, operatorsOf } from "../formats/pte/program.ts";
 import type { Model } from "../model/load.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { contains } from "../formats/ranges.ts";
-import { loadedSegments, occurrences, type Subject } from "./subject.ts";
+import { occurrences, type Subject } from "./subject.ts";
 
 const FOREIGN = "The ELF holds the names that the model needs, which does not prove that it registers them.";
 

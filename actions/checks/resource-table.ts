@@ -1,3 +1,4 @@
+import { loadedSegments } from "../boards/linux-loader.ts";
 import { fixedAreas } from "../formats/descriptor.ts";
 import type { Elf, ElfSection } from "../formats/elf.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
@@ -5,7 +6,7 @@ import { type BoardRules, memoryHolding, memoryNames, unaliased } from "../board
 import { formatAddress, roundUp } from "../formats/units.ts";
 import { error, notChecked, type CheckResult, passed } from "./result.ts";
 import { contains, describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
-import { allocatedSections, between, loadedSegments, segmentName, type Subject } from "./subject.ts";
+import { allocatedSections, between, segmentName, type Subject } from "./subject.ts";
 
 const ID = "resource-table";
 const TABLE_CURE = `Link a version 1 table with a trace entry, in a section named ${RESOURCE_TABLE_SECTION} that the linker script KEEPs.`;

@@ -1,9 +1,10 @@
+import { loadedSegments, windowFor, writtenByLinux } from "../boards/linux-loader.ts";
 import type { ElfSegment } from "../formats/elf.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { type BoardRules, type Memory, memoryHolding, memoryNames } from "../boards/board-rules.ts";
 import { error, type Finding, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { endOf, type Range } from "../formats/ranges.ts";
-import { loadedSegments, NO_BOARD, segmentName, type Subject } from "./subject.ts";
+import { NO_BOARD, segmentName, type Subject } from "./subject.ts";
 
 const ID = "segment-outside-memory";
 const WRONG_SCRIPT = "Link with this board's linker script, or name the board that the firmware is for.";
@@ -24,23 +25,22 @@ function misplacement(
     : { text: `${place}, which is in none of ${memoryNames(memories)}`, overruns: false };
 }
 
-/** Linux writes all of p_memsz at p_paddr, even the part that only the run address needs. */
 function byRemoteprocRule(
   name: string,
   segment: ElfSegment,
   windows: readonly Memory[],
 ): Finding | undefined {
-  const range = { address: segment.loadAddress, size: segment.memorySize };
+  const range = writtenByLinux(segment);
   const wrong = misplacement(windows, range);
   if (wrong) {
-    const contentsFit = memoryHolding(windows, { ...range, size: segment.fileSize + 1 });
+    const contentsFit = windowFor(windows, { ...range, size: segment.fileSize });
     const cure = contentsFit
       ? `Only ${formatBytes(segment.fileSize)} of it are contents. Give .bss, the heap and the stack a segment whose load address is its run address (PHDRS, and AT> their own region).`
       : "Make the image smaller, and move zeroed pools to .bss. check-memory shows what fills it.";
     const message = `Linux will refuse ${name} ("bad phdr"): it loads at ${wrong.text}.`;
     return error(ID, message, wrong.overruns ? cure : WRONG_SCRIPT);
   }
-  const window = memoryHolding(windows, { ...range, size: range.size + 1 });
+  const window = windowFor(windows, range);
   if (!window) {
     return error(
       ID,

@@ -1,7 +1,8 @@
 // What start-up code copies and clears, going by the symbols and tables that toolchains' start-up files use.
+import { loadedSegments } from "../boards/linux-loader.ts";
 import type { Elf } from "../formats/elf.ts";
 import { endOf, type Range } from "../formats/ranges.ts";
-import { between, loadedSegments } from "./subject.ts";
+import { between } from "./subject.ts";
 
 export interface Copy extends Range {
   /** Absent when the code carries on from where the copy before it ended. */

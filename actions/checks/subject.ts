@@ -27,10 +27,6 @@ export interface EmbeddedProgram extends Range {
 
 export const NO_BOARD = 'No "board" was given.';
 
-export function loadedSegments(elf: Elf): ElfSegment[] {
-  return elf.segments.filter(({ loadable, memorySize }) => loadable && memorySize > 0);
-}
-
 export function allocatedSections(elf: Elf): ElfSection[] {
   // Uninitialised thread-local data is a template's size, and takes no memory at its address.
   return elf.sections.filter(

@@ -80,3 +80,16 @@ export function inferenceTimes({ run }: Evidence): Reading[] {
     }))
     .filter(({ value }) => value !== undefined);
 }
+
+export function stackPart({ name }: { name: string }): string {
+  return name === "main" ? "stack" : `stack of ${name}`;
+}
+
+export function stackBounds({ stacks = [] }: Evidence): Reading[] {
+  return stacks.map((stack) => ({
+    part: stackPart(stack),
+    value: stack.bound,
+    of: stack.size,
+    ...(!stack.complete && { atLeast: true }),
+  }));
+}

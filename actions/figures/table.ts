@@ -9,6 +9,7 @@ import {
   ofEachModel,
   ofEachModelRun,
   peakUses,
+  stackBounds,
 } from "./readings.ts";
 
 export const UNITS = ["bytes", "count", "percent", "seconds"] as const;
@@ -147,13 +148,7 @@ const TABLE = {
     title: "Stack bound",
     source: "link",
     needs: "an ELF with symbols, in which every call and frame has a bound",
-    measure: ({ stacks = [] }) =>
-      stacks.map(({ name, bound, size, complete }) => ({
-        part: `stack of ${name}`,
-        value: bound,
-        of: size,
-        ...(!complete && { atLeast: true }),
-      })),
+    measure: stackBounds,
   },
   pools: {
     ...memory,

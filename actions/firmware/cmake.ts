@@ -11,7 +11,7 @@ import { type Finished, tryRun } from "../host/process.ts";
 import { withProgress } from "../host/progress.ts";
 import { machineFault } from "../host/machine-fault.ts";
 import { canBuildOn, type Surroundings, withExactInputs } from "./build-inputs.ts";
-import { annotateCompilerOutput } from "./project/diagnostics.ts";
+import { annotateCompilerOutput } from "./diagnostics.ts";
 
 const SHOWN_LINES = 40;
 

@@ -23,7 +23,7 @@ import { compileAndLink } from "./link.ts";
 import { explainMissingHeader } from "./model-api.ts";
 import type { FirmwarePlan } from "./plan.ts";
 import { portVariables } from "./port-options.ts";
-import { provideCcache } from "./project/ccache.ts";
+import { provideCcache } from "./ccache.ts";
 import type { LinkedFirmware } from "./publish.ts";
 import { type NamedFolders, prefixMapFlags } from "./stable-paths.ts";
 

@@ -1,11 +1,7 @@
-/** Decodes a text file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
+/** UTF-8, or the UTF-16 that a byte-order mark announces. */
 export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0))
-    return new TextDecoder("utf-16le").decode(bytes);
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second))
-    return new TextDecoder("utf-16be").decode(bytes);
-  return new TextDecoder().decode(bytes);
+  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()];
+  return new TextDecoder(marked).decode(bytes);
 }
 
 // eslint-disable-next-line no-control-regex -- control characters are the subject

@@ -1,5 +1,6 @@
 import { type Memory, memoryHolding, readBoardRules, unaliased } from "../boards/board-rules.ts";
 import type { Board } from "../boards/boards.ts";
+import { loadedSegments, writtenByLinux } from "../boards/linux-loader.ts";
 import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
 import type { MemoryRegion } from "../formats/map/linker-map.ts";
@@ -77,7 +78,6 @@ function boardBanks(board: Board, memory: readonly Memory[], regions: Region[]):
     );
 }
 
-/** Linux's loader wants all of `p_memsz` at `p_paddr`, even the part that is only zeroed. */
 function loaderReach(members: Region[], segments: Range[]): number {
   const start = Math.min(...members.map(({ origin }) => origin));
   const end = Math.max(...members.map(({ origin, length, used }) => origin + Math.max(length, used)));
@@ -109,12 +109,10 @@ export function findBanks(
   }
   const segments =
     remoteproc &&
-    elf?.segments
-      .filter(({ loadable, memorySize }) => loadable && memorySize > 0)
-      .map(({ loadAddress, memorySize }) => ({
-        address: usualAddress(memory, loadAddress),
-        size: memorySize,
-      }));
+    elf &&
+    loadedSegments(elf)
+      .map(writtenByLinux)
+      .map(({ address, size }) => ({ address: usualAddress(memory, address), size }));
   return [...banks].map(([name, members]) => ({
     name,
     length: covered(members, ({ length }) => length),

@@ -9,6 +9,7 @@ export interface RegionLayout extends MemoryRegion {
   used: number;
   /** The top of `used` that only load images need. */
   loadImage: number;
+  doubt: number;
   /** By address. */
   placements: Placement[];
 }
@@ -16,14 +17,15 @@ export interface RegionLayout extends MemoryRegion {
 /** Each section outside the regions is compared with all the others. */
 const MOST_STRAYS = 16;
 
-function finish({ region, placements, top }: Filling): RegionLayout {
+function finish({ region, placements, top, doubts }: Filling): RegionLayout {
   const runTimeTop = placements.reduce(
     (highest, { address, section, isLoadImage }) =>
       isLoadImage ? highest : Math.max(highest, address + section.size),
     region.origin,
   );
   placements.sort((a, b) => a.address - b.address);
-  return { ...region, used: top - region.origin, loadImage: top - runTimeTop, placements };
+  const doubt = doubts.reduce((most, { end }) => Math.max(most, end - top), 0);
+  return { ...region, doubt, used: top - region.origin, loadImage: top - runTimeTop, placements };
 }
 
 /** Gives each section, and each load image, to a region. */

@@ -5,7 +5,7 @@ import { replayAssertions } from "../formats/map/lld-assertions.ts";
 import { describeRange, endOf, type NamedRange } from "../formats/ranges.ts";
 import { formatAddress, formatBytes } from "../formats/units.ts";
 import { listSome } from "./items.ts";
-import type { Build } from "./measure.ts";
+import type { Build } from "./build.ts";
 import { clip, type Region } from "./usage.ts";
 import { linkedSymbols } from "./script.ts";
 import { seemsStored } from "./traits.ts";

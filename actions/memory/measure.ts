@@ -1,31 +1,21 @@
 import path from "node:path";
-import type { Elf } from "../formats/elf.ts";
 import { UserError } from "../formats/errors.ts";
-import type { LinkerMap, MemoryRegion, OutputSection } from "../formats/map/linker-map.ts";
+import type { MemoryRegion } from "../formats/map/linker-map.ts";
 import { readScriptRegions } from "../formats/map/linker-script.ts";
 import { displayPath } from "../host/files.ts";
 import type { MemorySettings } from "../settings/memory.ts";
 import { findAdvice } from "./advice.ts";
 import { attribute } from "./attribution.ts";
 import { findBanks } from "./banks.ts";
+import type { Build } from "./build.ts";
 import { layOut } from "./layout.ts";
 import { findLinkProblems } from "./link-errors.ts";
 import { findOrigins } from "./origins.ts";
 import { findReasons } from "./reasons.ts";
 import { clip, MAX_REGIONS, type Usage } from "./usage.ts";
-import { linkedSymbols, type LinkerScript } from "./script.ts";
-import type { Traits } from "./traits.ts";
+import { linkedSymbols } from "./script.ts";
 
 export type RegionSettings = Partial<Pick<MemorySettings, "board" | "region" | "bank" | "linkerScript">>;
-
-export interface Build {
-  mapFile: string;
-  map: LinkerMap;
-  traits: Map<OutputSection, Traits>;
-  elfFile?: string;
-  elf?: Elf;
-  script?: LinkerScript;
-}
 
 /** The map's own regions, or else the script's, or else the board's. Declared ones replace or add to them. */
 function chooseRegions(
@@ -70,12 +60,13 @@ export function measure(settings: RegionSettings, build: Build): Usage {
       `Nothing in ${displayPath(mapFile)} lies in its regions (${clip(layout.regions.map(({ name }) => name).join(", "), 200)}). ${layout.warnings.at(-1) ?? "The link put no section on the target."}`,
     );
   }
-  const regions = layout.regions.map(({ name, origin, length, used, loadImage }) => ({
+  const regions = layout.regions.map(({ name, origin, length, used, loadImage, doubt }) => ({
     name,
     origin,
     length,
     used,
     loadImage,
+    ...(doubt > 0 && { doubt }),
   }));
   const banks = findBanks(settings, regions, elf, warnings);
   const link = findLinkProblems(build, regions);

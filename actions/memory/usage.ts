@@ -18,6 +18,8 @@ const usage = {
   used: bytes,
   /** The top of `used` that only a load image needs. ld's table omits it when AT(address) placed it. */
   loadImage: bytes,
+  /** How much more may be used, where a map with no ELF leaves that open. */
+  doubt: bytes.optional(),
   baselineUsed: bytes.optional(),
 };
 

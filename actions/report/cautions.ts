@@ -24,13 +24,5 @@ export function cautions(report: MemoryReport, checks: BudgetCheck[]): string[] 
       ({ name, loaderReach = 0, length }) =>
         `A segment's p_memsz reaches ${formatBytes(loaderReach - length)} past the end of ${name}, so remoteproc will refuse the ELF. Keep .bss, heap and stack out of the segment that holds .data.`,
     );
-  const idle = report.regions
-    .filter(({ name, used }) => used === 0 && checks.some((check) => check.name === name))
-    .flatMap(({ name, origin, length }) => {
-      const twin = report.regions.find(
-        (other) => other.used > 0 && other.origin < origin + length && origin < other.origin + other.used,
-      );
-      return twin ? `The budget for ${name} checks nothing: what lies there is counted in ${twin.name}.` : [];
-    });
-  return [...pastLoader, ...nearlyFull, ...idle].map((caution) => clip(caution));
+  return [...pastLoader, ...nearlyFull].map((caution) => clip(caution));
 }

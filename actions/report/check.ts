@@ -10,7 +10,8 @@ import { outputFolder } from "../settings/output-folder.ts";
 import { readBaseline } from "./baseline-file.ts";
 import { judgeReport, type Measurements, type Review } from "./judge.ts";
 import { restoreObjects } from "../memory/lto.ts";
-import { type Build, measure, type RegionSettings } from "../memory/measure.ts";
+import type { Build } from "../memory/build.ts";
+import { measure, type RegionSettings } from "../memory/measure.ts";
 import { publishReport } from "./publish.ts";
 import { NO_USAGE, type Usage } from "../memory/usage.ts";
 import { type MemoryReport, reportOf } from "./document.ts";
@@ -53,7 +54,12 @@ export async function checkMemory(settings: Settings, job: MemoryJob): Promise<J
   const build = map === undefined ? undefined : readBuild(settings, map, job.elf);
   const elf = build ? build.elf : job.elf === undefined ? undefined : readElf(job.elf);
   const usage = build ? measure(settings, build) : { ...NO_USAGE, board: settings.board?.id };
-  const measured = { ...reportOf(usage), judged: elf && subjectOf(elf, models) };
+  const stacks = elf ? (await import("../memory/stack/bound.ts")).boundStacks(elf) : [];
+  const measured = {
+    ...reportOf(usage),
+    judged: elf && subjectOf(elf, models),
+    ...(stacks.length > 0 && { stacks }),
+  };
   const baseline =
     settings.baseline === undefined
       ? job.baseline

@@ -24,7 +24,7 @@ const ending = {
   status: z.enum(STATUSES),
   /** The step that measures what this one could not. */
   deferredTo: text.optional(),
-  /** Why the baseline could not be had. */
+  /** Why it is unmeasurable, where the figure itself is there. */
   cause: text.optional(),
 };
 
@@ -103,6 +103,8 @@ const layerSchema = z.object({
   operator: text,
   /** Why it runs on the portable kernels. */
   fallback: text.optional(),
+  /** What it adds to an inference that the layer has more precision than int8. */
+  raised: text.optional(),
   /** Empty for a layer that only the baseline has. */
   costs: amountsSchema,
   baselineCosts: amountsSchema.optional(),

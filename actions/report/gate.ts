@@ -1,10 +1,12 @@
 // The one gate. Each limit ends as met, broken, deferred to a named step, or unmeasurable.
+import { stackPart } from "../figures/readings.ts";
 import { FIGURE_NAMES, type FigureName, FIGURES, findFigure } from "../figures/table.ts";
 import { findNamed } from "../memory/banks.ts";
+import type { Region } from "../memory/usage.ts";
 import { type Budget, limitsChange } from "../settings/budgets.ts";
 import type { Deferrals } from "./deferrals.ts";
 import type { BudgetCheck, FigureCheck, Figures, MemoryReport, Part } from "./document.ts";
-import { partsOf } from "./queries.ts";
+import { type BankOrRegion, partsOf, regionsOf } from "./queries.ts";
 import { type Verdict, worstOf } from "./verdict.ts";
 
 export interface Circumstances {
@@ -54,6 +56,21 @@ function actualOf({ rule }: Budget, { value, of, baselineValue }: Part): number 
   return exact(rule === "max-growth" ? value - baselineValue : baselineValue - value);
 }
 
+/** A limit that only warns when it is broken does no more when it cannot be measured. */
+function unmeasurable({ severity }: Budget): Judgement["status"] {
+  return severity === "error" ? "unmeasurable" : "warning";
+}
+
+/** A budget on an empty view of memory that is in use could never fail. */
+function aliasOf(area: BankOrRegion, regions: readonly Region[]): string | undefined {
+  if (area.used > 0 || !("origin" in area)) return undefined;
+  const { origin, length } = area;
+  const twin = regions.find(
+    (other) => other.used > 0 && other.origin < origin + length && origin < other.origin + other.used,
+  );
+  return twin && `What lies there is counted in ${twin.name}. Give the budget that name.`;
+}
+
 class Gate {
   readonly #measured: Measured;
   readonly #circumstances: Circumstances;
@@ -67,7 +84,7 @@ class Gate {
     const { deferrals, sharedDeferrals } = this.#circumstances;
     const deferredTo = deferrals?.[source] ?? (budget.isTyped ? undefined : sharedDeferrals?.[source]);
     if (deferredTo !== undefined) return { status: "unchecked", deferredTo };
-    return { status: budget.severity === "error" ? "unmeasurable" : "warning" };
+    return { status: unmeasurable(budget) };
   }
 
   #uncompared(budget: Budget, isAccepted: boolean): Judgement {
@@ -125,7 +142,18 @@ class Gate {
     if (regions.length === 0) return { name: budget.name, rule, ...this.#unmeasured(budget, "link") };
     const area = findNamed([...banks, ...regions], budget.name, "bank or region", FIGURE_NAMES);
     const { name, used: value, length: of, baselineUsed: baselineValue } = area;
-    return { name, rule, ...this.#judge(budget, { value, of, baselineValue }) };
+    const judgement = this.#judge(budget, { value, of, baselineValue });
+    const doubt = regions.reduce(
+      (sum, each) => sum + (regionsOf(area).includes(each.name) ? (each.doubt ?? 0) : 0),
+      0,
+    );
+    const isInDoubt =
+      !limitsChange(budget) && this.#judge(budget, { value: value + doubt, of }).status !== "ok";
+    const cause = isInDoubt
+      ? 'The map leaves its use open. Give "elf" to settle it.'
+      : aliasOf(area, regions);
+    if (judgement.status !== "ok" || cause === undefined) return { name, rule, ...judgement };
+    return { name, rule, limit: judgement.limit, status: unmeasurable(budget), cause };
   }
 }
 
@@ -147,11 +175,11 @@ function overflows({ regions = [], figures = {}, stacks = [] }: Measured): Omit<
     figureChecks: [
       ...used("stack", figures.stack),
       // Only a path of direct calls is sure to exist.
-      ...stacks.flatMap(({ name: part, direct, size }) =>
-        over(direct, size).map((check) => ({
+      ...stacks.flatMap((stack) =>
+        over(stack.direct, stack.size).map((check) => ({
           name: "stack-bound" as const,
           unit: "bytes" as const,
-          part,
+          part: stackPart(stack),
           ...check,
         })),
       ),

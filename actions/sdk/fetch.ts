@@ -7,7 +7,7 @@ import { remoteFor, ShallowClone, type TreeEntry } from "../host/git.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
 import { gitSettingsFor } from "./git-token.ts";
 import { exclusionOf, isLicenceFile, matcherOf } from "./path-filter.ts";
-import type { Plan, PlannedProject } from "./plan.ts";
+import type { FetchPlan, PlannedProject } from "./plan.ts";
 
 const AT_ONCE = 8;
 const SUBMODULE_MODE = "160000";
@@ -84,7 +84,7 @@ function addPlaceholders(root: string, projects: readonly PlannedProject[]): voi
 
 /** Fills `workspace` with mcuxsdk/ as the plan has it. */
 export async function fetchSdk(
-  plan: Plan,
+  plan: FetchPlan,
   workspace: string,
   settings: SdkSettings,
   setStatus: (status: string) => void,

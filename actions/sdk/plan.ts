@@ -23,7 +23,7 @@ export interface PlannedProject extends Pick<Project, "name" | "url" | "submodul
 }
 
 /** Everything that decides which files an SDK has. */
-export interface Plan {
+export interface FetchPlan {
   version: string;
   manifestCommit?: string;
   projects: PlannedProject[];
@@ -97,7 +97,7 @@ function holdersOf(pattern: string, projects: readonly Project[]): Project[] {
   return [...innermost, ...projects.filter((project) => project.active && project.path.startsWith(fixed))];
 }
 
-function trimming(settings: SdkSettings, profile: SdkProfile): Pick<Plan, "exclusions" | "paths"> {
+function trimming(settings: SdkSettings, profile: SdkProfile): Pick<FetchPlan, "exclusions" | "paths"> {
   return {
     exclusions: settings.sdkScope === "minimal" ? [profile.foreign, profile.unused] : [profile.foreign],
     paths: [...new Set([...profile.paths, ...settings.sdkPaths])].sort(),
@@ -105,7 +105,11 @@ function trimming(settings: SdkSettings, profile: SdkProfile): Pick<Plan, "exclu
 }
 
 /** An SDK that is one repository, with its submodules. */
-export async function planRepository(url: string, settings: SdkSettings, profile: SdkProfile): Promise<Plan> {
+export async function planRepository(
+  url: string,
+  settings: SdkSettings,
+  profile: SdkProfile,
+): Promise<FetchPlan> {
   const version = settings.sdkVersion ?? profile.version;
   const commit = await pinRevision(url, version, gitSettingsFor(url, settings));
   const project = {
@@ -120,7 +124,7 @@ export async function planRepository(url: string, settings: SdkSettings, profile
 }
 
 /** Reads the manifest, and chooses the projects and paths for a board. */
-export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promise<Plan> {
+export async function planSdk(settings: SdkSettings, profile: SdkProfile): Promise<FetchPlan> {
   const version = settings.sdkVersion ?? profile.version;
   checkAge(version, profile);
   const manifest = settings.sdkManifest ?? NXP_MANIFEST;

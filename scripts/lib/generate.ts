@@ -8,12 +8,14 @@ import { configSchema } from "./generated/config-schema.ts";
 import { stepManifests } from "./generated/manifests.ts";
 import { referencePage } from "./generated/reference.ts";
 import { rootManifest } from "./generated/root-action.ts";
+import { runSchema } from "./generated/run-schema.ts";
 
 const files = new Map([
   ...(await stepManifests()),
   ["action.yml", await rootManifest()],
   ["docs/reference/inputs.md", await referencePage()],
   ["data/et-cm33.schema.json", configSchema()],
+  ["data/run.schema.json", runSchema()],
   ...boardSchemas(),
 ]);
 

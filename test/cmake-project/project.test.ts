@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { CMAKE_FOLDER } from "../../actions/executorch/manifest.ts";
-import { findDiagnostics } from "../../actions/firmware/project/diagnostics.ts";
+import { findDiagnostics } from "../../actions/firmware/diagnostics.ts";
 import { presetEnvironment, readPreset } from "../../actions/firmware/project/presets.ts";
 import { mapOption } from "../../actions/firmware/project/targets.ts";
 import { listFiles } from "../../actions/host/files.ts";

@@ -1,14 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { writeModelHeader } from "../../actions/formats/model-header.ts";
 import { listFiles } from "../../actions/host/files.ts";
 import { sha256 } from "../../actions/host/hash.ts";
 import { Outputs } from "../../actions/host/outputs/outputs.ts";
 import { scratch, writeTree } from "../support/files.ts";
 
 const read = (...parts: string[]) => fs.readFileSync(path.join(...parts), "utf8");
-const json = (document: object) => `${JSON.stringify(document, null, 2)}\n`;
 const fill = (files: Record<string, string>) => async (folder: string) => void writeTree(folder, files);
 
 test("a later step replaces and removes what an earlier one wrote", () => {
@@ -91,63 +89,8 @@ test("the ledger stays small, and still knows the latest file", async () => {
   expect(read(ledger).trim().split("\n")).toHaveLength(3);
 });
 
-describe("a folder of version 1.0.0", () => {
-  const converted = Buffer.from("\0\0\0\0ET12converted");
-  const released = {
-    "build.json": json({
-      schemaVersion: 1,
-      etCm33: "1.0.0",
-      files: { elf: "app.elf", map: "app.map" },
-      models: [{ file: "models/copy.pte", sha256: sha256("copy") }],
-      components: [{ licenseFiles: ["licenses/x/LICENSE"] }],
-    }),
-    "app.elf": "elf",
-    "app.map": "map",
-    "licenses/x/LICENSE": "text",
-    "models/copy.pte": "copy",
-    "models/converted.pte": converted,
-    "models/model_pte.h": writeModelHeader(converted, { alignment: 16 }),
-    "models/kws.pte": "export",
-    "models/kws.json": json({
-      schemaVersion: 1,
-      sha256: sha256("export"),
-      versions: { executorch: "1.4.1" },
-      reference: { inputs: [{ file: "kws.reference/input-0.bin" }], outputs: [] },
-    }),
-    "models/kws.reference/input-0.bin": "data",
-    "checks.json": json({ schemaVersion: 1, board: "qemu", findings: [] }),
-    "memory.json": JSON.stringify({ schemaVersion: 1, map: "app.map" }),
-    "run.json": json({ schemaVersion: 1, verdict: "pass", outputsChecked: true }),
-    "run.log": "===== kws: Verdict: pass =====\n",
-    "junit.xml": '<testsuites>\n  <testsuite name="et-cm33 qemu">',
-    "bundle/app-v1-qemu.zip": "zip",
-    "bundle/app-v1-qemu.md": "### qemu\n\n`app-v1-qemu.zip`\n",
-    "executorch/lib/cmake/executorch/executorch-config.cmake": "# ExecuTorch, built by et-cm33.",
-    "executorch/lib/libexecutorch_core.a": "library",
-  };
-
-  function survivors(files: Record<string, string | Uint8Array>) {
-    const outputs = new Outputs(scratch(files));
-    outputs.withdraw((name) => name === "build.json");
-    outputs.withdraw(() => true);
-    return listFiles(outputs.folder).filter((name) => !name.startsWith("."));
-  }
-
-  test("is ours, even once build.json has gone", () => {
-    expect(survivors(released)).toEqual([]);
-    const outputs = new Outputs(scratch({ ".build/generated/settings.cmake": "", ".build/cmake/a.o": "" }));
-    expect(fs.readdirSync(outputs.workFolder(".build", { empty: true }))).toHaveLength(1);
-  });
-
-  test("except for what the user has added, edited or built in place", () => {
-    const theirs = {
-      "executorch/lib/notes.txt": "mine",
-      "main.c": "mine",
-      "models/model_pte.h": `${released["models/model_pte.h"]}#define MINE\n`,
-      "run.json": '{"mine": true}',
-    };
-    expect(survivors({ ...released, ...theirs })).toEqual(
-      [...Object.keys(theirs), "models/converted.pte", "models/copy.pte"].sort(),
-    );
-  });
+test("with no record, a file that looks like ours is still the user's", () => {
+  const folder = scratch({ "run.log": "===== firmware: Verdict: pass =====\n" });
+  expect(() => new Outputs(folder).remove("run.log")).toThrow("was not written by et-cm33");
+  expect(listFiles(folder)).toEqual(["run.log"]);
 });

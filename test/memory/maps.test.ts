@@ -195,11 +195,12 @@ describe("regions that overlap", () => {
     ]);
   });
 
-  it("warn of a budget on the alias that holds nothing", async () => {
+  it("refuse a budget on the alias that holds nothing", async () => {
     const budget = [{ name: "IRAM", rule: "max", severity: "error", limit: { bytes: 1 } } as const];
-    expect((await reportOf(link(), { budget })).warnings).toEqual([
-      expect.stringMatching(/IRAM checks nothing.*DRAM/),
-    ]);
+    expect(await reportOf(link(), { budget })).toMatchObject({
+      verdict: "error",
+      checks: [{ name: "IRAM", status: "unmeasurable", cause: expect.stringContaining("counted in DRAM") }],
+    });
   });
 });
 

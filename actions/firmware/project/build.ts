@@ -20,7 +20,7 @@ import { linksModelApi, provideModelApi } from "../model-api-project.ts";
 import { choosePreset, readPort } from "../port.ts";
 import { type NamedFolders, prefixMapFlags, withStablePaths } from "../stable-paths.ts";
 import { minimumCmakeOf, runsPrograms, variablesReadBy } from "./build-files.ts";
-import { provideCcache } from "./ccache.ts";
+import { provideCcache } from "../ccache.ts";
 import { configureArguments, type ProjectBuild, projectEnvironment } from "./invocation.ts";
 import { presetEnvironment, readPreset } from "./presets.ts";
 import { openProject, type ProjectSource } from "./source.ts";

@@ -2,8 +2,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeFileAtomically } from "../files.ts";
-import { sha256OfFile } from "../hash.ts";
-import { releasedOutputs } from "./released.ts";
 
 export const LEDGER_NAME = ".et-cm33-outputs";
 const COMPACT_ABOVE = 5000;
@@ -16,16 +14,14 @@ const lineOf = ([name, digest]: LedgerEntry): string => `${digest}  ${name}\n`;
 export class Ledger {
   private readonly file: string;
   private readonly entries: LedgerEntry[];
-  private isSaved: boolean;
 
   constructor(folder: string) {
     this.file = path.join(folder, LEDGER_NAME);
-    this.isSaved = fs.existsSync(this.file);
-    this.entries = this.isSaved
-      ? [...fs.readFileSync(this.file, "utf8").matchAll(/^(\w{64}) {2}(.+)$/gm)].map(
-          ([, digest = "", name = ""]) => [name, digest],
-        )
-      : releasedOutputs(folder).map((name) => [name, sha256OfFile(path.join(folder, name))]);
+    const text = fs.existsSync(this.file) ? fs.readFileSync(this.file, "utf8") : "";
+    this.entries = [...text.matchAll(/^(\w{64}) {2}(.+)$/gm)].map(([, digest = "", name = ""]) => [
+      name,
+      digest,
+    ]);
   }
 
   names(): string[] {
@@ -42,10 +38,8 @@ export class Ledger {
     if (this.entries.length > COMPACT_ABOVE)
       writeFileAtomically(this.file, [...new Map(this.entries)].map(lineOf).join(""));
     this.entries.push(...added);
-    const unsaved = this.isSaved ? added : this.entries;
-    if (unsaved.length === 0) return;
+    if (added.length === 0) return;
     fs.mkdirSync(path.dirname(this.file), { recursive: true });
-    fs.appendFileSync(this.file, unsaved.map(lineOf).join(""));
-    this.isSaved = true;
+    fs.appendFileSync(this.file, added.map(lineOf).join(""));
   }
 }

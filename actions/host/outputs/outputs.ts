@@ -12,7 +12,6 @@ import {
 } from "../files.ts";
 import { sha256, sha256OfFile } from "../hash.ts";
 import { Ledger } from "./ledger.ts";
-import { isReleasedWorkFolder } from "./released.ts";
 
 const WORK_MARKER = ".et-cm33-work";
 
@@ -63,8 +62,6 @@ export class Outputs {
   /** Removes our files whose names match, and leaves inputs and the user's files. */
   withdraw(matches: (name: string) => boolean): void {
     const ledger = new Ledger(this.folder);
-    // One of these files may be all that vouches for the others.
-    ledger.record([]);
     for (const name of ledger.names().filter(matches)) {
       const file = path.join(this.folder, name);
       if (isInside(this.folder, file) && this.objection(name, ledger) === undefined) remove(file);
@@ -98,7 +95,7 @@ export class Outputs {
     const folder = path.join(this.folder, name);
     const marker = path.join(folder, WORK_MARKER);
     this.refuse(name, this.objectionAsInput(folder));
-    if (!fs.existsSync(marker) && !isReleasedWorkFolder(folder)) this.claimFolder(name);
+    if (!fs.existsSync(marker)) this.claimFolder(name);
     writeFileAtomically(marker, "et-cm33 may delete anything in this folder.\n");
     for (const entry of empty ? fs.readdirSync(folder) : [])
       if (entry !== WORK_MARKER) remove(path.join(folder, entry));

@@ -5,7 +5,7 @@ import { layerKey } from "./profile.ts";
 /** Less the layers that are only there because an earlier baseline had them. */
 function ownLayers({ profile = [] }: MemoryReport): Layer[] {
   return profile
-    .filter(({ costs, fallback }) => fallback ?? Object.keys(costs).length > 0)
+    .filter(({ costs, fallback, raised }) => fallback ?? raised ?? Object.keys(costs).length > 0)
     .slice(0, MAX_LAYERS);
 }
 

@@ -1,4 +1,5 @@
 import { isTensor, mainMethod, type Tensor } from "../../formats/pte/program.ts";
+import { formatBytes, groupDigits } from "../../formats/units.ts";
 import type { Model } from "../../model/load.ts";
 import { FIGURE_NAMES } from "../../figures/table.ts";
 import { clip } from "../../memory/usage.ts";
@@ -60,6 +61,32 @@ function fallbacksOf({ sidecar }: Model): Cost[] {
   }));
 }
 
+/** A layer's row for the error has its precision in the operator's place. */
+function errorCosts({ sidecar }: Model): Cost[] {
+  const { layers = [], raised = [] } = sidecar?.error ?? {};
+  const priceOf = ({ instructions, npuCycles, weightBytes }: (typeof raised)[number]): string =>
+    [
+      instructions > 0 && `${groupDigits(instructions)} instructions`,
+      npuCycles > 0 && `${groupDigits(npuCycles)} NPU cycles`,
+      weightBytes > 0 && formatBytes(weightBytes),
+    ]
+      .filter(Boolean)
+      .join(" and ") || "nothing";
+  return [
+    ...layers.map(({ layer, source, precision, percent }) => ({
+      layer: layer ?? source,
+      operator: precision,
+      costs: { error: percent },
+    })),
+    ...raised.map((each) => ({
+      layer: each.layer ?? each.source,
+      operator: each.precision,
+      raised: priceOf(each),
+      costs: {},
+    })),
+  ];
+}
+
 function runCosts({ profile = [] }: MeasuredRun): Cost[] {
   return profile.map(({ layer, operator, instructions, cycles }) => ({
     layer,
@@ -73,18 +100,19 @@ export function profileOf(models: readonly Model[], runs: readonly MeasuredRun[]
   const sources = [
     ...models.map((model) => ({
       name: model.name,
-      costs: [...callCosts(model), ...npuCosts(model), ...fallbacksOf(model)],
+      costs: [...callCosts(model), ...npuCosts(model), ...fallbacksOf(model), ...errorCosts(model)],
     })),
     ...runs.map((run) => ({ name: run.name, costs: runCosts(run) })),
   ];
   const rows = new Map<string, Layer>();
   for (const source of sources) {
-    for (const { layer, operator, fallback, costs } of source.costs) {
+    for (const { layer, operator, fallback, raised, costs } of source.costs) {
       const names = [models.length > 1 && source.name, layer].filter(Boolean);
       const fresh: Layer = { layer: clip(names.join(": "), 200), operator: clip(operator, 200), costs: {} };
       const row = rows.get(layerKey(fresh)) ?? fresh;
       rows.set(layerKey(row), row);
       if (fallback) row.fallback = fallback;
+      if (raised) row.raised = raised;
       for (const name of FIGURE_NAMES)
         if (costs[name]) row.costs[name] = (row.costs[name] ?? 0) + costs[name];
     }

@@ -100,6 +100,14 @@ export function describeFallbacks({ profile = [] }: MemoryReport): string[] {
   );
 }
 
+export function describeRaised({ profile = [] }: MemoryReport): string[] {
+  return profile.flatMap(({ layer, operator, raised }) =>
+    raised
+      ? `${layer || "forward()"} runs in ${operator} for its precision, which adds about ${raised}.`
+      : [],
+  );
+}
+
 /** Why a figure's budget failed. The NPU's scratch is known only for a whole delegate call. */
 export function describeFigureCause(name: FigureName, report: MemoryReport): string {
   const byCycles = name === "npu-scratch" && describeLayers("npu-cycles", report);

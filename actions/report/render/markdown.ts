@@ -1,16 +1,24 @@
 // A report may come from a fork, so every text in it is escaped and every list is bounded.
-import { escapeMarkdown, folded, inlineCode, markdownTable } from "../../formats/markup.ts";
+import { codeBlock, escapeMarkdown, folded, inlineCode, markdownTable } from "../../formats/markup.ts";
 import { formatBytes, formatGrowth } from "../../formats/units.ts";
 import { FIGURES, type Unit } from "../../figures/table.ts";
 import {
   describeFallbacks,
   describeFigure,
+  describeRaised,
   figureNotes,
   figureRows,
   formatAmount,
   formatChange,
   formatDifference,
 } from "./figures.ts";
+import {
+  describeBound,
+  describeGaps,
+  describePath,
+  overflows,
+  stackTitle,
+} from "../../memory/stack/wording.ts";
 import { originLabel, shortName } from "../../memory/items.ts";
 import {
   allChecks,
@@ -81,7 +89,7 @@ export function memoryProblems(report: MemoryReport): string {
     ...problems.map((check, index) => {
       if (index >= MOST_LINES) return "";
       const isFirst = problems.findIndex(({ name }) => name === check.name) === index;
-      return `${MARKS[check.status]} ${text(describeCheck(check, report), 400)} ${isFirst ? text(describeCause(check, report), 800) : ""}`.trimEnd();
+      return `${MARKS[check.status]} ${text(describeCheck(check, report).split("\n", 1).join(""), 400)} ${isFirst ? text(describeCause(check, report), 800) : ""}`.trimEnd();
     }),
   ]);
 }
@@ -238,6 +246,32 @@ function layerTables({ profile = [], figures }: MemoryReport, rows: number): str
   return paragraphs(...tables);
 }
 
+function errorTable({ profile = [] }: MemoryReport, rows: number): string {
+  const cells = profile
+    .flatMap(({ layer, operator, costs: { error } }) => (error ? { layer, operator, error } : []))
+    .sort((a, b) => b.error - a.error)
+    .slice(0, rows)
+    .map(({ layer, operator, error }) => [code(layer), code(operator), formatAmount(error, "percent")]);
+  return cells.length > 0 ? markdownTable(["Layer", "Precision", "Error that it causes alone:"], cells) : "";
+}
+
+/** The path that overflows, if one does, and else the deepest. */
+function stackPaths({ stacks = [] }: MemoryReport, rows: number): string {
+  const shown = stacks
+    .toSorted((a, b) => Number(overflows(b)) - Number(overflows(a)))
+    .slice(0, Math.ceil(rows / 3));
+  return paragraphs(
+    ...shown.flatMap((stack) => [
+      text(`${stackTitle(stack)} takes ${describeBound(stack)}.`, 200),
+      codeBlock(clip(describePath(overflows(stack) ? stack.directPath : stack.path), rows * 300)),
+      list(
+        describeGaps(stack).map((gap) => `No bound: ${text(gap, 200)}`),
+        3,
+      ),
+    ]),
+  );
+}
+
 /** Folded blocks of at most `rows` rows each. */
 export function memoryDetails(report: MemoryReport, rows = 10): string {
   if (rows <= 0) return "";
@@ -252,12 +286,23 @@ export function memoryDetails(report: MemoryReport, rows = 10): string {
     ]);
   const itemRows = items.slice(0, rows).map((item) => [...symbolCells(item, areaOf), formatBytes(item.size)]);
   const notes = [
-    ...warnings.map((warning) => `⚠️ ${text(warning, 500)}`),
+    ...warnings.map((warning) => `${MARKS.warning} ${text(warning, 500)}`),
     ...describeLoading(report).map((note) => text(note, 300)),
   ];
   const fallbacks = describeFallbacks(report).map((fallback) => text(fallback, 400));
   return paragraphs(
     folded("Where an inference goes", paragraphs(layerTables(report, rows), list(fallbacks, rows))),
+    folded(
+      "Where the error comes from",
+      paragraphs(
+        errorTable(report, rows),
+        list(
+          describeRaised(report).map((line) => text(line, 300)),
+          rows,
+        ),
+      ),
+    ),
+    folded("The deepest calls", stackPaths(report, rows)),
     changes.length > 0 &&
       folded(
         `What changed (${changes.length})`,

@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import { escapeXml } from "../../formats/markup.ts";
 import { formatBytes } from "../../formats/units.ts";
 import { productPath } from "../../host/product.ts";
-import { describeFallbacks, figureNotes } from "./figures.ts";
+import { describeFallbacks, describeRaised, figureNotes } from "./figures.ts";
 import { type PageFigures, pageFigures } from "./page-figures.ts";
 import { allChecks, areaNamer, areasOf, growthOf, limitsOf, regionsOf } from "../queries.ts";
 import type { Item, Region } from "../../memory/usage.ts";
@@ -65,7 +65,10 @@ function pageData(report: MemoryReport): PageData {
       text: `${formatBytes(size)}: ${message} ${cure}`,
     })),
     ...describeFallbacks(report).map((text) => ({ kind: "fallback", text })),
-    ...[...figureNotes(report), ...describeLoading(report)].map((text) => ({ kind: "note", text })),
+    ...[...figureNotes(report), ...describeRaised(report), ...describeLoading(report)].map((text) => ({
+      kind: "note",
+      text,
+    })),
   ];
   const { baseline, sections, references } = report;
   return {

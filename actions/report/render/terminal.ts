@@ -1,5 +1,5 @@
 import { formatBytes, formatGrowth } from "../../formats/units.ts";
-import { describeFigure, figureNotes, figureRows } from "./figures.ts";
+import { describeFigure, describeRaised, figureNotes, figureRows } from "./figures.ts";
 import {
   allChecks,
   areaNamer,
@@ -110,7 +110,7 @@ export function memoryText(report: MemoryReport): string {
           .map(({ title, amount, change }) => [title, amount, change]),
       ),
     ),
-    figureNotes(report).join("\n"),
+    [...figureNotes(report), ...describeRaised(report).slice(0, 10)].join("\n"),
     block("What fills it", columns("llrr", groups)),
     block("Largest", columns("rll", itemRows)),
     baseline &&
@@ -127,7 +127,10 @@ export function memoryText(report: MemoryReport): string {
       "Budgets",
       columns(
         "ll",
-        allChecks(report).map((check) => [check.status, describeCheck(check, report)]),
+        allChecks(report).map((check) => [
+          check.status,
+          describeCheck(check, report).split("\n", 1).join(""),
+        ]),
       ),
     ),
   ]

@@ -3,6 +3,8 @@ import { formatBytes, formatGrowth } from "../../formats/units.ts";
 import { FIGURES } from "../../figures/table.ts";
 import { describeFigureCause, describeLayers, formatAmount, formatDifference } from "./figures.ts";
 import { limitsChange } from "../../settings/budgets.ts";
+import { stackPart } from "../../figures/readings.ts";
+import { describeGaps, describeOverflow as describeStackOverflow } from "../../memory/stack/wording.ts";
 import { GROUP } from "../../memory/groups.ts";
 import { originLabel, shortName } from "../../memory/items.ts";
 import {
@@ -80,10 +82,9 @@ function describeUnchecked(check: AnyBudgetCheck, report: MemoryReport): string 
   const { rule, limit, deferredTo, cause } = check;
   const name = subjectOf(check);
   const change = { "max-drop": "limit on its drop", "max-growth": "growth limit" }[rule as string];
-  if (change && limit !== undefined) {
-    if (cause !== undefined) return `${name}: the ${change} cannot be checked. ${cause}`;
+  if (cause !== undefined) return `${name}: the ${change ?? "budget"} cannot be checked. ${cause}`;
+  if (change && limit !== undefined)
     return `${name}: the ${change} was not checked, as ${report.baseline ? "the baseline lacks it" : "there is no baseline"}.`;
-  }
   const budget = isFigureCheck(check) && check.input ? `"${check.input}"` : "its budget";
   const floor = isFigureCheck(check) && partOf(check, report)?.atLeast;
   const opening = `${name} ${floor ? "has only a floor" : "was not measured"}, so ${budget}`;
@@ -95,6 +96,11 @@ function describeUnchecked(check: AnyBudgetCheck, report: MemoryReport): string 
 /** For a limit that an input or a size gives: the figure's own sentence, then the limit. */
 function describeStated(check: FigureCheck, report: MemoryReport): string | undefined {
   const { rule, input, limit = 0, unit, name } = check;
+  const stack =
+    name === "stack-bound" &&
+    rule === "length" &&
+    report.stacks?.find((each) => stackPart(each) === check.part);
+  if (stack) return describeStackOverflow(stack);
   const { statement, atLeast } = partOf(check, report) ?? {};
   const bound = formatAmount(limit, unit);
   if (statement === undefined || limitsChange(check)) return undefined;
@@ -148,6 +154,10 @@ export function changeKind({ before, after }: Change): string {
 
 /** Why a check failed: what grew most there, or without any growth, what is largest. */
 export function describeCause(check: AnyBudgetCheck, report: MemoryReport): string {
+  if (check.name === "stack-bound" && check.status === "unmeasurable") {
+    const gaps = report.stacks?.flatMap(describeGaps).slice(0, 5) ?? [];
+    return gaps.length > 0 ? `These have no bound: ${gaps.join("; ")}.` : "";
+  }
   if (check.actual === undefined) return "";
   if (isFigureCheck(check)) return describeFigureCause(check.name, report);
   const area = [...report.banks, ...report.regions].find(({ name }) => name === check.name);

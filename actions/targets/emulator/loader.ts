@@ -1,5 +1,6 @@
 // Puts an ELF in memory as Linux's remoteproc driver does.
 import { type BoardRules, memoryHolding } from "../../boards/board-rules.ts";
+import { loadedSegments, windowFor, writtenByLinux } from "../../boards/linux-loader.ts";
 import type { Elf, ElfSegment } from "../../formats/elf.ts";
 import { FirmwareError } from "../../formats/errors.ts";
 import { contains, endOf, type Range } from "../../formats/ranges.ts";
@@ -31,14 +32,9 @@ function refusal(reason: string): FirmwareError {
   );
 }
 
-function segmentsOf(elf: Elf): ElfSegment[] {
-  return elf.segments.filter(({ loadable, memorySize }) => loadable && memorySize > 0);
-}
-
 function loadSegment(elf: Elf, segment: ElfSegment, { windows }: RemoteprocRules): Load {
   const { loadAddress: address, fileSize, memorySize } = segment;
-  // NXP's kernel also refuses a segment that ends exactly where its memory does.
-  if (fileSize > memorySize || !memoryHolding(windows, { address, size: memorySize + 1 }))
+  if (fileSize > memorySize || !windowFor(windows, writtenByLinux(segment)))
     throw refusal(
       `its segment of ${formatBytes(memorySize)} at ${formatAddress(address)} fits no memory of the core ("bad phdr")`,
     );
@@ -58,7 +54,7 @@ export function resourceTableOf(elf: Elf): (ResourceTable & { data: Buffer }) | 
 
 /** All that Linux writes before it starts the core, in order. */
 export function loadsOf(elf: Elf, rules: RemoteprocRules): Load[] {
-  const segments = segmentsOf(elf).map((segment) => loadSegment(elf, segment, rules));
+  const segments = loadedSegments(elf).map((segment) => loadSegment(elf, segment, rules));
   if (segments.length === 0) throw refusal("it has nothing to load");
   const table = resourceTableOf(elf);
   if (!table) return segments;
@@ -85,7 +81,7 @@ function pagesOf(ranges: Range[]): Range[] {
 
 /** Of the memory that Linux runs in, the core gets only what the firmware has `reserved` or is linked for. */
 export function ramsOf(elf: Elf, { memory }: BoardRules, linuxMemory: string, reserved: Range[]): Ram[] {
-  const linked = segmentsOf(elf).flatMap(({ address, loadAddress, memorySize: size }) => [
+  const linked = loadedSegments(elf).flatMap(({ address, loadAddress, memorySize: size }) => [
     { address, size },
     { address: loadAddress, size },
   ]);

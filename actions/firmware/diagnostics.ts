@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { forwardSlashes, isInside } from "../../host/files.ts";
-import { log } from "../../host/log.ts";
+import { forwardSlashes, isInside } from "../host/files.ts";
+import { log } from "../host/log.ts";
 
 export interface Diagnostic {
   message: string;
