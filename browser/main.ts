@@ -3,6 +3,7 @@ import { formatBytes, formatGrowth, groupDigits } from "../actions/formats/units
 import { byId, direction, element, hueOf } from "./dom.ts";
 import { drawFigures, drawProfile } from "./figures.ts";
 import { drawHistory } from "./history.ts";
+import { drawStacks } from "./stacks.ts";
 import { drawMemoryMap } from "./memory-map.ts";
 import { data, type Sized, symbols } from "./symbols.ts";
 import { buildTree, tilesOf, weigh } from "./treemap.ts";
@@ -96,6 +97,7 @@ window.onkeydown = ({ key }) => {
 window.onresize = draw;
 drawFigures();
 drawProfile();
+drawStacks(data.stacks);
 drawHistory();
 drawMemoryMap(zoomTo);
 draw();

@@ -149,6 +149,8 @@ function asOnBoard(
   const planned = model ? methodOf(model).plannedBuffers : [];
   return {
     ...timed,
+    // The stand-in's clock is not the board's.
+    coreMegahertz: undefined,
     memory: inBoardSizes(outcome.memory, { ran: descriptor.layout, board: board.layout }, planned),
   };
 }

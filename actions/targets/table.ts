@@ -39,7 +39,7 @@ export const ROUTE_TABLE: Record<Via, RouteRow> = {
     isEmulator: true,
     locks: () => [],
     tools: [{ tool: "qemu-system-arm", purpose: "runs the qemu board" }],
-    open: async ({ board }) => (await import("./qemu.ts")).qemuRoute(board),
+    open: async ({ board }, settings) => (await import("./qemu.ts")).qemuRoute(board, settings),
   },
   emulator: {
     isEmulator: true,

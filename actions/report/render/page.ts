@@ -22,7 +22,8 @@ export interface PageArea {
 }
 
 /** What the script in browser/ draws from. */
-export interface PageData extends PageFigures, Pick<MemoryReport, "baseline" | "sections" | "references"> {
+export interface PageData
+  extends PageFigures, Pick<MemoryReport, "baseline" | "sections" | "references" | "stacks"> {
   areas: PageArea[];
   notes: { kind: string; text: string }[];
   names: string[];
@@ -70,13 +71,14 @@ function pageData(report: MemoryReport): PageData {
       text,
     })),
   ];
-  const { baseline, sections, references } = report;
+  const { baseline, sections, references, stacks } = report;
   return {
     baseline,
     areas,
     sections,
     notes,
     references,
+    stacks,
     names: [...names.keys()],
     items,
     changes,
