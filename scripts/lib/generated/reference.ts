@@ -15,7 +15,7 @@ const INTRODUCTION = `<!-- Generated from actions/steps/ by "npm run generate". 
 
 Each step is an action (\`org/et-cm33/<step>@v1\`) and a command (\`et-cm33 <step>\`). An input \`foo-bar\` is the flag
 \`--foo-bar\`. A list is one item a line, or a repeated flag. "Key" is the input's name in
-[et-cm33.yml](configuration.md), which also gives the exit codes and the JSON conventions.
+[et-cm33.yml](configuration.md). [Verdicts](verdicts.md) gives the exit codes.
 
 The root action (\`org/et-cm33@v1\`) has the inputs and outputs of [pipeline](#pipeline). It adds the inputs \`comment\`
 and \`install-packages\`, both \`true\` by default, and the output \`artifact-name\`.`;
