@@ -16,7 +16,7 @@ export interface MatrixSettings {
 }
 
 export interface JobMatrix {
-  boards: string[];
+  boards: Board[];
   /** The labels of the runner that each board is wired to. */
   labels: Record<string, string[]>;
 }
@@ -67,7 +67,7 @@ export function planJobs(
     throw new UserError('No board was chosen. Set "board", or list some under "boards" in et-cm33.yml.');
   const wanted = labels.length > 0 ? labels : ["self-hosted", "{board}"];
   return {
-    boards: boards.map((each) => boardReference(each)),
+    boards,
     labels: Object.fromEntries(
       boards.map((each) => [
         boardReference(each),

@@ -1,9 +1,11 @@
 import { codeBlock, escapeMarkdown, folded, inlineCode } from "../formats/markup.ts";
 import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../report/render/markdown.ts";
-import { awaitsGrowthLabel } from "../report/queries.ts";
-import { type BuildReport, notCheckedLines, type Stage } from "../report/build-report.ts";
-import type { Collected } from "./collect.ts";
-import { shortCommit } from "./names.ts";
+import { awaitsLabel } from "../report/queries.ts";
+import type { BuildReport, Stage } from "../report/build-report.ts";
+import { A_BOARD } from "../report/deferrals.ts";
+import { hasFailed as isFailure, markOf, MARKS, namesOf, notCheckedLines } from "../report/verdict.ts";
+import type { Collected, CollectedReport } from "./collect.ts";
+import { RUN_SUFFIX, shortCommit } from "./names.ts";
 import { MARKER } from "./sticky-comment.ts";
 
 /** GitHub allows 65,536 characters. Counting bytes is safe however it counts them. */
@@ -11,7 +13,6 @@ const MAX_BYTES = 65_000;
 const MAX_NAMES = 6;
 const MAX_LINE = 300;
 const MAX_WARNING = 600;
-const ICONS = { pass: "✅", flashed: "✅", fail: "❌", error: "❌", skipped: "➖" } as const;
 
 export interface CommentFacts extends Collected {
   commit: string;
@@ -22,7 +23,7 @@ export interface CommentFacts extends Collected {
 }
 
 function hasFailed({ verdict }: BuildReport | Stage): boolean {
-  return verdict === "fail" || verdict === "error";
+  return isFailure(verdict);
 }
 
 function nameList(names: readonly string[], notes: readonly string[] = []): string {
@@ -36,8 +37,28 @@ function nameList(names: readonly string[], notes: readonly string[] = []): stri
 
 /** A pass needs a report, and no sign of a build that ended before it could give one. */
 export function verdictOf({ reports, unreadable, failedJobs }: CommentFacts): "pass" | "fail" | "error" {
-  if (reports.some(hasFailed)) return "fail";
-  return reports.length === 0 || unreadable.length > 0 || failedJobs ? "error" : "pass";
+  if (reports.some(({ verdict }) => verdict === "fail")) return "fail";
+  return reports.length === 0 || reports.some(hasFailed) || unreadable.length > 0 || failedJobs
+    ? "error"
+    : "pass";
+}
+
+/** A build leaves some limits to its board's run, and that run leaves others to the build. */
+function withoutSettled(report: CollectedReport, all: readonly CollectedReport[]): CollectedReport {
+  const suffix = ` ${RUN_SUFFIX}`;
+  const partner = all.find(({ name }) => name === report.name + suffix || name + suffix === report.name);
+  if (partner?.verdict !== "pass") return report;
+  const isOnBoard = partner.run?.emulated === false;
+  const deferred = report.deferred?.filter(
+    ({ what, to }) => Boolean(partner.notChecked?.includes(what)) || (to === A_BOARD && !isOnBoard),
+  );
+  const isSettled = (name: string): boolean =>
+    namesOf(report.deferred ?? []).includes(name) && !namesOf(deferred ?? []).includes(name);
+  return { ...report, deferred, notChecked: report.notChecked?.filter((name) => !isSettled(name)) };
+}
+
+function markOfReport({ verdict, notChecked }: BuildReport): string {
+  return markOf(verdict, notChecked);
 }
 
 /** What a pass rests on. */
@@ -59,15 +80,20 @@ function opening(facts: CommentFacts): string[] {
       notes,
     );
   const verdict = verdictOf(facts);
+  const failed = reports.filter(hasFailed);
+  const isGreen = reports.every((report) => markOfReport(report) === MARKS.pass);
   const headline = {
-    pass: `✅ Firmware passes: ${names(reports, reports.map(evidenceOf))}`,
-    fail: `❌ Firmware fails: ${names(reports.filter(hasFailed))}`,
-    error: `⚠️ Firmware results are ${reports.length > 0 ? "incomplete" : "missing"}`,
+    pass: `${isGreen ? `${MARKS.pass} Firmware passes` : `${MARKS.deferred} Firmware passes so far`}: ${names(reports, reports.map(evidenceOf))}`,
+    fail: `${MARKS.fail} Firmware fails: ${names(failed)}`,
+    error:
+      failed.length > 0
+        ? `${MARKS.error} Firmware could not be judged: ${names(failed)}`
+        : `${MARKS.warning} Firmware results are ${reports.length > 0 ? "incomplete" : "missing"}`,
   }[verdict];
   const who = failedJobs?.length ? nameList(failedJobs) : "A job";
   return [
     `### ${headline}`,
-    failedJobs && verdict === "error"
+    failedJobs && failed.length === 0
       ? `${who} failed or was cancelled, and no report says why. See the run's log.`
       : "",
     ...unreadable
@@ -83,7 +109,7 @@ function stageLine({ name, verdict, detail = "" }: Stage): string {
   const lines = detail.trim().split("\n");
   // A failed build's first line only announces the compiler's output.
   const gist = lines.find((line) => /\berror: |undefined reference/.test(line)) ?? lines[0] ?? "";
-  return `- ${ICONS[verdict]} ${escapeMarkdown(name)}${gist && `: ${escapeMarkdown(gist.slice(0, MAX_LINE))}`}`;
+  return `- ${MARKS[verdict]} ${escapeMarkdown(name)}${gist && `: ${escapeMarkdown(gist.slice(0, MAX_LINE))}`}`;
 }
 
 function fullMessages(stages: readonly Stage[]): string {
@@ -94,25 +120,44 @@ function fullMessages(stages: readonly Stage[]): string {
   return cut.length > 0 ? folded("The full message", cut.join("\n\n")) : "";
 }
 
-function growthHint({ memory, acceptGrowthLabel }: BuildReport): string {
-  return memory && awaitsGrowthLabel(memory)
-    ? `If this change is intended, add the label ${inlineCode(acceptGrowthLabel)} and run the job again.`
+function labelHint({ memory, acceptGrowthLabel, acceptAccuracyLossLabel }: BuildReport): string {
+  const labels = [
+    memory && awaitsLabel(memory, "growth") && acceptGrowthLabel,
+    memory && awaitsLabel(memory, "accuracyLoss") && acceptAccuracyLossLabel,
+  ].flatMap((label) => (label ? inlineCode(label) : []));
+  return labels.length > 0
+    ? `If this change is intended, add the label${labels.length > 1 ? "s" : ""} ${labels.join(" and ")} and run the job again.`
     : "";
 }
 
-function section(report: BuildReport, rows: number, isAlone: boolean): string[] {
-  const { memory } = report;
-  // The table and its problems say all that this stage would.
-  const stages = report.stages.filter(({ name }) => !(memory && name === "Memory"));
+function note(mark: string, line: string): string {
+  return `${mark} ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`;
+}
+
+function linksLine({ links }: CollectedReport): string {
   return [
-    isAlone ? "" : `#### ${ICONS[report.verdict]} ${escapeMarkdown(report.name)}`,
+    links?.page && `[The page of every byte and layer](${links.page})`,
+    links?.files && `[The artifact](${links.files})`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+function section(report: CollectedReport, rows: number, isAlone: boolean): string[] {
+  const { memory } = report;
+  // The table and its problems say all that these stages would.
+  const stages = report.stages.filter(({ name }) => !(memory && ["Memory", "Figures"].includes(name)));
+  return [
+    isAlone ? "" : `#### ${markOfReport(report)} ${escapeMarkdown(report.name)}`,
     memory ? memoryProblems(memory) : "",
-    growthHint(report),
+    labelHint(report),
     memory ? memoryTable(memory) : "",
     stages.map(stageLine).join("\n"),
-    ...[...notCheckedLines(report.notChecked), ...(report.warnings ?? [])].map(
-      (line) => `⚠️ ${escapeMarkdown(line.replace(/\s+/g, " ").slice(0, MAX_WARNING))}`,
-    ),
+    ...notCheckedLines(report.notChecked, report.deferred)
+      .slice(0, MAX_NAMES)
+      .map((line) => note(MARKS.deferred, line)),
+    ...(report.warnings ?? []).map((line) => note(MARKS.warning, line)),
+    linksLine(report),
     rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",
   ];
@@ -124,11 +169,12 @@ function oneLine(report: BuildReport): string {
     failed.length > 0 && `${nameList(failed)} failed.`,
     report.memory && memoryHeadline(report.memory),
   ];
-  return `- ${ICONS[report.verdict]} **${escapeMarkdown(report.name)}** ${parts.filter(Boolean).join(" ")}`;
+  return `- ${markOfReport(report)} **${escapeMarkdown(report.name)}** ${parts.filter(Boolean).join(" ")}`;
 }
 
 /** The fullest comment that fits. Whole parts go, so that no fold or code block is left open. */
-export function renderComment(facts: CommentFacts): string {
+export function renderComment(given: CommentFacts): string {
+  const facts = { ...given, reports: given.reports.map((report) => withoutSettled(report, given.reports)) };
   const reports = facts.reports.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
   const assemble = (parts: string[], isCut: boolean): string => {
     const footer = [

@@ -1,156 +1,130 @@
-import { messageOf, UserError } from "../formats/errors.ts";
-import type { Api } from "../host/github/api.ts";
-import { listedArtifact } from "../host/github/artifacts.ts";
-import { headCommit, mergedInto } from "../host/github/checkout.ts";
-import type { PullRequestEvent, RunContext } from "../host/github/context.ts";
+// The report of a change's base: stored, built, or awaited. Another commit's would show other changes as growth.
+import { UserError } from "../formats/errors.ts";
+import { type Api, ignoreMissing, isDenied } from "../host/github/api.ts";
+import type { RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
-import {
-  type Baseline,
-  MAX_REPORT_BYTES,
-  type MemoryReport,
-  parseMemoryReport,
-  REPORT_FILE,
-} from "../report/document.ts";
+import type { Baseline, MemoryReport } from "../report/document.ts";
+import { baseCommit } from "./base-commit.ts";
 import { shortCommit } from "./names.ts";
-import { BASELINE_EVENTS } from "./store.ts";
+import { digestOfWorkflow, type Origin } from "./origin.ts";
+import { StoredBaselines } from "./stored-baselines.ts";
 
-const MAX_ARTIFACTS = 1000;
 const MAX_ANCESTORS = 300;
+/** GitHub cuts the list of a comparison's files here. */
+const MAX_COMPARED_FILES = 300;
 
-type Listed = Awaited<
-  ReturnType<Api["rest"]["actions"]["listArtifactsForRepo"]>
->["data"]["artifacts"][number];
+/** `isNew`: the commit lacks something that this firmware is made from. */
+export type BuiltBase = { report: MemoryReport } | { failure: string; isNew?: boolean };
 
-/** The commit that the build's changes sit on. The event's own `base.sha` can be older or newer. */
-async function baseCommit(
-  api: Api,
-  { repo, sha }: RunContext,
-  pullRequest: PullRequestEvent,
-): Promise<string> {
-  const { head, base } = pullRequest;
-  const checkedOut = await mergedInto(head.sha);
-  if (checkedOut !== undefined) return checkedOut;
-  // A job builds GitHub's test merge, unless it checks out the pull request's own head.
-  if ((await headCommit()) !== head.sha) {
-    const { data: merge } = await api.rest.git.getCommit({ ...repo, commit_sha: sha });
-    const [first, second] = merge.parents;
-    if (first && second?.sha === head.sha) return first.sha;
-  }
-  const { data } = await api.rest.repos.compareCommitsWithBasehead({
-    ...repo,
-    basehead: `${base.sha}...${head.sha}`,
-    per_page: 1,
-  });
-  return data.merge_base_commit.sha;
+export interface BaselineSearch {
+  api: () => Promise<Api>;
+  context: RunContext;
+  artifactName: string;
+  origin: Origin;
+  /** Absent where the step cannot build. */
+  build?: (commit: string) => Promise<BuiltBase>;
+  /** How long to wait for a base that is still being built. */
+  waitSeconds: number;
 }
 
-/** Nearest first. The branch's own line comes before merged side branches, which lack its other changes. */
-async function ancestorsOf(api: Api, { repo }: RunContext, commit: string): Promise<string[]> {
+/** With neither, the base never had this check. */
+export interface Found {
+  baseline?: Baseline;
+  missingBaseline?: string;
+}
+
+function foundAt(commit: string, report: MemoryReport, note?: string): Found {
+  return { baseline: { report, name: `commit ${shortCommit(commit)}`, ...(note && { note }) } };
+}
+
+function explain(error: unknown): string {
+  if (!(error instanceof UserError)) throw error;
+  return error.message + (isDenied(error) ? ' Give the job "actions: read" and "contents: read".' : "");
+}
+
+/** The commit, and then its branch's own line: a merged side branch lacks the branch's other changes. */
+async function lineOf(api: Api, { repo }: RunContext, commit: string): Promise<string[]> {
   const firstParents = new Map<string, string | undefined>();
-  for await (const page of api.paginate.iterator(api.rest.repos.listCommits, {
-    ...repo,
-    sha: commit,
-    per_page: 100,
-  })) {
+  for await (const page of api.paginate.iterator(api.rest.repos.listCommits, { ...repo, sha: commit, per_page: 100 })) {
     for (const { sha, parents } of page.data) firstParents.set(sha, parents[0]?.sha);
     if (firstParents.size >= MAX_ANCESTORS) break;
   }
   const line: string[] = [];
-  for (let sha = firstParents.get(commit); sha; sha = firstParents.get(sha)) line.push(sha);
-  return [...new Set([...line, ...firstParents.keys()])].filter((sha) => sha !== commit);
+  for (let sha: string | undefined = commit; sha; sha = firstParents.get(sha)) line.push(sha);
+  return line;
 }
 
-/** Newest first. The listing ends with the page that has one which `isWanted`. */
-async function storedBaselines(
-  api: Api,
-  { repo }: RunContext,
-  name: string,
-  isWanted: (found: Listed) => boolean = () => false,
-): Promise<Listed[]> {
-  const stored: Listed[] = [];
-  let seen = 0;
-  for await (const page of api.paginate.iterator(api.rest.actions.listArtifactsForRepo, {
-    ...repo,
-    name,
-    per_page: 100,
-  })) {
-    // A fork can name its branch and its artifacts as it likes, and can build this repository's commits.
-    stored.push(
-      ...page.data.filter(
-        ({ expired, workflow_run: run }) => !expired && run && run.head_repository_id === run.repository_id,
-      ),
-    );
-    seen += page.data.length;
-    if (seen >= MAX_ARTIFACTS || stored.some(isWanted)) break;
-  }
-  return stored.sort((a, b) => b.id - a.id);
+async function workflowAt(api: Api, { repo, workflow = "" }: RunContext, ref: string): Promise<string | undefined> {
+  const file = (await api.rest.repos.getContent({ ...repo, path: workflow, ref }).catch(ignoreMissing))?.data;
+  return file && "content" in file ? Buffer.from(file.content, "base64").toString() : undefined;
 }
 
-/** The newest that can be read, from this same workflow if it has stored one. */
-async function readBest(
-  api: Api,
-  context: RunContext,
-  candidates: Listed[],
-): Promise<MemoryReport | undefined> {
-  const trusted: { found: Listed; isOurs: boolean }[] = [];
-  for (const found of candidates.slice(0, 10)) {
-    const { data: run } = await api.rest.actions.getWorkflowRun({
-      ...context.repo,
-      run_id: found.workflow_run?.id ?? 0,
-    });
-    if (BASELINE_EVENTS.includes(run.event)) trusted.push({ found, isOurs: run.path === context.workflow });
-  }
-  for (const { found } of trusted.sort((a, b) => Number(b.isOurs) - Number(a.isOurs))) {
-    try {
-      const files = await listedArtifact(api, context, found).read(MAX_REPORT_BYTES);
-      return parseMemoryReport(files.get(REPORT_FILE) ?? new Uint8Array(), `The artifact ${found.name}`);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      log.warning(`A stored baseline was passed over. ${messageOf(error)}`);
-    }
-  }
-  return undefined;
+/** Whether all that changed between two commits lies outside the workflow's `paths`. */
+async function isSameFirmware(api: Api, { repo }: RunContext, workflow: string, basehead: string): Promise<boolean> {
+  const { files } = (await api.rest.repos.compareCommitsWithBasehead({ ...repo, basehead, per_page: 1 })).data;
+  if (!files || files.length >= MAX_COMPARED_FILES) return false;
+  const { ignoresFiles } = await import("./path-filter.ts");
+  return ignoresFiles(workflow, files.flatMap(({ filename, previous_filename: before }) => [filename, before ?? filename]));
 }
 
-/** The report of the pull request's base, or else of the base's nearest ancestor that has one. */
-export async function findBaseline(
-  api: Api,
-  context: RunContext,
-  pullRequest: PullRequestEvent,
-  artifactName: string,
-): Promise<Baseline | undefined> {
-  const base = await baseCommit(api, context, pullRequest);
-  const isOfBase = ({ workflow_run: run }: Listed): boolean => run?.head_sha === base;
-  let stored = await storedBaselines(api, context, artifactName, isOfBase);
-  const reportOf = (commit: string): Promise<MemoryReport | undefined> =>
-    readBest(
-      api,
-      context,
-      stored.filter(({ workflow_run: run }) => run?.head_sha === commit),
-    );
+/** For a base that has no report yet, and cannot be built. */
+async function withoutBuilding(search: BaselineSearch, stored: StoredBaselines, base: string, isNew = false): Promise<Found> {
+  const { context, origin, waitSeconds } = search;
+  const { found, isBuilding } = await stored.waitFor(base, waitSeconds);
+  const outdated = "Another release of et-cm33 built it, which can account for some of the change.";
+  if (found) return foundAt(base, found.report, found.isOutdated ? outdated : undefined);
 
-  const exact = await reportOf(base);
-  if (exact) return { report: exact, name: `commit ${shortCommit(base)}` };
-  if (stored.some(isOfBase)) stored = await storedBaselines(api, context, artifactName);
-  for (const ancestor of stored.length > 0 ? await ancestorsOf(api, context, base) : []) {
-    const report = await reportOf(ancestor);
-    const note = `The base, ${shortCommit(base)}, has no stored report. This is its nearest ancestor that has one, so the growth may include other changes.`;
-    if (report) return { report, name: `commit ${shortCommit(ancestor)}`, note };
+  const api = await search.api();
+  const [workflow, nearest] = await Promise.all([
+    workflowAt(api, context, base),
+    lineOf(api, context, base).then((line) => stored.firstBuilt(line)),
+  ]);
+  const isWorkflowNew = workflow === undefined || (origin.workflow !== undefined && digestOfWorkflow(workflow) !== origin.workflow);
+  if (nearest === undefined && (isNew || isWorkflowNew)) {
+    log.notice(`Growth is not checked: the base, ${shortCommit(base)}, never had this check.`);
+    return {};
   }
-  log.notice(
-    `Growth is not checked: neither the base, ${shortCommit(base)}, nor an ancestor has the artifact ${artifactName}. Run this workflow on pushes to the base branch too.`,
-  );
-  return undefined;
+  if (isBuilding) return { missingBaseline: "Its own run has not finished. Run this job again when it has." };
+  if (nearest && nearest !== base && workflow && (await isSameFirmware(api, context, workflow, `${nearest}...${base}`))) {
+    const earlier = await stored.ofCommit(nearest);
+    const note = `The base, ${shortCommit(base)}, differs from it only in files that the workflow's "paths" leave out.`;
+    if (earlier && !earlier.isOutdated) return foundAt(nearest, earlier.report, note);
+  }
+  const cause = nearest === base ? "Its stored report has expired, or is unusable" : "This workflow has stored no report of it";
+  return { missingBaseline: `${cause}. Run the workflow on the base branch, by a push or "workflow_dispatch", and then this job again.` };
 }
 
-/** The newest report of an earlier commit of the branch that is being built. */
-export async function findPrevious(
-  api: Api,
-  context: RunContext,
-  artifactName: string,
-): Promise<MemoryReport | undefined> {
-  const isEarlier = ({ workflow_run: run }: Listed): boolean =>
-    run?.head_branch === context.branch && run?.head_sha !== context.sha;
-  const stored = await storedBaselines(api, context, artifactName, isEarlier);
-  return readBest(api, context, stored.filter(isEarlier));
+async function baselineOf(search: BaselineSearch, base: string): Promise<Found> {
+  let stored: StoredBaselines | undefined;
+  let trouble: string | undefined;
+  try {
+    stored = new StoredBaselines(await search.api(), search.context, search.artifactName, search.origin);
+    const found = await stored.ofCommit(base);
+    if (found && !found.isOutdated) return foundAt(base, found.report);
+  } catch (error) {
+    trouble = explain(error);
+  }
+  const built = await search.build?.(base);
+  if (built && "report" in built) {
+    if (trouble) log.info(`The base was built, as its stored report could not be looked up. ${trouble}`);
+    return foundAt(base, built.report);
+  }
+  const rest: Found =
+    stored && trouble === undefined
+      ? await withoutBuilding(search, stored, base, built?.isNew).catch((error: unknown) => ({ missingBaseline: explain(error) }))
+      : { missingBaseline: trouble };
+  if (rest.missingBaseline === undefined) return rest;
+  const causes = [`The base, ${shortCommit(base)}, cannot be measured.`, rest.missingBaseline, built?.failure];
+  return { missingBaseline: causes.filter(Boolean).join(" ") };
+}
+
+/** For a pull request or a merge queue's entry. */
+export async function findBaseline(search: BaselineSearch): Promise<Found> {
+  let base: string | undefined;
+  try {
+    base = await baseCommit(search.api, search.context);
+  } catch (error) {
+    return { missingBaseline: `The base is not known. ${explain(error)}` };
+  }
+  return base === undefined ? { missingBaseline: "The event does not name its base." } : baselineOf(search, base);
 }

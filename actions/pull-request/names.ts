@@ -9,9 +9,13 @@ export const ARTIFACT_PREFIX = {
   baseline: "et-cm33-baseline-",
   report: "et-cm33-report-",
   firmware: "firmware-",
+  page: "et-cm33-page-",
   bundle: "et-cm33-bundle-",
   run: "run-",
 } as const;
+
+/** Ends the name of run-firmware's report and baseline, which stand beside those of the build. */
+export const RUN_SUFFIX = "run";
 
 export type ArtifactKind = keyof typeof ARTIFACT_PREFIX;
 

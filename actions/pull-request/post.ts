@@ -5,6 +5,7 @@ import { requireRunContext, type RunContext } from "../host/github/context.ts";
 import { log } from "../host/log.ts";
 import { Collector } from "./collect.ts";
 import { type CommentFacts, renderComment, verdictOf } from "./comment.ts";
+import { RUN_SUFFIX } from "./names.ts";
 import { ownComments, writeComment } from "./sticky-comment.ts";
 import {
   concernsPullRequest,
@@ -13,6 +14,7 @@ import {
   isOutdated,
   type ReviewedChange,
 } from "./reviewed-change.ts";
+import { asArtifacts, unstoredLines } from "./unstored.ts";
 
 const MAX_ROUNDS = 10;
 
@@ -20,6 +22,7 @@ export interface PostSettings {
   githubToken?: string;
   /** How the build's step or job ended, in GitHub's words. */
   status?: string;
+  unstoredReports?: string[];
 }
 
 export type Posted = JobReport<{ verdict?: string; commentUrl?: string }>;
@@ -40,13 +43,21 @@ function explainRefusal(error: ApiError, context: RunContext, { fromFork }: Revi
   log.notice(`The token cannot comment, so the report is in the job summary only. ${cure}`);
 }
 
+/** A board's results join the builds' comment, and make none of their own. */
+function isSilenced({ reports }: CommentFacts): boolean {
+  return (
+    reports.some(({ isSilent }) => isSilent) &&
+    reports.every(({ isSilent, name }) => isSilent === true || name.endsWith(` ${RUN_SUFFIX}`))
+  );
+}
+
 async function postOn(
   api: Api,
   context: RunContext,
   change: ReviewedChange,
-  runFailed: boolean,
+  { runFailed, unstored }: { runFailed: boolean; unstored: string[] },
 ): Promise<Posted> {
-  const collector = new Collector(api, context, change);
+  const collector = new Collector(api, context, change, asArtifacts(unstored));
   const gather = async (): Promise<CommentFacts> => {
     const [collected, failed] = await Promise.all([collector.collect(), failedJobs(api, context, change)]);
     return {
@@ -60,6 +71,7 @@ async function postOn(
 
   let facts = await gather();
   const isEmpty = facts.reports.length + facts.unreadable.length === 0;
+  if (context.workflowRun && isSilenced(facts)) return nothing('The builds have "comment: false".');
   let commentUrl: string | undefined;
   try {
     // With nothing to report, the only thing worth doing is to take back an older commit's verdict.
@@ -89,18 +101,23 @@ async function postOn(
 }
 
 /** Keeps one comment on the pull request, for every build of its newest commit. */
-export async function postReport({ githubToken, status }: PostSettings): Promise<Posted> {
+export async function postReport({
+  githubToken,
+  status,
+  unstoredReports = [],
+}: PostSettings): Promise<Posted> {
   const context = requireRunContext("post-report");
   if (!concernsPullRequest(context))
     return nothing("This run is not for a pull request, so there is nothing to post.");
   const runFailed = [status, context.workflowRun?.conclusion].some((ending) =>
     ["failure", "cancelled", "timed_out", "startup_failure"].includes(ending ?? ""),
   );
+  const unstored = [...unstoredLines(context), ...unstoredReports];
   const api = await connect(githubToken);
   let posted = nothing("No open pull request has this run's commit as its head.");
   try {
     for (const change of await findReviewedChanges(api, context))
-      posted = await postOn(api, context, change, runFailed);
+      posted = await postOn(api, context, change, { runFailed, unstored });
     return posted;
   } catch (error) {
     // An outage must not turn a good build red. A run that exists only to comment does fail.

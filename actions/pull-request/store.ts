@@ -14,9 +14,13 @@ import {
   type StoredReport,
 } from "../report/build-report.ts";
 import { artifactName, buildName, type Named } from "./names.ts";
+import { type Origin, ORIGIN_FILE } from "./origin.ts";
+import { keepUnstored, withoutDetail } from "./unstored.ts";
 
 /** The events that build a commit of the repository itself, and never a fork's. */
-export const BASELINE_EVENTS = ["push", "workflow_dispatch", "schedule"];
+export const BASELINE_EVENTS = ["push", "workflow_dispatch", "schedule", "merge_group"];
+/** In a report's artifact, it tells report.yml that no comment is wanted. */
+export const SILENT_FILE = "silent.json";
 const MAX_NAMESAKES = 20;
 
 export function storesBaseline(): boolean {
@@ -24,11 +28,11 @@ export function storesBaseline(): boolean {
 }
 
 /** Keeps this commit's figures for the pull requests that will be based on it. It never throws. */
-export async function storeBaseline(build: Named, report: MemoryReport): Promise<void> {
+export async function storeBaseline(name: string, origin: Origin, report: MemoryReport): Promise<void> {
   if (!storesBaseline()) return;
   try {
     const { uploadDocuments } = await import("../host/github/artifacts.ts");
-    await uploadDocuments(artifactName("baseline", build), { [REPORT_FILE]: report });
+    await uploadDocuments(name, { [REPORT_FILE]: report, [ORIGIN_FILE]: origin });
   } catch (error) {
     log.warning(`No baseline was stored for this commit. ${messageOf(error)}`);
   }
@@ -53,8 +57,9 @@ export async function storeBuildReport(
     ...result
   }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "deferred" | "warnings">,
 ): Promise<void> {
-  const pullRequest = runContext()?.pullRequest?.number;
-  if (pullRequest === undefined || !hasArtifactService()) return;
+  const context = runContext();
+  const pullRequest = context?.pullRequest?.number;
+  if (!context || pullRequest === undefined || !hasArtifactService()) return;
   const { NameTakenError, uploadDocuments } = await import("../host/github/artifacts.ts");
   // A build whose name is taken still belongs in the comment, under a numbered one.
   for (let namesake = 1; ; namesake++) {
@@ -73,18 +78,21 @@ export async function storeBuildReport(
         detail: stage.detail && forComment(stage.detail),
       })),
       acceptGrowthLabel: settings.acceptGrowthLabel.slice(0, MAX_NAME),
+      acceptAccuracyLossLabel: settings.acceptAccuracyLossLabel.slice(0, MAX_NAME),
     };
+    const name = artifactName("report", build);
+    const documents = { [BUILD_REPORT_FILE]: report, [SILENT_FILE]: settings.comment ? undefined : {} };
     try {
-      await uploadDocuments(artifactName("report", build), {
-        [BUILD_REPORT_FILE]: report,
-        [REPORT_FILE]: memory,
-      });
+      await uploadDocuments(name, { ...documents, [REPORT_FILE]: memory });
       return;
     } catch (error) {
-      const givesUp = !(error instanceof NameTakenError) || namesake === MAX_NAMESAKES;
-      if (givesUp) log.warning(`The comment will lack this build. ${messageOf(error)}`);
-      else if (namesake === 1) log.warning(error.message);
-      if (givesUp) return;
+      if (error instanceof NameTakenError && namesake < MAX_NAMESAKES) {
+        if (namesake === 1) log.warning(error.message);
+        continue;
+      }
+      log.warning(`Only this workflow's own comment can show this build. ${messageOf(error)}`);
+      keepUnstored(context, name, { ...documents, [REPORT_FILE]: memory && withoutDetail(memory) });
+      return;
     }
   }
 }

@@ -1,5 +1,5 @@
 import { githubToken } from "./common.ts";
-import { type Input, settings, single, text, type Values, withDefault } from "./input.ts";
+import { type Input, settings, single, text, toggle, type Values, withDefault } from "./input.ts";
 
 function leavesOf(value: unknown): string[] {
   if (typeof value === "object") return Object.values(value ?? {}).flatMap(leavesOf);
@@ -26,11 +26,23 @@ export const reportName: Input<string[] | undefined> = {
 export const reviewSettings = {
   ...settings({
     acceptGrowthLabel: withDefault(
-      text("The pull-request label that accepts growth past `max-growth`. It lifts no other limit."),
+      text(
+        "The pull-request label that accepts growth in size and time past `max-growth`. It lifts no other limit.",
+      ),
       "accept-growth",
+    ),
+    acceptAccuracyLossLabel: withDefault(
+      text(
+        "The pull-request label that accepts a loss of accuracy against the base. It lifts no other limit.",
+      ),
+      "accept-accuracy-loss",
     ),
   }),
   reportName,
+  comment: toggle(
+    "Keep a comment with the results on the pull request. `false` also silences report.yml.",
+    true,
+  ),
   githubToken,
 };
 

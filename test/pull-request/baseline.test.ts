@@ -83,29 +83,85 @@ test("a job that checks out the head is compared with the merge base", async () 
   expect(result.memory.baseline).toEqual({ name: named(forkPoint) });
 });
 
-test("past expired, corrupt and forks' reports, the nearest ancestor on the branch's own line is used", async () => {
+test("an ancestor's, an expired, a corrupt or a fork's report never stands for the base's", async () => {
   const oldest = github.commit();
-  const nearest = github.commit(oldest);
-  const side = github.commit(oldest);
-  const line = [github.commit(nearest, side)];
-  while (line.length < 4) line.push(github.commit(line.at(-1)!));
-  const base = line[3]!;
+  const base = github.commit(oldest);
   stored(largeReport, { sha: oldest });
-  stored(smallReport, { sha: nearest });
-  stored(largeReport, { sha: side });
-  stored(largeReport, { sha: line[0] }).expired = true;
-  stored(largeReport.slice(0, 100), { sha: line[1] });
-  stored(largeReport, { sha: line[2] }).digest = `sha256:${"0".repeat(64)}`;
+  stored(largeReport, { sha: base }).expired = true;
+  stored(largeReport.slice(0, 100), { sha: base });
+  stored(largeReport, { sha: base }).digest = `sha256:${"0".repeat(64)}`;
   // Runs that have the base as their head, and are not pushes to this repository.
   stored(largeReport, { pull: github.openPull({ base: oldest, head: base, branch: "main", fork: true }) });
   stored(largeReport, { pull: github.openPull({ base: oldest, head: base }) });
   stored(largeReport, { sha: base }).run.head_repository = github.state.fork;
   github.state.maxPageSize = 2;
 
-  const result = await check(github.startRun({ pull: pullOn(base) }));
-  expect(result.memory.baseline.name).toBe(named(nearest));
-  expect(result.summary).toContain("nearest ancestor");
+  const pull = pullOn(base);
+  const result = await check(github.startRun({ pull }));
+  expect(result).toMatchObject({ code: 2, errors: expect.stringContaining("has expired") });
+  expect(result.memory.baseline).toBeUndefined();
   expect(result.warnings).toMatch(/does not match the digest[^]*truncated/);
+  pull.labels.push({ name: "accept-growth" });
+  expect((await check(github.startRun({ pull }))).code).toBe(0);
+});
+
+test("a base that the workflow's paths left out has its last build's report, and not another workflow's", async () => {
+  const tree = { ".github/workflows/firmware.yml": "on:\n  push:\n    paths: [a/**]\n", "a/main.c": "1" };
+  const built = github.commit();
+  const [skipped, lost] = [github.commit(built), github.commit(built)];
+  github.state.trees.set(built, tree);
+  github.state.trees.set(skipped, { ...tree, "b/main.c": "1" });
+  github.state.trees.set(lost, { ...tree, "a/main.c": "2" });
+  stored(smallReport, { sha: built });
+  for (const sha of [skipped, lost]) stored(largeReport, { sha, workflow: "other.yml" });
+
+  const result = await check(github.startRun({ pull: pullOn(skipped) }));
+  expect(result).toMatchObject({ code: 1, memory: { baseline: { name: named(built) } } });
+  expect((await check(github.startRun({ pull: pullOn(lost) }))).code).toBe(2);
+});
+
+test("a base that is still building is waited for", async () => {
+  const { run, sha } = github.startRun();
+  run.status = "in_progress";
+  github.intercept(/GET ~\/actions\/runs$/, (proceed) => proceed());
+  github.intercept(/GET ~\/actions\/runs$/, (proceed) => {
+    github.addArtifact(run, BASELINE, { "memory.json": largeReport });
+    return proceed();
+  });
+  const result = await check(github.startRun({ pull: pullOn(sha) }));
+  expect(result).toMatchObject({
+    code: 0,
+    log: expect.stringContaining("Waiting for"),
+    memory: { baseline: { name: named(sha) } },
+  });
+});
+
+test("an API that stays down is no pass", async () => {
+  const pull = pullOn(github.commit());
+  stored(smallReport, { sha: pull.base.sha });
+  github.intercept(/actions\/artifacts$/, FAULTS.badGateway, 4);
+  expect(await check(github.startRun({ pull }))).toMatchObject({
+    code: 2,
+    errors: expect.stringContaining("502"),
+  });
+});
+
+test("a merge queue's entry is compared with the queue's base, under its pull request's labels", async () => {
+  const pull = pullOn(github.commit());
+  const base = github.commit(pull.base.sha);
+  stored(largeReport, { sha: pull.base.sha });
+  stored(smallReport, { sha: base, event: "merge_group" });
+  const entry = () => check(github.startRun({ queued: { pull, base } }));
+  expect(await entry()).toMatchObject({ code: 1, errors: expect.stringContaining("4,000 B") });
+  pull.labels.push({ name: "accept-growth" });
+  expect((await entry()).code).toBe(0);
+});
+
+test("two jobs of one workflow do not borrow each other's baseline", async () => {
+  const inJob = (job: StartedRun, id: string) => ({ ...job, env: { ...job.env, GITHUB_JOB: id } });
+  const push = github.startRun();
+  await check(inJob(push, "other"));
+  expect((await check(inJob(github.startRun({ pull: pullOn(push.sha) }), "this"))).code).toBe(2);
 });
 
 test("of two workflows' baselines, a workflow takes its own", async () => {
@@ -115,7 +171,7 @@ test("of two workflows' baselines, a workflow takes its own", async () => {
   expect((await check(github.startRun({ pull: pullOn(base, true) }))).code).toBe(1);
 });
 
-test("with no baseline, budgets still apply", async () => {
+test("on a base that never had the check, budgets still apply", async () => {
   const result = await check(github.startRun({ pull: pullOn(github.commit()) }), {
     budget: "FLASH=4KiB\nFLASH.max-growth=2KiB",
   });
@@ -155,12 +211,12 @@ test("rate limits, gateway errors and dropped connections are ridden out", async
   expect(result.log.match(/Trying again/g)).toHaveLength(6);
 });
 
-test("a token that cannot read artifacts costs the comparison, and says what to grant", async () => {
+test("a token that cannot read artifacts is no pass, and the error says what to grant", async () => {
   const pull = pullOn(github.commit());
   stored(smallReport, { sha: pull.base.sha });
   const result = await check(github.startRun({ pull, permissions: { contents: "read" } }));
-  expect(result.code).toBe(0);
-  expect(result.warnings).toContain('"actions: read"');
+  expect(result.code).toBe(2);
+  expect(result.errors).toContain('"actions: read"');
 });
 
 test("matrix jobs get names of their own, and a clash loses no report", async () => {

@@ -3,6 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { UserError } from "../../actions/formats/errors.ts";
 import type { MemoryReport } from "../../actions/report/document.ts";
 import { type BuildReport, parseBuildReport } from "../../actions/report/build-report.ts";
+import { A_BOARD } from "../../actions/report/deferrals.ts";
 import { renderComment } from "../../actions/pull-request/comment.ts";
 import { slug } from "../../actions/pull-request/names.ts";
 import { linkFirmware, memoryReportOf } from "../support/github/firmware.ts";
@@ -87,9 +88,32 @@ test.each([
   [{ run: { on: "imx93", emulated: false, outputsChecked: true } }, "ran and matched"],
   [{ run: { on: "imx93-emulated", emulated: true, outputsChecked: true } }, "ran and matched, emulated"],
   [{ run: { on: "imx93", emulated: false, outputsChecked: false } }, "ran, no outputs compared"],
-  [{ verdict: "flashed" as const }, "loaded, not judged"],
 ])("the heading of %j says: %s", (changes, evidence) => {
   expect(render([report(changes)])).toContain(`### ✅ Firmware passes: qemu (${evidence})\n`);
+});
+
+test("a result with something deferred is not green, until its board's run joins it", () => {
+  expect(render([report({ verdict: "flashed" })])).toContain(
+    "### ⏳ Firmware passes so far: qemu (loaded, not judged)\n",
+  );
+  const build = report({
+    notChecked: ["inference-time"],
+    deferred: [{ what: "inference-time", to: A_BOARD }],
+  });
+  const run = (emulated: boolean) =>
+    report({
+      name: "qemu run",
+      run: { on: "qemu", emulated, outputsChecked: true },
+      notChecked: ["ITCM"],
+      deferred: [{ what: "ITCM", to: "check-memory" }],
+    });
+  expect(render([build])).toContain("### ⏳");
+  expect(render([build, run(true)])).toContain("### ⏳");
+  expect(render([build, run(false)])).toMatch(/^(?![^]*Not checked)[^]*### ✅ Firmware passes: qemu/);
+});
+
+test("a result that is no verdict is not called a failure", () => {
+  expect(render([report({ verdict: "error" })])).toContain("### ⛔ Firmware could not be judged: qemu");
 });
 
 test("unchecked limits and the export's warnings are listed before anything is folded", () => {

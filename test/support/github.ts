@@ -15,6 +15,9 @@ export interface RunOptions {
   sha?: string;
   tag?: string;
   pull?: Pull;
+  /** The pull request that a merge queue's entry adds, and the commit before it. */
+  queued?: { pull: Pull; base: string };
+  branch?: string;
   /** The run whose end starts this one. */
   after?: Run;
   workflow?: string;
@@ -63,11 +66,14 @@ export async function startGitHub() {
     pull,
     after,
     tag,
+    queued,
+    branch = queued ? `gh-readonly-queue/main/pr-${queued.pull.number}-${queued.base}` : "main",
     workflow = "firmware.yml",
     permissions = USUAL,
     ...options
   }: RunOptions = {}) {
-    const event = options.event ?? (pull ? "pull_request" : after ? "workflow_run" : "push");
+    const event =
+      options.event ?? (pull ? "pull_request" : after ? "workflow_run" : queued ? "merge_group" : "push");
     const sha = options.sha ?? (pull ? commit(pull.base.sha, pull.head.sha) : commit());
     const path = `.github/workflows/${workflow}`;
     const run: Run = {
@@ -76,9 +82,10 @@ export async function startGitHub() {
       path,
       workflow_id: state.runs.find((other) => other.path === path)?.workflow_id ?? state.nextId(),
       head_sha: pull?.head.sha ?? sha,
-      head_branch: pull?.head.ref ?? tag ?? "main",
+      head_branch: pull?.head.ref ?? tag ?? branch,
       repository: state.repository,
       head_repository: pull?.head.repo ?? state.repository,
+      status: "completed",
       conclusion: null,
       attempt: 1,
       jobs: [],
@@ -90,10 +97,11 @@ export async function startGitHub() {
     const readOnly = Object.fromEntries(Object.keys(permissions).map((scope) => [scope, "read" as const]));
     state.tokens.set(token, { permissions: isReadOnly ? readOnly : permissions });
 
-    const ref = pull ? `refs/pull/${pull.number}/merge` : tag ? `refs/tags/${tag}` : "refs/heads/main";
+    const ref = pull ? `refs/pull/${pull.number}/merge` : tag ? `refs/tags/${tag}` : `refs/heads/${branch}`;
     const claims = Buffer.from(JSON.stringify({ scp: `Actions.Results:${run.id}:1` })).toString("base64url");
     const payload = structuredClone({
       repository: { ...state.repository, default_branch: "main", private: true },
+      ...(queued && { merge_group: { base_sha: queued.base, head_sha: sha, head_ref: ref } }),
       ...(options.enterprise && { enterprise: { id: 1 } }),
       ...(pull
         ? { number: pull.number, pull_request: pull }
@@ -138,7 +146,9 @@ export async function startGitHub() {
   /** A run's artifacts: their files by their names. */
   function artifactsOf(run: Run) {
     const own = state.artifacts.filter((artifact) => artifact.run === run);
-    return Object.fromEntries(own.map(({ name, zip }) => [name, unzipSync(zip)]));
+    return Object.fromEntries(
+      own.map(({ name, zip }) => [name, name.endsWith(".html") ? { [name]: zip } : unzipSync(zip)]),
+    );
   }
 
   return { ...server, state, commit, openPull, startRun, addArtifact, artifactsOf };

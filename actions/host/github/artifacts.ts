@@ -12,6 +12,7 @@ import { hasArtifactService, type RunContext } from "./context.ts";
 export interface Artifact {
   id: number;
   name: string;
+  digest?: string;
   /** In milliseconds, or 0 when GitHub does not say. */
   created: number;
   /** Its files, checked against the digest that GitHub recorded. */
@@ -20,6 +21,8 @@ export interface Artifact {
 
 /** Another job of this run has uploaded an artifact of that name. */
 export class NameTakenError extends UserError {}
+
+export class QuotaError extends UserError {}
 
 async function withToolkit<Result>(
   action: string,
@@ -31,6 +34,10 @@ async function withToolkit<Result>(
   try {
     return await work(client);
   } catch (error) {
+    if (/storage quota/i.test(messageOf(error)))
+      throw new QuotaError(
+        `Cannot ${action}: the storage quota for artifacts is full. Delete some, and lower "retention-days".`,
+      );
     if (!messageOf(error).includes("(409)")) throw new UserError(`Cannot ${action}: ${messageOf(error)}`);
     throw new NameTakenError(
       `Cannot ${action}: another job or step of this run has used that name. Give each its own "report-name".`,
@@ -39,9 +46,45 @@ async function withToolkit<Result>(
 }
 
 /** `names` are relative to `folder`. */
-export async function uploadArtifact(name: string, folder: string, names: readonly string[]): Promise<void> {
+export async function uploadArtifact(
+  name: string,
+  folder: string,
+  names: readonly string[],
+  retentionDays?: number,
+): Promise<void> {
   const files = names.map((file) => path.join(folder, file));
-  await withToolkit(`upload the artifact ${name}`, (client) => client.uploadArtifact(name, files, folder));
+  await withToolkit(`upload the artifact ${name}`, (client) =>
+    client.uploadArtifact(name, files, folder, { retentionDays }),
+  );
+}
+
+/** A browser opens an artifact that is a single file and no archive. `name` is that file's. */
+export function uploadPage(name: string, file: string, retentionDays?: number): Promise<void> {
+  return withScratchFolder(async (folder) => {
+    const copy = path.join(folder, name);
+    fs.copyFileSync(file, copy);
+    await withToolkit(`upload the artifact ${name}`, (client) =>
+      client.uploadArtifact(name, [copy], folder, { retentionDays, skipArchive: true }),
+    );
+  });
+}
+
+/** Unpacks an artifact of this run, of any size. */
+export async function downloadArtifact(name: string, folder: string): Promise<void> {
+  const all = await ownArtifacts();
+  const found = all.find((each) => each.name === name);
+  if (!found)
+    throw new UserError(
+      `This run has no artifact ${name}. Make this job wait with "needs" for the one that uploads it. Its artifacts: ${all.map((each) => each.name).join(", ") || "none"}.`,
+    );
+  const { digestMismatch } = await withToolkit(`download the artifact ${name}`, (client) =>
+    client.downloadArtifact(found.id, { path: folder, expectedHash: found.digest }),
+  );
+  if (digestMismatch) throw mismatch(`The artifact ${name}`);
+}
+
+function mismatch(label: string): UserError {
+  return new UserError(`${label} does not match the digest that GitHub recorded. Run the job again.`);
 }
 
 /** Uploads documents as JSON, by file name. Undefined ones are left out. */
@@ -68,11 +111,10 @@ function artifact(
     if (size > maxBytes)
       throw new UserError(`${label} is over the limit of ${formatRoundedBytes(maxBytes)}.`);
     const bytes = await download();
-    if (digest && digest !== `sha256:${sha256(bytes)}`)
-      throw new UserError(`${label} does not match the digest that GitHub recorded. Run the job again.`);
+    if (digest && digest !== `sha256:${sha256(bytes)}`) throw mismatch(label);
     return readZip(bytes, label, maxBytes);
   };
-  return { id, name, created: new Date(createdAt ?? 0).getTime(), read };
+  return { id, name, digest: digest ?? undefined, created: new Date(createdAt ?? 0).getTime(), read };
 }
 
 /** This run's artifacts, the newest of each name. It needs no permission. */

@@ -25,6 +25,21 @@ export function headCommit(): Promise<string | undefined> {
   return askGit(["rev-parse", "--verify", "HEAD"]);
 }
 
+/** The commit that a revision names. As for `git checkout`, `A...` is where HEAD left A. */
+export async function resolveRevision(revision: string): Promise<string> {
+  const [first = "", second] = revision.split("...");
+  const commitOf = async (name: string): Promise<string | undefined> => {
+    const ask = (ref: string): Promise<string | undefined> => askGit(["rev-parse", "--verify", "--end-of-options", `${ref || "HEAD"}^{commit}`]);
+    return (await ask(name)) ?? ask(`origin/${name}`);
+  };
+  const [one, other] = await Promise.all([commitOf(first), commitOf(second ?? first)]);
+  const commit = one && other && (await askGit(["merge-base", one, other]));
+  if (commit) return commit;
+  throw new UserError(
+    `The baseline ${revision} is neither a file nor a git revision of this checkout. Check the name, or fetch it first.`,
+  );
+}
+
 /** The commit that `head` was merged into, if the working folder holds such a merge. */
 export async function mergedInto(head: string): Promise<string | undefined> {
   // A shallow clone hides a commit's parents, except in its raw text.

@@ -16,6 +16,7 @@ const payloadSchema = z.object({
       labels: z.array(z.object({ name: z.string() })).default([]),
     })
     .optional(),
+  merge_group: z.object({ base_sha: z.string(), head_ref: z.string() }).optional(),
   workflow_run: z
     .object({
       id: z.number(),
@@ -49,6 +50,8 @@ export interface RunContext {
   /** GitHub attests a private repository only in Enterprise Cloud. */
   canAttest: boolean;
   pullRequest?: PullRequestEvent;
+  /** A merge queue's entry: the commit before it in the queue, and the pull request that it adds. */
+  mergeGroup?: { base: string; pullRequest?: number };
   workflowRun?: WorkflowRunEvent;
 }
 
@@ -64,6 +67,7 @@ export function runContext(): RunContext | undefined {
   const [owner, repo] = env.GITHUB_REPOSITORY?.split("/") ?? [];
   if (!owner || !repo || !env.GITHUB_RUN_ID || !env.GITHUB_EVENT_NAME) return undefined;
   const payload = readPayload(env.GITHUB_EVENT_PATH);
+  const queued = /\/pr-(\d+)-\w+$/.exec(payload.merge_group?.head_ref ?? "")?.[1];
   return {
     repo: { owner, repo },
     repositoryUrl: `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${owner}/${repo}`,
@@ -75,6 +79,7 @@ export function runContext(): RunContext | undefined {
     branch: /^refs\/heads\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
     canAttest: !payload.repository?.private || Boolean(payload.enterprise),
     pullRequest: payload.pull_request,
+    mergeGroup: payload.merge_group && { base: payload.merge_group.base_sha, pullRequest: queued ? Number(queued) : undefined },
     workflowRun: payload.workflow_run,
   };
 }

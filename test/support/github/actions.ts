@@ -79,6 +79,10 @@ export function actionsRoutes(state: State): Route[] {
       undefined,
       (request) => {
         const run = runOf(request.json.workflow_run_backend_id)!;
+        if (state.isQuotaFull) {
+          const msg = "insufficient usage to create artifact";
+          return { status: 403, body: { code: "permission_denied", msg } };
+        }
         if (named(request)?.attempt === run.attempt) {
           const msg = "an artifact with this name already exists on the workflow run";
           return { status: 409, body: { code: "already_exists", msg } };
@@ -91,6 +95,7 @@ export function actionsRoutes(state: State): Route[] {
           created: new Date(),
           zip: Buffer.of(),
           expired: false,
+          expiresAt: request.json.expires_at,
         };
         state.artifacts.push(artifact);
         return { body: { ok: true, signed_upload_url: blobUrl(request, artifact) } };

@@ -43,7 +43,21 @@ export function repositoryRoutes(state: State): Route[] {
       (_, range) => {
         const [base, head] = range.split("...").map(history);
         const sha = head!.find((candidate) => base!.includes(candidate));
-        return sha ? { body: { merge_base_commit: { sha } } } : NOT_FOUND;
+        if (!sha) return NOT_FOUND;
+        const [before, after] = [state.trees.get(sha), state.trees.get(head![0]!)];
+        const names = before && after && Object.keys({ ...before, ...after });
+        const files = names
+          ?.filter((name) => before![name] !== after![name])
+          .map((filename) => ({ filename }));
+        return { body: { merge_base_commit: { sha }, files } };
+      },
+    ],
+    [
+      "GET ~/contents/*",
+      "contents:read",
+      ({ url }, name) => {
+        const text = state.trees.get(url.searchParams.get("ref")!)?.[name];
+        return text === undefined ? NOT_FOUND : { body: { content: Buffer.from(text).toString("base64") } };
       },
     ],
     [

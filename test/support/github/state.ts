@@ -26,6 +26,7 @@ export interface Run {
   head_branch: string;
   repository: Repository;
   head_repository: Repository;
+  status: "in_progress" | "completed";
   conclusion: string | null;
   attempt: number;
   jobs: { name: string; conclusion: string | null }[];
@@ -41,6 +42,7 @@ export interface Artifact {
   /** Set once the upload is finalised. */
   digest?: string;
   expired: boolean;
+  expiresAt?: string;
 }
 
 export interface Comment {
@@ -108,6 +110,9 @@ export function createState() {
     fork: repository(2, "stranger"),
     /** Parents by commit, oldest commit first. */
     commits: new Map<string, string[]>(),
+    /** The files of those commits whose content matters. */
+    trees: new Map<string, Record<string, string>>(),
+    isQuotaFull: false,
     pulls: [] as Pull[],
     runs: [] as Run[],
     artifacts: [] as Artifact[],
