@@ -68,9 +68,33 @@ on:
         description: Check out Git LFS files too.
         type: boolean
         default: false
+      retention-days:
+        description: The days that the artifacts are kept. By default, the repository's setting.
+        type: string
+      artifact:
+        description: An artifact of an earlier job of this run, such as a trained model, to unpack before the build.
+        type: string
+      artifact-path:
+        description: The folder to unpack it in.
+        type: string
+        default: .
     secrets:
+      checkout-token:
+        description: A token that reads this repository and its private submodules. By default, the job's.
+      hub-token:
+        description: A token for a model hub. Only the export script sees it, as HF_TOKEN.
       git-token:
         description: A token for a private mirror or fork of ExecuTorch or the SDK.
+    outputs:
+      verdict:
+        description: The worst of the boards' verdicts, which is pass, flashed, fail or error.
+        value: ${{ jobs.results.outputs.verdict }}
+      artifacts:
+        description: 'The artifact of each board, as JSON: {"imx93": "firmware-imx93"}.'
+        value: ${{ jobs.results.outputs.artifacts }}
+      figures:
+        description: 'The banks and figures of each board, as JSON: {"imx93": {"ITCM": 29424, "accuracy": 98.2}}.'
+        value: ${{ jobs.results.outputs.figures }}
 
 permissions: {}
 
@@ -83,16 +107,21 @@ jobs:
       contents: read
     outputs:
       boards: ${{ steps.plan.outputs.boards }}
+      artifacts: ${{ steps.plan.outputs.artifacts }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
+          submodules: ${{ inputs.submodules && 'recursive' }}
+          lfs: ${{ inputs.lfs }}
       - id: plan
         uses: $/internal/plan
         with:
           purpose: build
           board: ${{ inputs.board }}
           config: ${{ inputs.config }}
+          report-name: ${{ inputs.report-name }}
 
   build:
     name: Build ${{ matrix.board }}
@@ -102,7 +131,15 @@ jobs:
     permissions:
       contents: read
       actions: read # The baseline is another run's artifact.
-      pull-requests: read # The label that accepts growth.
+      pull-requests: read # The labels that accept a change.
+    # The boards share these, and an empty value replaces none.
+    outputs:
+      failed: ${{ steps.pipeline.outputs.verdict == 'fail' && 'fail' || '' }}
+      flashed: ${{ steps.pipeline.outputs.verdict == 'flashed' && 'flashed' || '' }}
+      unstored-0: ${{ strategy.job-index == 0 && steps.upload.outputs.unstored-reports || '' }}
+      unstored-1: ${{ strategy.job-index == 1 && steps.upload.outputs.unstored-reports || '' }}
+      unstored-2: ${{ strategy.job-index == 2 && steps.upload.outputs.unstored-reports || '' }}
+      unstored-3: ${{ strategy.job-index >= 3 && steps.upload.outputs.unstored-reports || '' }}
     strategy:
       fail-fast: false
       matrix:
@@ -111,8 +148,15 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules && 'recursive' }}
           lfs: ${{ inputs.lfs }}
+      - name: Download
+        if: ${{ inputs.artifact != '' }}
+        uses: $/internal/download-artifact
+        with:
+          name: ${{ inputs.artifact }}
+          path: ${{ inputs.artifact-path }}
       - name: System packages
         uses: $/internal/system-packages
         with:
@@ -137,16 +181,39 @@ jobs:
           sdk-version: ${{ inputs.sdk-version }}
           ref: ${{ inputs.ref }}
           git-token: ${{ secrets.git-token }}
+          hub-token: ${{ secrets.hub-token }}
+          checkout-token: ${{ secrets.checkout-token }}
+          comment: ${{ inputs.comment }}
           cache: ${{ inputs.cache }}
           fresh: ${{ inputs.fresh }}
           report-name: ${{ inputs.report-name }}
       - name: Upload
+        id: upload
         if: ${{ !cancelled() && steps.pipeline.outputs.output-dir != '' }}
         uses: $/internal/upload
         with:
           path: ${{ steps.pipeline.outputs.output-dir }}
           board: ${{ matrix.board }}
           report-name: ${{ inputs.report-name }}
+          retention-days: ${{ inputs.retention-days }}
+
+  results:
+    name: Results
+    needs: [plan, build]
+    if: ${{ !cancelled() }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 10
+    permissions:
+      contents: read # "$/", when et-cm33 is in a private repository.
+    outputs:
+      verdict: ${{ needs.build.result == 'success' && (needs.build.outputs.flashed || 'pass') || needs.build.outputs.failed || 'error' }}
+      artifacts: ${{ steps.gather.outputs.artifacts }}
+      figures: ${{ steps.gather.outputs.figures }}
+    steps:
+      - id: gather
+        uses: $/internal/gather
+        with:
+          expected: ${{ needs.plan.outputs.artifacts || '{}' }}
 
   comment:
     name: Comment
@@ -162,3 +229,8 @@ jobs:
       - uses: $/post-report
         with:
           status: ${{ needs.build.result == 'success' && 'success' || 'failure' }}
+          unstored-reports: |
+            ${{ needs.build.outputs.unstored-0 }}
+            ${{ needs.build.outputs.unstored-1 }}
+            ${{ needs.build.outputs.unstored-2 }}
+            ${{ needs.build.outputs.unstored-3 }}

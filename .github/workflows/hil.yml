@@ -1,5 +1,6 @@
 # Runs firmware that is already built on real boards, one job for each.
-# Callers grant: contents: read. See docs/guide/workflows.md.
+# Callers grant: contents: read. For baselines and the comment, also actions: read, pull-requests: write.
+# See docs/guide/workflows.md.
 name: Hardware
 
 on:
@@ -42,26 +43,45 @@ on:
         description: The time limit of one board's job, with the wait for a busy board.
         type: number
         default: 30
+      retention-days:
+        description: The days that the artifacts are kept. By default, the repository's setting.
+        type: string
+      submodules:
+        description: Check out submodules too.
+        type: boolean
+        default: false
+      lfs:
+        description: Check out Git LFS files too.
+        type: boolean
+        default: false
+      comment:
+        description: Add the results to the pull request's comment.
+        type: boolean
+        default: true
     secrets:
+      checkout-token:
+        description: A token that reads this repository and its private submodules. By default, the job's.
       ssh-key:
         description: The private key for boards that are reached over SSH. By default, the runner's own.
 
-permissions: {}
-
+# The first and last jobs take what their caller grants, since to list a permission would demand it of every
+# caller. They run none of the project's code, and the boards' machines get nothing but "contents: read".
 jobs:
-  plan:
+  plan: # zizmor: ignore[excessive-permissions]
     name: Plan
     runs-on: ${{ inputs.runs-on }}
-    timeout-minutes: 10
-    permissions:
-      contents: read
+    timeout-minutes: 20
     outputs:
       boards: ${{ steps.plan.outputs.boards }}
       labels: ${{ steps.plan.outputs.labels }}
+      reviews: ${{ steps.plan.outputs.reviews }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
+          submodules: ${{ inputs.submodules && 'recursive' }}
+          lfs: ${{ inputs.lfs }}
       - id: plan
         uses: $/internal/plan
         with:
@@ -70,6 +90,7 @@ jobs:
           config: ${{ inputs.config }}
           labels: ${{ inputs.labels }}
           allow-forks: ${{ inputs.allow-forks }}
+          report-name: ${{ inputs.report-name }}
 
   run:
     name: Run ${{ matrix.board }}
@@ -87,6 +108,9 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
+          submodules: ${{ inputs.submodules && 'recursive' }}
+          lfs: ${{ inputs.lfs }}
       - name: Download
         id: firmware
         uses: $/internal/download-firmware
@@ -98,6 +122,8 @@ jobs:
       - name: Run
         id: run
         uses: $/run-firmware
+        env:
+          ET_CM33_REVIEW: ${{ fromJSON(needs.plan.outputs.reviews)[matrix.board] }}
         with:
           board: ${{ matrix.board }}
           config: ${{ inputs.config }}
@@ -105,6 +131,8 @@ jobs:
           elf: ${{ steps.firmware.outputs.elf }}
           model: ${{ steps.firmware.outputs.model }}
           rig: ${{ inputs.rig }}
+          report-name: ${{ inputs.report-name }}
+          comment: ${{ inputs.comment }}
           ssh-key: ${{ secrets.ssh-key }}
           output-dir: ${{ runner.temp }}/et-cm33-run
       - name: Require a board
@@ -125,3 +153,15 @@ jobs:
           path: ${{ runner.temp }}/et-cm33-run
           board: ${{ matrix.board }}
           report-name: ${{ inputs.report-name }}
+          retention-days: ${{ inputs.retention-days }}
+
+  comment: # zizmor: ignore[excessive-permissions]
+    name: Comment
+    needs: [plan, run]
+    if: ${{ !cancelled() && inputs.comment && github.event.pull_request && needs.plan.result == 'success' }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 15
+    steps:
+      - uses: $/post-report
+        with:
+          status: ${{ needs.run.result == 'success' && 'success' || 'failure' }}

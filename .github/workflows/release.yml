@@ -82,7 +82,21 @@ on:
         description: Check out Git LFS files too.
         type: boolean
         default: false
+      retention-days:
+        description: The days that the artifacts are kept. By default, the repository's setting.
+        type: string
+      artifact:
+        description: An artifact of an earlier job of this run, such as a trained model, to unpack before the build.
+        type: string
+      artifact-path:
+        description: The folder to unpack it in.
+        type: string
+        default: .
     secrets:
+      checkout-token:
+        description: A token that reads this repository and its private submodules. By default, the job's.
+      hub-token:
+        description: A token for a model hub. Only the export script sees it, as HF_TOKEN.
       git-token:
         description: A token for a private mirror or fork of ExecuTorch or the SDK.
       ssh-key:
@@ -108,6 +122,9 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
+          submodules: ${{ inputs.submodules && 'recursive' }}
+          lfs: ${{ inputs.lfs }}
       - id: plan
         uses: $/internal/plan
         with:
@@ -131,8 +148,15 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+          token: ${{ secrets.checkout-token || github.token }}
           submodules: ${{ inputs.submodules && 'recursive' }}
           lfs: ${{ inputs.lfs }}
+      - name: Download
+        if: ${{ inputs.artifact != '' }}
+        uses: $/internal/download-artifact
+        with:
+          name: ${{ inputs.artifact }}
+          path: ${{ inputs.artifact-path }}
       - name: System packages
         uses: $/internal/system-packages
         with:
@@ -157,6 +181,7 @@ jobs:
           sdk-version: ${{ inputs.sdk-version }}
           ref: ${{ inputs.ref }}
           git-token: ${{ secrets.git-token }}
+          hub-token: ${{ secrets.hub-token }}
           cache: false
           fresh: true
       - name: Upload
@@ -165,6 +190,7 @@ jobs:
         with:
           path: ${{ steps.pipeline.outputs.output-dir }}
           board: ${{ matrix.board }}
+          retention-days: ${{ inputs.retention-days }}
       - name: Package
         uses: $/package-firmware
         with:
@@ -181,6 +207,7 @@ jobs:
           kind: bundle
           path: ${{ runner.temp }}/et-cm33-bundle
           board: ${{ matrix.board }}
+          retention-days: ${{ inputs.retention-days }}
 
   hardware:
     name: Hardware
@@ -196,7 +223,11 @@ jobs:
       environment: ${{ inputs.hil-environment }}
       require-pass: true
       runs-on: ${{ inputs.runs-on }}
+      submodules: ${{ inputs.submodules }}
+      lfs: ${{ inputs.lfs }}
+      retention-days: ${{ inputs.retention-days }}
     secrets:
+      checkout-token: ${{ secrets.checkout-token }}
       ssh-key: ${{ secrets.ssh-key }}
 
   # The one job that can write. It checks nothing out and runs none of the project's code.

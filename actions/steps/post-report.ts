@@ -1,5 +1,5 @@
 import { postReport } from "../pull-request/post.ts";
-import { choice } from "../settings/input.ts";
+import { choice, texts } from "../settings/input.ts";
 import { githubToken } from "../settings/common.ts";
 import { defineStep } from "./step.ts";
 
@@ -13,6 +13,9 @@ export default defineStep({
       ),
       actionDefault: "${{ job.status }}",
     },
+    unstoredReports: texts(
+      "For the reusable workflows: the reports of other jobs that could not be uploaded.",
+    ),
     githubToken,
   },
   outputs: {

@@ -11,7 +11,10 @@ import { repoRoot, scratch } from "../support/files.ts";
 import { stageProduct } from "../support/stage.ts";
 
 const REUSABLE = ["firmware.yml", "hil.yml", "release.yml", "report.yml"];
-const INHERITED: Record<string, object> = { "report.yml": { actions: "read", "pull-requests": "write" } };
+const INHERITED: Record<string, object> = {
+  "report.yml": { actions: "read", "pull-requests": "write" },
+  "hil.yml": { contents: "read", actions: "read", "pull-requests": "write" },
+};
 const LEVELS = ["none", "read", "write"];
 
 const read = (...parts: string[]) => fs.readFileSync(path.resolve(repoRoot, ...parts), "utf8");
@@ -38,7 +41,7 @@ describe.each(names)("%s", (name) => {
     expect(document.permissions).toEqual(name in INHERITED ? undefined : {});
     for (const job of jobsOf(document)) {
       // "$/" needs to read a private repository. A job that lists nothing takes its caller's.
-      if (name in INHERITED) expect(job.permissions).toBeUndefined();
+      if (name in INHERITED && job !== document.jobs.run) expect(job.permissions).toBeUndefined();
       else expect(job.permissions.contents).toMatch(/read|write/);
       expect(job.uses ?? job["timeout-minutes"]).toBeDefined();
     }
@@ -62,6 +65,21 @@ test.each(REUSABLE)("%s cancels nothing, and has no default that would beat et-c
   }
 });
 
+test.each(["firmware.yml", "hil.yml", "release.yml"])(
+  "every job of %s can check out private submodules and LFS",
+  (name) => {
+    const jobs = jobsOf(workflow(name));
+    const checkouts = jobs
+      .flatMap((job) => job.steps ?? [])
+      .filter(({ uses }) => uses?.includes("/checkout@"));
+    expect(checkouts).toHaveLength(2);
+    for (const given of [...checkouts, ...jobs.filter(({ uses }) => uses)])
+      expect(JSON.stringify(given)).toMatch(
+        /^(?=.*secrets\.checkout-token)(?=.*inputs\.submodules)(?=.*inputs\.lfs)/,
+      );
+  },
+);
+
 /** What a reusable workflow's jobs ask for, taken together. */
 function needs(name: string) {
   const needed: Record<string, string> = {};
@@ -80,7 +98,9 @@ function expectSoundCalls(documents: Map<string, any>) {
       const name = /\.github\/workflows\/([\w.-]+)/.exec(job.uses ?? "")?.[1];
       if (!name) continue;
       called.add(name);
-      expect(job.permissions ?? document.permissions, `${place} calls ${name}`).toEqual(needs(name));
+      // Without the rest, hil.yml runs the boards and has no baseline or comment.
+      const enough = [needs(name), ...(name === "hil.yml" ? [{ contents: "read" }] : [])];
+      expect(enough, `${place} calls ${name}`).toContainEqual(job.permissions ?? document.permissions);
       const { inputs = {}, secrets = {} } = workflow(name).on.workflow_call ?? {};
       expect(Object.keys(inputs), place).toEqual(expect.arrayContaining(Object.keys(job.with ?? {})));
       expect(Object.keys(secrets), place).toEqual(expect.arrayContaining(Object.keys(job.secrets ?? {})));
