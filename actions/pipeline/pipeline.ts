@@ -14,7 +14,7 @@ import { Outputs } from "../host/outputs/outputs.ts";
 import { timed } from "../host/progress.ts";
 import { loadModel } from "../model/load.ts";
 import { type MemoryReport, parseMemoryReport, REPORT_FILE } from "../report/document.ts";
-import { checkMemoryAgainstBase } from "../pull-request/baseline.ts";
+import { type BaseSource, checkMemoryAgainstBase } from "../pull-request/baseline.ts";
 import { storeBuildReport } from "../pull-request/store.ts";
 import { evidenceOf } from "../report/deferrals.ts";
 import { requireModelFigures, requireTestSets } from "../report/foresight.ts";
@@ -27,6 +27,7 @@ import { CHECKS_FILE, PIPELINE_FILE, subjectOf } from "../report/subject.ts";
 import { type Deferred, failureOf, namesOf, type Verdict, worstOf } from "../report/verdict.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { outputFolder } from "../settings/output-folder.ts";
+import { type Invocation, openBase } from "./base-build.ts";
 import { keepingBaseline } from "./baseline-file.ts";
 import { exportAndBuild } from "./build.ts";
 import { CUT_SHORT, missingOutputs, type PipelineRun, runStage, type RunStage } from "./run.ts";
@@ -58,11 +59,12 @@ async function judge(
   settings: Settings,
   { map, elf, models }: BuiltFirmware,
   { run, deferrals }: RunStage,
+  base: BaseSource,
   stages: Stages,
 ): Promise<MemoryReport | undefined> {
   const job = { map, elf, models, run: evidenceOf(run), deferrals };
   const result = await stages.attempt("Memory", () =>
-    timed("Memory check", () => checkMemoryAgainstBase(settings, job)),
+    timed("Memory check", () => checkMemoryAgainstBase(settings, job, base)),
   );
   if (!result) return undefined;
   const report = result.document;
@@ -119,15 +121,20 @@ function canBeJudged(settings: Settings, stages: Stages): boolean {
 }
 
 /** The order of the build: export, build, checks, run, and then the budgets, some of which limit what the run measured. */
-async function runStages(settings: Settings, folder: string): Promise<PipelineResult> {
+async function runStages(
+  settings: Settings,
+  folder: string,
+  invocation?: Invocation,
+): Promise<PipelineResult> {
   const stages = new Stages();
   await withdrawFirmware(settings);
   new Outputs(folder).remove(...RESULT_FILES);
+  const base = await openBase(settings, invocation);
 
   const firmware = canBeJudged(settings, stages) ? await exportAndBuild(settings, stages) : undefined;
   const stage = firmware ? await checkAndRun(settings, firmware, stages) : CUT_SHORT;
   const { run } = stage;
-  const memory = firmware ? await judge(settings, firmware, stage, stages) : overflowReport(folder);
+  const memory = firmware ? await judge(settings, firmware, stage, base, stages) : overflowReport(folder);
 
   const verdict = worstOf([...stages.outcomes.map((each) => each.verdict), run?.verdict ?? "pass"]);
   const deferred = [...(memory ? deferredIn(memory) : []), ...stage.deferred];
@@ -165,7 +172,7 @@ async function runStages(settings: Settings, folder: string): Promise<PipelineRe
   };
 }
 
-export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
+export async function runPipeline(given: AllSettings, invocation?: Invocation): Promise<PipelineResult> {
   const board = requireBoard(given.board);
   await requirePullRequestCheckout();
   // Unlike a step on its own, the pipeline never takes whichever compiler is on PATH.
@@ -173,6 +180,6 @@ export async function runPipeline(given: AllSettings): Promise<PipelineResult> {
   const folder = outputFolder(settings);
   // Another pipeline must not replace the firmware between this one's stages.
   return withLock(path.join(folder, ".pipeline"), displayPath(folder), () =>
-    keepingBaseline(settings, (baseline) => runStages({ ...settings, baseline }, folder)),
+    keepingBaseline(settings, (baseline) => runStages({ ...settings, baseline }, folder, invocation)),
   );
 }

@@ -32,6 +32,7 @@ const storedSchema = z.object({
   verdict: z.enum(VERDICTS),
   stages: z.array(stageSchema).max(20),
   acceptGrowthLabel: name,
+  acceptAccuracyLossLabel: name.optional(),
   /** Absent when nothing ran, and in reports of 1.0. */
   run: z.object({ on: name, emulated: z.boolean(), outputsChecked: z.boolean() }).optional(),
   /** The inputs that asked for a check which nothing made. */

@@ -128,10 +128,6 @@ export function awaitsLabel(report: MemoryReport, change: FigureKind["change"]):
   );
 }
 
-export function awaitsGrowthLabel(report: MemoryReport): boolean {
-  return awaitsLabel(report, "growth");
-}
-
 export function partsOf(figure: Figure): Part[] {
   return figure.parts ?? [figure];
 }

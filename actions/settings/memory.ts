@@ -1,6 +1,7 @@
 import { UserError } from "../formats/errors.ts";
 import type { MemoryRegion } from "../formats/map/linker-map.ts";
 import { parseSize } from "../formats/units.ts";
+import { baselineInput } from "./baseline.ts";
 import { boardSettings, outputSettings } from "./common.ts";
 import { file, type Input, listOf, reporting, settings, type Values } from "./input.ts";
 import { limitSettings } from "./limits.ts";
@@ -52,7 +53,7 @@ export const memorySettings = {
     linkerScript: file(
       "The link's script. It gives the regions of a map that lists none, as lld's, and shows whether a link failed where the map cannot.",
     ),
-    baseline: file("An earlier memory.json or linker map to compare with."),
+    baseline: baselineInput,
   }),
   ...boardSettings,
   ...outputSettings,

@@ -2,11 +2,12 @@ import { boardReference } from "../boards/boards.ts";
 import { runPipeline } from "../pipeline/pipeline.ts";
 import { reportPipeline } from "../pipeline/report.ts";
 import { allSettings, settingGroups } from "../settings/all.ts";
-import { defineStep } from "./step.ts";
+import { defaultConfigFile } from "./resolve.ts";
+import { configInput, defineStep } from "./step.ts";
 
 export default defineStep({
   description: "Export, set up, build, check and run, overlapping what it can.",
-  inputs: allSettings,
+  inputs: { config: configInput, ...allSettings },
   // The names that setup-toolchain and setup-sdk use.
   aliases: {
     version: {
@@ -28,8 +29,8 @@ export default defineStep({
   },
   hasVerdict: true,
   buildsFirmware: true,
-  async run(values) {
-    const result = await runPipeline(values);
+  async run(values, typed) {
+    const result = await runPipeline(values, { typed, config: values.config ?? defaultConfigFile() });
     const { verdict, board, folder, firmware } = result;
     return {
       ...reportPipeline(result),

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { reviewOfRun, storeRun } from "../pull-request/run-review.ts";
 import { RUN_FILES } from "../report/run/document.ts";
 import { runFirmware } from "../run/run.ts";
 import { checksSettings } from "../settings/checks.ts";
@@ -7,6 +8,7 @@ import { file } from "../settings/input.ts";
 import { firmwareSettings } from "../settings/firmware.ts";
 import { limitSettings, typedLimits } from "../settings/limits.ts";
 import { modelSettings } from "../settings/model.ts";
+import { reviewSettings } from "../settings/review.ts";
 import { emulatorSettings } from "../settings/routes.ts";
 import { rigSettings, verdictSettings } from "../settings/run.ts";
 import { defineStep } from "./step.ts";
@@ -29,6 +31,7 @@ export default defineStep({
     ...emulatorSettings,
     ...checksSettings,
     ...outputSettings,
+    ...reviewSettings,
   },
   outputs: {
     verdict:
@@ -41,14 +44,12 @@ export default defineStep({
   },
   hasVerdict: true,
   async run(values, typed) {
-    const { folder, ...report } = await runFirmware(
-      { ...values, typedLimits: typedLimits(typed) },
-      {
-        elf: values.elf,
-        bundle: values.bundle,
-        models: values.model,
-      },
-    );
+    const settings = { ...values, typedLimits: typedLimits(typed) };
+    const { elf, bundle, model: models } = values;
+    // A bundle need not be this commit's firmware.
+    const review = bundle === undefined ? await reviewOfRun(settings) : undefined;
+    const { folder, ...report } = await runFirmware(settings, { elf, bundle, models, review });
+    if (review) await storeRun(settings, report);
     return {
       ...report,
       outputs: {

@@ -8,7 +8,7 @@ import {
   memorySummary,
   memoryTable,
 } from "../../actions/report/render/markdown.ts";
-import { awaitsGrowthLabel } from "../../actions/report/queries.ts";
+import { awaitsLabel } from "../../actions/report/queries.ts";
 import { type MemoryReport, parseMemoryReport } from "../../actions/report/document.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
@@ -76,7 +76,7 @@ describe("a budget on a figure", () => {
       ),
     };
     const report = await againstBase(measuredBuild({ width: 2 }), limits);
-    expect([report.verdict, awaitsGrowthLabel(report), ...statuses(report)]).toEqual([
+    expect([report.verdict, awaitsLabel(report, "growth"), ...statuses(report)]).toEqual([
       "fail",
       true,
       "error",

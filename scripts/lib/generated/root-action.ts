@@ -26,8 +26,8 @@ export async function rootManifest(): Promise<string> {
     inputs: {
       ...manifestInputs(pipeline),
       ...manifestInputs(packages),
-      comment: {
-        description: "Keep a comment with the results on the pull request. Default: `true`.",
+      "retention-days": {
+        description: "The days that the artifact is kept. Default: the repository's setting.",
         required: false,
       },
     },
@@ -56,6 +56,7 @@ export async function rootManifest(): Promise<string> {
             path: "${{ steps.pipeline.outputs.output-dir }}",
             board: "${{ steps.pipeline.outputs.board }}",
             "report-name": "${{ inputs.report-name }}",
+            "retention-days": "${{ inputs.retention-days }}",
           },
         },
         {
