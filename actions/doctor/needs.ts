@@ -5,7 +5,7 @@ import { findOnPath } from "../host/process.ts";
 import { canMakeEnvironments } from "../host/python.ts";
 import type { SystemTool } from "../host/system-tools.ts";
 import { loadModel, type Model } from "../model/load.ts";
-import { defaultVia, ROUTE_TABLE } from "../targets/table.ts";
+import { ROUTE_TABLE } from "../targets/table.ts";
 import { needsNoNpu } from "../targets/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
 import type { Via } from "../settings/routes.ts";
@@ -59,14 +59,12 @@ export async function systemNeeds(settings: NeedSettings): Promise<Need[]> {
     need("arm-none-eabi-gcc", 'is what "toolchain: system" asks for');
   }
   const { board } = settings;
-  const usual = board ? defaultVia(board) : "qemu";
   // A real board may not be attached here.
-  const via = settings.via ?? (ROUTE_TABLE[usual].isEmulator ? usual : undefined);
+  const via =
+    settings.via ?? (board ? (board.via as Via[]).find((each) => ROUTE_TABLE[each].isEmulator) : "qemu");
   for (const { tool, purpose, optional } of via ? ROUTE_TABLE[via].tools : [])
     need(tool, purpose, { optional });
-  const lacksEmulator =
-    via === undefined && !(board?.via as Via[]).some((each) => ROUTE_TABLE[each].computesNpu);
-  if (lacksEmulator && isCpuOnly(settings))
+  if (via === undefined && isCpuOnly(settings))
     need("qemu-system-arm", "runs a model that needs no NPU", { optional: true });
   if (settings.project !== undefined) need("ccache", "speeds up your own project", { optional: true });
   return needs;

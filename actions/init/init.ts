@@ -14,7 +14,7 @@ import { type AllSettings, allSettings } from "../settings/all.ts";
 import { parseInput } from "../settings/parse.ts";
 import { extendConfig } from "./edit-config.ts";
 import { describeFlags, proposeBudget } from "./starter-config.ts";
-import { PLACEHOLDER_USES, starterWorkflows, usesOfThisCopy } from "./workflows.ts";
+import { PLACEHOLDER_USES, placedWorkflows, usesOfThisCopy } from "./workflows.ts";
 
 type Settings = AllSettings & { uses?: string; build: boolean };
 
@@ -64,7 +64,7 @@ export async function initProject(
     write(path.join(settings.app, "main.c"), starterApp(model));
   const kept: string[] = [];
   const uses = settings.uses ?? (await usesOfThisCopy()) ?? PLACEHOLDER_USES;
-  const workflows = await starterWorkflows(uses, configFile);
+  const workflows = await placedWorkflows(uses, configFile);
   for (const [file, content] of workflows) {
     if (fs.existsSync(file)) kept.push(displayPath(file));
     else write(file, content);

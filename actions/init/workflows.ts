@@ -10,8 +10,6 @@ import { slug } from "../pull-request/names.ts";
 export const PLACEHOLDER_USES = "org/et-cm33@v1";
 
 interface Project {
-  /** et-cm33's repository and ref, as `owner/name@ref`. */
-  uses: string;
   branch: string;
   /** From the repository's root. Absent for the file that the workflows find by themselves. */
   config?: string;
@@ -34,7 +32,11 @@ async function defaultBranch(root: string): Promise<string> {
 
 const scalar = (text: string): string => stringify(text, { lineWidth: 0 }).trimEnd();
 
-function workflowTexts({ uses, branch, config }: Project): [name: string, text: string][] {
+/** The workflows of a new project, by file name. `uses` is et-cm33's repository and ref, as `owner/name@ref`. */
+export function starterWorkflows(
+  uses: string,
+  { branch, config }: Project = { branch: "main" },
+): [name: string, text: string][] {
   // Each firmware of a repository has workflows, artifacts and tags of its own.
   const name = config && slug(config.replace(/(\/et-cm33)?\.ya?ml$/, ""));
   const [file, title] = name ? [`firmware-${name}`, `Firmware ${name}`] : ["firmware", "Firmware"];
@@ -94,11 +96,11 @@ ${withConfig}${name ? `      name: ${scalar(name)}\n` : ""}`,
   ];
 }
 
-/** The workflows of a new project, by full path. GitHub reads them only at the repository's root. */
-export async function starterWorkflows(uses: string, configFile: string): Promise<Map<string, string>> {
+/** The same by full path. GitHub reads them only at the repository's root. */
+export async function placedWorkflows(uses: string, configFile: string): Promise<Map<string, string>> {
   const root = (await repositoryRoot()) ?? process.cwd();
   const relative = forwardSlashes(path.relative(root, configFile));
   const config = /^et-cm33\.ya?ml$/.test(relative) ? undefined : relative;
-  const texts = workflowTexts({ uses, config, branch: await defaultBranch(root) });
+  const texts = starterWorkflows(uses, { config, branch: await defaultBranch(root) });
   return new Map(texts.map(([name, text]) => [path.join(root, ".github", "workflows", name), text]));
 }

@@ -39,6 +39,11 @@ function copiedFiles() {
   const release = documented("docs/guide/releases.md", "/release.yml@");
   const onBoard = documented("docs/guide/hardware.md", "/hil.yml@");
   delete onBoard.jobs.firmware.with.model;
+  onBoard.on = ["push", "pull_request"];
+  onBoard.jobs.hardware.permissions = documented(
+    "docs/guide/workflows.md",
+    "/hil.yml@",
+  ).jobs.hardware.permissions;
   Object.assign(release.jobs.release, {
     with: { "hil-board": "imx93" },
     secrets: onBoard.jobs.hardware.secrets,
@@ -77,7 +82,7 @@ function commit(parent: string | undefined, files: Record<string, string>) {
 }
 
 /** Runs a workflow with a token that has what its caller grants. */
-async function trigger(workflow: string, options: RunOptions) {
+async function trigger(workflow: string, options: RunOptions, inventory = board.inventory) {
   if (options.pull) {
     git("checkout", "-q", "--detach", options.pull.base.sha);
     git("merge", "-q", "--no-ff", "-m", "Test merge", options.pull.head.sha);
@@ -95,7 +100,7 @@ async function trigger(workflow: string, options: RunOptions) {
     workflow,
     event: job.event,
     payload: job.payload,
-    env: { ...job.env, ET_CM33_INVENTORY: board.inventory, ET_CM33_LOCK_DIR: board.env.ET_CM33_LOCK_DIR },
+    env: { ...job.env, ET_CM33_INVENTORY: inventory, ET_CM33_LOCK_DIR: board.env.ET_CM33_LOCK_DIR },
     secrets: { GITHUB_TOKEN: job.token, BOARD_SSH_KEY: board.key.private },
     ports: [github.port, board.sshd.port],
     repositories: { [attest]: path.join(repoRoot, "test/fixtures/workflows/attest") },
@@ -145,6 +150,7 @@ test("a pull request that adds a 30 KB table fails the growth limit, and one com
   expect(body.split("<details>")[0]).toMatch(
     /❌ Firmware fails: qemu[^]*growth limit.*gain\\_table.*\+30,720 B/,
   );
+  expect(body).toMatch(/\[The page[^\]]*\]\(\S+\/artifacts\/\d+\) · \[The artifact\]\(\S+\/artifacts\/\d+\)/);
   expect(body).toContain(`Compared with commit ${main.slice(0, 7)}`);
 });
 
@@ -237,4 +243,36 @@ test.each([
   const results = github.artifactsOf(run)["run-imx93"]!;
   expect(JSON.parse(Buffer.from(results["run.json"]!).toString()).verdict).toBe("pass");
   expect(Buffer.from(results["run.log"]!).toString()).toContain("Hello from the Cortex-M33");
+});
+
+test("in a pull request, the board's result joins the comment", async () => {
+  await board.powerOn();
+  const change = github.openPull({ base: main, head: commit(main, { README: "" }) });
+  const { code, log } = await trigger("on-board.yml", { pull: change });
+  expect(code, log).toBe(0);
+  expect(
+    github.state.comments.filter(({ pull }) => pull === change.number),
+    log,
+  ).toMatchObject([
+    { body: expect.stringMatching(/### ✅ Firmware passes: imx93 .*, imx93 run [^]*On the board bench-1/) },
+  ]);
+});
+
+test("a board of the user's own, named by its folder, is tried and released", async () => {
+  await board.powerOn();
+  const read = (name: string) => fs.readFileSync(path.resolve(repository, name), "utf8");
+  const own = (text: string) => text.replace("imx93", "./boards/mine");
+  main = commit(main, {
+    "boards/mine/board.json": '{ "extends": "imx93" }',
+    "et-cm33.yml": own(read("et-cm33.yml").replace(/ *qemu:\n.*\n/, "")),
+    ".github/workflows/release.yml": own(read(".github/workflows/release.yml")),
+  });
+  const inventory = scratch({
+    "inventory.yml": read(board.inventory).replace("board: imx93", "board: mine"),
+  });
+  const { code, log } = await trigger("release.yml", { tag: "v2.0.0" }, `${inventory}/inventory.yml`);
+  expect(code, log).toBe(0);
+  expect(github.state.releases.at(-1)!.assets.map(({ name }) => name)).toContainEqual(
+    expect.stringMatching(/v2.0.0-mine.zip$/),
+  );
 });
