@@ -10,7 +10,11 @@ function isCoreRegister(word: number): boolean {
 }
 
 /** The result of the arithmetic instruction at `at`. */
-export function calculate(instruction: Instruction & { to: number }, state: State, at: number): Value {
+export function calculate(
+  instruction: Extract<Instruction, { to: number }>,
+  state: State,
+  at: number,
+): Value {
   if (!("from" in instruction)) {
     if (instruction.op === "set")
       return { kind: isCoreRegister(instruction.value) ? "address" : "number", n: instruction.value };

@@ -129,7 +129,7 @@ export class Graph {
   }
 
   edgesOf(node: Node): Edge[] {
-    return (node.edges ??= [...node.routine.calls.values()].flatMap((call) => {
+    return (node.edges ??= [...node.routine.calls.values()].flatMap((call): Edge | Edge[] => {
       const [pointer, ...values] = substitute([call.target, ...call.arguments], node.given);
       const callee = calleeOf(call);
       if (callee !== undefined) {

@@ -54,7 +54,7 @@ export function plus(value: Value, amount: number): Value {
     : undefined;
 }
 
-function isPlace(value: Value): value is NonNullable<Value> {
+function isPlace(value: Value): value is NonNullable<Value> & { kind: "address" | "table" } {
   return value?.kind === "address" || value?.kind === "table";
 }
 
