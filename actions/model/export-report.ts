@@ -30,13 +30,15 @@ export function reportExport(model: Model, warnings: string[]): JobReport {
     ...methodRows(method, false),
     ...sidecarRows(model),
   ]);
-  const { backend, quantizationError } = model.sidecar ?? {};
+  const { backend, quantizationError, error } = model.sidecar ?? {};
   return {
     document: {
       ...inspectModels([model]).document,
       backend,
       cpuOperators: method.operators,
       quantizationError,
+      // `error` is what a failure's document has.
+      floatError: error,
       warnings,
     },
     text,

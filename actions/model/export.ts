@@ -13,12 +13,14 @@ import { log, redact } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { productPath } from "../host/product.ts";
 import { CIFARNET_SCRIPT } from "../settings/export.ts";
+import type { LimitSettings } from "../settings/limits.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { provideCifarnet } from "./cifarnet.ts";
 import { chooseExporter, type ExportSettings } from "./environment.ts";
 import { exportWarnings, reportExport } from "./export-report.ts";
 import { runExport } from "./exporter.ts";
 import { sortInstructions } from "./fallbacks.ts";
+import { exportLimits } from "./limits.ts";
 import { loadModel, type Model } from "./load.ts";
 import { chooseLowering } from "./lowering.ts";
 import { NEUTRON_PACKAGE, provideNeutronPackage, requireNeutronPin } from "./neutron.ts";
@@ -97,7 +99,7 @@ export function convertModel([file, ...others]: string[], settings: ExportSettin
 
 /** Exports `script` for the board, or takes the export from a cache when nothing that it read has changed. */
 export async function exportModel(
-  settings: ExportSettings,
+  settings: ExportSettings & LimitSettings,
   provided?: ExecutorchSource | Promise<ExecutorchSource>,
 ): Promise<Exported> {
   const board = requireBoard(settings.board);
@@ -112,6 +114,7 @@ export async function exportModel(
   const exporterPackages = [...settings.exporterPackages, ...(script.env ? ["torchvision"] : [])];
   const exporter = await chooseExporter({ ...settings, exporterPackages }, source);
   const neutronPin = lowering.backend === "neutron" ? requireNeutronPin(await source()) : undefined;
+  const limits = exportLimits(settings, script.name);
   const base = path.dirname(script.file);
 
   const entry = await provideWatched(
@@ -124,6 +127,7 @@ export async function exportModel(
         calibration: calibrationDigest,
         testSet: testSetDigest,
         lowering,
+        limits,
         exporter: exporter.identity,
         converter: neutronPin,
         PYTHONPATH: process.env.PYTHONPATH?.split(path.delimiter).map((folder) =>
@@ -143,10 +147,15 @@ export async function exportModel(
             calibration,
             testSet,
           };
-          return runExport(python, { ...lowering, ...paths, output, packageFolders }, script.shownAs, {
-            ...script.env,
-            ...(settings.hubToken !== undefined && { HF_TOKEN: settings.hubToken }),
-          });
+          return runExport(
+            python,
+            { ...lowering, ...limits, ...paths, output, packageFolders },
+            script.shownAs,
+            {
+              ...script.env,
+              ...(settings.hubToken !== undefined && { HF_TOKEN: settings.hubToken }),
+            },
+          );
         });
         const bytes = fs.readFileSync(path.join(output, "model.pte"));
         const sidecar: Sidecar = {

@@ -1,15 +1,18 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { UserError } from "../formats/errors.ts";
+import { FirmwareError, UserError } from "../formats/errors.ts";
 import { lastLines } from "../formats/text.ts";
-import { withScratchFolder } from "../host/files.ts";
+import { displayPath, withScratchFolder } from "../host/files.ts";
 import { log } from "../host/log.ts";
 import { pathWith, tryRun } from "../host/process.ts";
 import { productPath } from "../host/product.ts";
 import { withProgress } from "../host/progress.ts";
+import type { Precision } from "../settings/precision.ts";
+import type { ExportLimits } from "./limits.ts";
 import { scriptInputSchema } from "./script-inputs.ts";
 import { operatorSchema, sidecarSchema } from "./sidecar.ts";
+import { useTestSet } from "./test-set.ts";
 
 /** How to lower a model. With the paths below it makes the Request of python/et_cm33_export/request.py. */
 export interface Lowering {
@@ -20,9 +23,10 @@ export interface Lowering {
   systemConfig?: string;
   memoryMode?: string;
   velaFlags?: string[];
+  precision?: Precision;
 }
 
-export interface ExportRequest extends Lowering {
+export interface ExportRequest extends Lowering, ExportLimits {
   script: string;
   workingFolder: string;
   calibration: string | undefined;
@@ -43,6 +47,15 @@ const resultSchema = sidecarSchema
   });
 
 export type ExportResult = z.output<typeof resultSchema>;
+
+const endSchema = z.object({ shape: z.array(z.int()), dtype: z.string() });
+const endingSchema = z.object({
+  error: z.string().optional(),
+  /** Whether the error is that the model is too far from the float model. */
+  pastLimit: z.boolean().optional(),
+  /** The model's own, when it has a test set. */
+  tensors: z.object({ inputs: z.array(endSchema), outputs: z.array(endSchema) }).optional(),
+});
 
 const STAGE = "et-cm33: ";
 
@@ -80,10 +93,17 @@ export function runExport(
       const result: unknown = fs.existsSync(resultFile)
         ? JSON.parse(fs.readFileSync(resultFile, "utf8"))
         : {};
+      const { error, pastLimit, tensors } = endingSchema.parse(result);
+      // Whatever became of the export: a test set that does not fit is the cause to name.
+      const file = request.testSet ?? path.join(request.output, "test-set.npz");
+      if (tensors && fs.existsSync(file)) {
+        const shownAs = request.testSet === undefined ? `\`test_set\` in ${name}` : displayPath(file);
+        await useTestSet({ file, name: shownAs }, tensors, () => Promise.resolve());
+      }
+      if (pastLimit)
+        throw new FirmwareError(`${name} does not compute what PyTorch computes.\n${error ?? ""}`);
       const { data } = resultSchema.safeParse(result);
       if (data) return data;
-
-      const error = z.object({ error: z.string() }).safeParse(result).data?.error;
       const ending = exitCode === -1 ? "was killed, perhaps for lack of memory" : `exited with ${exitCode}`;
       // Vela and the Neutron converter print their reasons, and raise an error without them.
       const printed = output.split(/\r?\n/).filter((line) => /^(error|vela: error)\b/i.test(line));

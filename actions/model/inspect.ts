@@ -1,14 +1,16 @@
 import type { JobReport } from "../formats/job-report.ts";
 import { type Delegate, describeValue, isTensor, type Method, type Value } from "../formats/pte/program.ts";
 import { printable } from "../formats/text.ts";
-import { formatBytes } from "../formats/units.ts";
+import { formatBytes, groupDigits } from "../formats/units.ts";
 import { displayPath } from "../host/files.ts";
 import type { Model } from "./load.ts";
+import type { ModelError } from "./sidecar.ts";
 
 type Row = [label: string, lines: string[]];
 
 const LABEL_WIDTH = 18;
 const MOST_METHODS_SHOWN = 20;
+const MOST_LAYERS_SHOWN = 3;
 
 /** How often a method calls each operator, which is to say what it leaves to the CPU. */
 export function operatorCalls(method: Method): Map<string, number> {
@@ -72,13 +74,44 @@ export function methodRows(method: Method, withSpecs: boolean): Row[] {
   ];
 }
 
+function errorRows(error: ModelError | undefined): Row[] {
+  if (error?.worstPart === undefined) return [];
+  const { percent, limitPercent, worstPart, int8Percent, layers, accuracy } = error;
+  const nameOf = ({ layer, source }: { layer?: string; source?: string }): string =>
+    layer ?? source ?? "forward";
+  const limit = limitPercent === undefined ? "accuracy decides" : `limit ${limitPercent}%`;
+  const worst = layers.toSorted((a, b) => b.percent - a.percent).slice(0, MOST_LAYERS_SHOWN);
+  const raised = error.raised.map((layer) => {
+    const costs = [
+      layer.instructions > 0 && `${groupDigits(layer.instructions)} instructions`,
+      layer.npuCycles > 0 && `${groupDigits(layer.npuCycles)} NPU cycles`,
+      layer.weightBytes > 0 && formatBytes(layer.weightBytes),
+    ];
+    return `${nameOf(layer)} in ${layer.precision}: about ${costs.filter(Boolean).join(" and ")} more`;
+  });
+  return [
+    ["error", [`${percent}% (${limit}) in ${worstPart}`]],
+    ["in plain int8", int8Percent === undefined ? [] : [`${int8Percent}%`]],
+    [
+      "lost most in",
+      worst.filter((layer) => layer.percent > 0).map((layer) => `${nameOf(layer)}: about ${layer.percent}%`),
+    ],
+    ["more precision", raised],
+    [
+      "accuracy",
+      accuracy
+        ? [`${accuracy.correct} of ${accuracy.samples} right, and ${accuracy.floatCorrect} in float`]
+        : [],
+    ],
+  ];
+}
+
 export function sidecarRows({ sidecar, reference }: Model): Row[] {
   const versions = Object.entries(sidecar?.versions ?? {}).map((entry) => entry.join(" "));
   const tolerances = reference?.outputs.map(({ absoluteTolerance, relativeTolerance }, index) => {
     const relative = relativeTolerance === 0 ? "" : ` + ${relativeTolerance} of its size`;
     return `output ${index} within ${absoluteTolerance}${relative}`;
   });
-  const error = sidecar?.quantizationError;
   const cycles = sidecar?.npuEstimate?.cycles;
   const fallbacks = sidecar?.fallbacks?.map(
     ({ operator, layer, source, reason }) =>
@@ -87,7 +120,7 @@ export function sidecarRows({ sidecar, reference }: Model): Row[] {
   return [
     ["exported with", versions.length > 0 ? [versions.join(", ")] : []],
     ["reference", tolerances ?? ["none"]],
-    ["int8 error", error === undefined ? [] : [`at most ${error} from the float model, on the example`]],
+    ...errorRows(sidecar?.error),
     ["test set", sidecar?.testSet ? [`${sidecar.testSet.samples} samples`] : []],
     ["NPU cycles", cycles === undefined ? [] : [`${cycles.toLocaleString("en")}, as Vela estimates`]],
     ["fell back", [...new Set(fallbacks)]],

@@ -31,6 +31,7 @@ export function chooseLowering(settings: ExportSettings, board: Board): Lowering
   const common = {
     backend,
     channelsLast: settings.channelsLast || asInGuide,
+    precision: settings.precision,
     quantizedIo: settings.quantizedIo || asInGuide,
   };
   if (backend === "ethos-u" && ethosU) {

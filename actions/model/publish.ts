@@ -10,15 +10,20 @@ type Content = string | Buffer;
 function modelFiles({ bytes, sidecar, reference, testSet }: Model, name: string): Map<string, Content> {
   const files = new Map<string, Content>([[`${name}.pte`, bytes]]);
   if (!sidecar) return files;
-  const moved = <Entry>(entry: Entry, base: string, content: Content): Entry => {
+  const put = (base: string, content: Content = ""): string => {
     const file = `${name}.reference/${base}`;
     files.set(file, content);
-    return { ...entry, file };
+    return file;
   };
   const tensors = <Entry>(role: "input" | "output", entries: Entry[]): Entry[] =>
-    entries.map((entry, index) =>
-      moved(entry, `${role}-${index}.bin`, reference?.[`${role}s`][index]?.data ?? ""),
-    );
+    entries.map((entry, index) => {
+      const tolerances = role === "output" ? reference?.outputs[index]?.tolerances : undefined;
+      return {
+        ...entry,
+        file: put(`${role}-${index}.bin`, reference?.[`${role}s`][index]?.data),
+        tolerancesFile: tolerances && put(`tolerances-${index}.bin`, tolerances),
+      };
+    });
   const copied = {
     ...sidecar,
     reference: sidecar.reference && {
@@ -26,7 +31,7 @@ function modelFiles({ bytes, sidecar, reference, testSet }: Model, name: string)
       inputs: tensors("input", sidecar.reference.inputs),
       outputs: tensors("output", sidecar.reference.outputs),
     },
-    testSet: testSet && moved(sidecar.testSet, "test-set.npz", fs.readFileSync(testSet)),
+    testSet: testSet && { ...sidecar.testSet, file: put("test-set.npz", fs.readFileSync(testSet)) },
   };
   return files.set(`${name}.json`, `${JSON.stringify(copied, null, 2)}\n`);
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { UserError } from "../formats/errors.ts";
+import { elementCount } from "../formats/npy.ts";
 import type { Dtype } from "../formats/pte/dtypes.ts";
 import {
   describeValue,
@@ -23,6 +24,8 @@ export interface ReferenceTensor extends Tensor {
 export interface Tolerance {
   absoluteTolerance: number;
   relativeTolerance: number;
+  /** A float32 for each value of one call, in place of `absoluteTolerance`. */
+  tolerances?: Buffer;
 }
 
 export interface Reference {
@@ -54,6 +57,18 @@ export function fileBeside(sidecarFile: string, name: string): string {
       `The reference data ${displayPath(file)} leads out of the model's folder. Copy it there.`,
     );
   return file;
+}
+
+function loadTolerances(
+  { tolerancesFile: file, shape }: Tensor & { tolerancesFile?: string },
+  sidecarFile: string,
+): Buffer | undefined {
+  if (file === undefined) return undefined;
+  const data = readUserFile(fileBeside(sidecarFile, file), "reference data", MAX_TENSOR_BYTES);
+  if (data.length === elementCount(shape) * Float32Array.BYTES_PER_ELEMENT) return data;
+  throw new UserError(
+    `${displayPath(sidecarFile)}: ${file} does not hold one float32 for each value. Export the model again.`,
+  );
 }
 
 export function loadReference(
@@ -99,6 +114,7 @@ export function loadReference(
     outputs: load(listed.outputs, method.outputs, "output").map((output) => ({
       ...defaultTolerance(output.dtype),
       ...output,
+      tolerances: loadTolerances(output, sidecarFile),
     })),
   };
 }

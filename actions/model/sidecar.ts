@@ -91,6 +91,8 @@ export const sidecarSchema = z.looseObject({
           file: relativeFile,
           absoluteTolerance: tolerance.optional(),
           relativeTolerance: tolerance.optional(),
+          /** A float32 for each value of one call, in place of `absoluteTolerance`, which is their largest. */
+          tolerancesFile: relativeFile.optional(),
         }),
       ),
     })

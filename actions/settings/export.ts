@@ -12,6 +12,7 @@ import {
   texts,
   toggle,
 } from "./input.ts";
+import { precisionInput } from "./precision.ts";
 import { condaSettings } from "./routes.ts";
 import { testSetSetting } from "./test-set.ts";
 
@@ -81,6 +82,7 @@ export const exportSettings = {
     calibration: file("Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's."),
     hubToken: secret("A token for a model hub. Only the script sees it, as `HF_TOKEN`.", "HF_TOKEN"),
     backend: choice("What the model is lowered to. Default: the board's NPU, or `portable`.", BACKENDS),
+    precision: precisionInput,
     channelsLast: toggle("Keep 4-D tensors channels-last, inputs included. `cortex-m` always does.", false),
     quantizedIo: toggle(
       "Take and return int8 tensors, with no quantise or dequantise step on the CPU.",

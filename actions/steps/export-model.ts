@@ -7,6 +7,7 @@ import { provideNeutron } from "../model/neutron.ts";
 import { boardSettings, outputSettings, pythonSettings } from "../settings/common.ts";
 import { executorchSourceSettings } from "../settings/executorch.ts";
 import { exportSettings } from "../settings/export.ts";
+import { limitSettings } from "../settings/limits.ts";
 import { modelSettings } from "../settings/model.ts";
 import { defineStep } from "./step.ts";
 
@@ -19,6 +20,13 @@ export default defineStep({
       ...modelSettings.model,
       description: "Used when there is no `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`.",
     },
+    budget: {
+      ...limitSettings.budget,
+      description:
+        "Limits that take the place of the export's own, such as `error=15%`. It reads `error`, `accuracy` and `accuracy-loss`.",
+    },
+    minAccuracy: limitSettings.minAccuracy,
+    maxAccuracyDrop: limitSettings.maxAccuracyDrop,
     ...outputSettings,
     ...executorchSourceSettings,
     ...pythonSettings,

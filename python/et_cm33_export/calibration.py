@@ -11,6 +11,13 @@ from .graph import Inputs, StepFunction
 
 # An observer costs about as much for one value as for this many.
 VALUES_AT_ONCE = 1 << 18
+# The square of a histogram's width must be finite.
+LARGEST = 1e12
+
+
+def observable(value: torch.Tensor) -> torch.Tensor:
+    """Infinities would leave no steps for the other values."""
+    return value.nan_to_num(0, 0, 0).clamp(-LARGEST, LARGEST) if value.is_floating_point() else value
 
 
 class Observation(Interpreter):
@@ -28,13 +35,12 @@ class Observation(Interpreter):
         observer, (value,) = self.fetch_attr(str(node.target)), args
         if node.all_input_nodes[0].op != "get_attr":
             lot = self.waiting[observer]
-            # A mask's infinities would leave no steps for the other values.
-            lot.append(value.flatten().nan_to_num(0, 0, 0))
+            lot.append(observable(value).flatten())
             if len(lot) * value.numel() >= VALUES_AT_ONCE:
                 observer(torch.cat(self.waiting.pop(observer)))
         elif node not in self.seen_constants:
             self.seen_constants.add(node)
-            observer(value)
+            observer(observable(value))
         return value
 
 

@@ -1,5 +1,8 @@
 """From the user's model to model.pte and its reference data."""
 
+import traceback
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +14,31 @@ from .backends.portable import Backend
 from .capture import capture, refuse_dynamic, rewritten
 from .diagnosis import diagnose
 from .eager import EagerRun, require_same_outputs, run_eagerly
+from .fidelity.evidence import EXAMPLE, Call, in_sequence
+from .fidelity.finite import refuse_nan
+from .fidelity.scales import refuse_unlike_inputs
+from .fidelity.setup import each_from_the_start, make_judge
+from .fidelity.yardstick import stacked
 from .graph import Inputs, StepFunction, laid_out
 from .origin import Origins
+from .precision.choose import Choice, choose_precision
+from .precision.verdict import PastLimit, entry_for, refuse_past_limit
 from .program import emit
 from .program.layout import Ends
 from .program.state import keep_in_buffers
-from .quantize import IntegerIo, is_quantized, quantize, use_integer_io
-from .reference import (
-    Expected,
-    expect_quantized,
-    quantization_error,
-    reference_sequence,
-    serious_errors,
-    stacked,
-    warnings_about,
-    write_reference,
-)
+from .quantize import IntegerIo, is_quantized, use_integer_io
+from .reference import choose_reference, first_sequence, largest_difference, write_reference
 from .request import Refusal, Request
-from .review import Review
+from .review import NpuRecord, review
 from .source import Source, load_source
 from .speed import without_repeated_work
+from .test_set import Arrays, TestSet, describe, find_arrays, from_arrays
 from .watch import InputWatcher
 
 NO_CALIBRATION = (
-    "There is no calibration data, so the int8 ranges fit the example inputs alone. "
-    'Define `calibration_inputs` in the script, or give "calibration".'
+    "There is no calibration data, and int8 ranges need some. Add a line to the script, with some tens of "
+    'real samples:\n  calibration_inputs = torch.load("samples.pt")\n'
+    'Or give a file of them as "calibration".'
 )
 
 
@@ -70,36 +73,85 @@ def lower(backend: Backend, function: StepFunction, example: Inputs, ends: Ends)
 
 
 def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
+    if request.precision == {"": "float"}:
+        channels_last = request.channels_last or request.backend == "cortex-m"
+        request = replace(request, backend="portable", channels_last=channels_last, precision={})
     backend = create_backend(request)
 
     stage("loading the model")
     origins = Origins(watcher.is_local)
+    # What a test set must fit. A failure has it too, as the test set may be its cause.
+    tensors: dict[str, Any] = {}
     with watcher.watching(), origins.noting_new_layers():
         source = load_source(request, quantizes=backend.quantizer is not None)
         watcher.note_named_files(flag.rpartition("=")[2] for flag in request.vela_flags)
-        sequence = reference_sequence(source)
         # forward() may import or read something too.
-        eager = run_eagerly(source.model, sequence)
-        review = Review(request, source)
+        eager = run_eagerly(source.model, first_sequence(source.example, source.samples()))
+        if request.test_set or source.test_set is not None:
+            tensors = {"tensors": {"inputs": describe(source.example), "outputs": describe(eager.outputs[0])}}
+        try:
+            arrays = find_arrays(request.test_set, source.test_set, source.example, Path(request.output))
+        except Exception as error:
+            return tensors | {"error": str(error)}
 
     try:
         with without_repeated_work():
-            return convert(backend, source, sequence, eager, origins, review)
-    except Refusal:
-        raise
+            return tensors | convert(backend, source, eager, origins, arrays)
     except Exception as error:
-        raise Refusal(diagnose(error, watcher.is_local, backend.other_way)) from error
+        traceback.print_exc()
+        cause = error if isinstance(error, Refusal) else diagnose(error, watcher.is_local, backend.other_way)
+        return tensors | {"error": str(cause), "pastLimit": isinstance(error, PastLimit)}
+
+
+def float_model_of(source: Source, function: StepFunction, origins: Origins) -> StepFunction | None:
+    if not is_quantized(function.module):
+        return function
+    if source.float_model is None:
+        return None
+    truth = rewritten(capture(source.float_model, source.example, origins), source.example, rewrites.COMMON)
+    ours, theirs = (describe(next(each.run([source.example]))) for each in (function, truth))
+    if (
+        is_quantized(truth.module)
+        or ours != theirs
+        or describe(truth.state.values()) != describe(function.state.values())
+    ):
+        raise Refusal(
+            "`float_model` must be the model before it was quantised, with the same outputs and state."
+        )
+    return truth
+
+
+def held_to_the_float_model(
+    backend: Backend,
+    source: Source,
+    function: StepFunction,
+    truth: StepFunction,
+    test_set: TestSet | None,
+    tested: list[Call],
+) -> tuple[StepFunction, dict[str, Any]]:
+    """The quantised function, and what was measured of it."""
+    request, samples = backend.request, source.samples()
+    if not backend.was_quantized and not samples:
+        raise Refusal(NO_CALIBRATION)
+    stage("quantising")
+    judge = make_judge(request, truth, source.example, samples, test_set, tested)
+    refuse_nan(truth, judge.yardstick.calls)
+    if backend.was_quantized:
+        choice = Choice(function.module, judge.measure(function.module))
+    else:
+        prepared = backend.for_quantizer(function, source.example)
+        check = partial(refuse_unlike_inputs, samples, judge)
+        choice = choose_precision(prepared, request, backend.quantizer, samples, judge, check)
+    refuse_past_limit(choice, judge, request)
+    return StepFunction(choice.module, function.state), entry_for(choice, judge)
 
 
 def convert(
-    backend: Backend,
-    source: Source,
-    sequence: list[Inputs],
-    eager: EagerRun,
-    origins: Origins,
-    review: Review,
+    backend: Backend, source: Source, eager: EagerRun, origins: Origins, arrays: Arrays | None
 ) -> dict[str, Any]:
-    request, example, warnings = backend.request, sequence[0], []
+    request, folder = backend.request, Path(backend.request.output)
+    sequence = first_sequence(source.example, source.samples())
+    example = sequence[0]
     stage("capturing the graph")
     program = capture(source.model, example, origins)
     backend.was_quantized = is_quantized(program.graph_module)
@@ -107,41 +159,38 @@ def convert(
         refuse_dynamic(program.graph.nodes)
     function = rewritten(program, example, rewrites.ESSENTIAL if backend.was_quantized else backend.rewrites)
     require_same_outputs(function, sequence, eager)
-    sequence = sequence if function.state else [example]
-    float_outputs = stacked(eager.outputs[: len(sequence)])
-    review.run_test_set(function)
+    refuse_nan(function, list(in_sequence(function, [example], EXAMPLE)))
     ends = ends_of(function, example, backend.channels_last)
+    truth = float_model_of(source, function, origins)
 
-    if backend.quantizer and not backend.was_quantized:
-        stage("quantising")
-        if source.calibration is None:
-            warnings.append(NO_CALIBRATION)
-        samples = source.samples() if source.calibration else sequence
-        function = quantize(backend.for_quantizer(function, example), backend.quantizer, samples)
-
-    stage(f"lowering to {request.backend}")
-    with review.npu.listening():
-        lowered, integers = lower(backend, function, example, ends)
-    folder = Path(request.output)
-    (folder / "model.pte").write_bytes(lowered.buffer)
+    result: dict[str, Any] = {"warnings": []}
+    test_set, tested = None, []
+    if arrays is not None:
+        stage("running the test set")
+        test_set = from_arrays(arrays, example)
+        tested = each_from_the_start(truth, test_set) if truth else []
+        result["testSet"] = test_set.write(folder, arrays, stacked(call.outputs for call in tested))
+    if backend.was_quantized and request.precision:
+        raise Refusal('The graph came quantised, so "precision" cannot change it. Export the float model.')
+    if truth and (backend.was_quantized or backend.quantizer):
+        function, result["measured"] = held_to_the_float_model(
+            backend, source, function, truth, test_set, tested
+        )
+    elif truth:
+        result["measured"] = {"percent": 0, "samples": len(sequence)}
 
     stage("computing the reference outputs")
-    result: dict[str, Any] = {}
-    expected = [Expected(value) for value in float_outputs]
-    if is_quantized(function.module):
-        expected = expect_quantized(function, sequence)
-        review.judge_ranges(function)
-        result["quantizationError"] = quantization_error(expected, float_outputs)
-    plan = next(plan for plan in lowered.executorch_program.execution_plan if plan.name == "forward")
-    return (
-        result
-        | review.report(lowered, plan, integers)
-        | {
-            "warnings": [
-                *warnings,
-                *(review.warnings or serious_errors(expected, float_outputs)),
-                *warnings_about(expected, float_outputs),
-            ],
-            "reference": write_reference(folder, plan, stacked(sequence), expected, integers),
-        }
+    sequence, expected = choose_reference(
+        function, example, source.samples() or (test_set.samples if test_set else [])
     )
+    if truth and is_quantized(function.module):
+        result["quantizationError"] = largest_difference(expected, stacked(truth.run(sequence)))
+
+    stage(f"lowering to {request.backend}")
+    npu = NpuRecord(request.backend == "ethos-u")
+    with npu.listening():
+        lowered, integers = lower(backend, function, example, ends)
+    (folder / "model.pte").write_bytes(lowered.buffer)
+    plan = next(plan for plan in lowered.executorch_program.execution_plan if plan.name == "forward")
+    result["reference"] = write_reference(folder, plan, stacked(sequence), expected, integers)
+    return result | review(lowered, plan, integers, npu)

@@ -1,5 +1,6 @@
 """Post-training quantisation, and int8 inputs and outputs."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,14 +9,14 @@ import torch
 from executorch.exir import EdgeProgramManager
 from executorch.exir.passes.quantize_io_pass import QuantizeInputs, QuantizeOutputs
 from torch.fx import GraphModule
+from torchao.quantization.pt2e.constant_fold import constant_fold
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 from torchao.quantization.pt2e.quantizer import Quantizer
 
 from .calibration import calibrate
 from .graph import Inputs, StepFunction, calls
-
-# Scale, zero point, minimum, maximum and dtype.
-Quantization = tuple[Any, ...]
+from .moves import operator_name
+from .simulate import Quantization
 
 
 @dataclass
@@ -30,10 +31,18 @@ def is_quantized(module: GraphModule) -> bool:
     return any(calls(node, "quantize_per_tensor") for node in module.graph.nodes)
 
 
-def quantize(function: StepFunction, quantizer: Quantizer, samples: Iterable[Inputs]) -> StepFunction:
-    observed = prepare_pt2e(function.module, quantizer)
+def quantize(function: StepFunction, quantizer: Quantizer, samples: Iterable[Inputs]) -> GraphModule:
+    """The weights stay float, behind their quantise steps, until `fold_weights`."""
+    module = GraphModule(function.module, copy.deepcopy(function.module.graph))
+    module.meta.update(function.module.meta)
+    observed = prepare_pt2e(module, quantizer)
     calibrate(StepFunction(observed, function.state), samples)
-    return StepFunction(convert_pt2e(observed), function.state)
+    converted: GraphModule = convert_pt2e(observed, fold_quantize=False)
+    return converted
+
+
+def fold_weights(module: GraphModule) -> None:
+    constant_fold(module, lambda node: operator_name(node).startswith("quantize_per"))
 
 
 def use_integer_io(edge: EdgeProgramManager, state: int) -> tuple[EdgeProgramManager, IntegerIo]:

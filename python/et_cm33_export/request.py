@@ -24,6 +24,12 @@ class Request:
     system_config: str | None = None
     memory_mode: str | None = None
     vela_flags: list[str] = field(default_factory=list)
+    # By layer. The empty name is the whole model.
+    precision: dict[str, str] = field(default_factory=dict)
+    # The user's budgets, in percent and in points.
+    max_error: float | None = None
+    min_accuracy: float | None = None
+    max_accuracy_drop: float | None = None
     # Folders of packages that are installed apart from the environment.
     package_folders: list[str] = field(default_factory=list)
 

@@ -1,11 +1,12 @@
 """The user's model and samples, from a script or a .pt2."""
 
 import importlib.util
+import inspect
 import os
 import random
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
@@ -18,6 +19,8 @@ import torch
 from .graph import Inputs
 from .request import Refusal, Request
 
+LABELS = {"labels", "label", "y", "targets", "target"}
+
 
 @dataclass
 class Source:
@@ -27,9 +30,11 @@ class Source:
     calibration: list[Inputs] | None
     # As the script defines it.
     test_set: Any = None
+    # What a graph that came quantised was made from.
+    float_model: torch.nn.Module | None = None
 
-    def samples(self) -> Iterator[Inputs]:
-        return (sample for stack in self.calibration or [] for sample in zip(*stack, strict=True))
+    def samples(self) -> list[Inputs]:
+        return [sample for stack in self.calibration or [] for sample in zip(*stack, strict=True)]
 
 
 def as_inputs(sample: Any, what: str) -> Inputs:
@@ -43,11 +48,23 @@ def as_inputs(sample: Any, what: str) -> Inputs:
     return tuple(value.detach() for value in values)
 
 
+def without_labels(sample: Sequence[Any], example: Inputs) -> Sequence[Any]:
+    """A data loader's labels follow its inputs, and may be a clean copy. More of those are samples."""
+    others = sample[len(example) :]
+    if len(others) > 1 and all(
+        getattr(other, "shape", ())[1:] == getattr(sample[0], "shape", (0, 0))[1:] != () for other in others
+    ):
+        raise Refusal(
+            f"A calibration sample has {len(sample)} tensors, but the model takes {len(example)}. "
+            "If each is a sample, join them with torch.cat."
+        )
+    return sample[: len(example)]
+
+
 def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
     """Makes each sample a stack of examples, whether it was one example, a batch or a whole data set."""
     for sample in samples:
-        # A data loader's labels follow its inputs.
-        sample = sample[: len(example)] if isinstance(sample, tuple | list) else sample
+        sample = without_labels(sample, example) if isinstance(sample, tuple | list) else sample
         values = as_inputs(sample, "A calibration sample")
         if len(values) != len(example):
             raise Refusal(
@@ -61,7 +78,8 @@ def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
                     f"A calibration sample has the shape {list(value.shape)}, but the model takes "
                     f"{list(wanted.shape)}. Give samples of that shape, or batches of them."
                 )
-            if not value.isfinite().all():
+            # Minus infinity is a mask, or the logarithm of silence.
+            if value.isnan().any() or value.isposinf().any():
                 raise Refusal("A calibration sample holds NaN or infinity. Remove it.")
             if value.is_floating_point() != wanted.is_floating_point():
                 raise Refusal(
@@ -74,20 +92,52 @@ def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
         yield tuple(pieces)
 
 
-def read_calibration(file: str) -> list[Any]:
+def named_samples(arrays: Mapping[str, Any], names: Sequence[str], file: str) -> list[Any]:
+    """`names` are those of the model's inputs. Every array is used, but for labels."""
+    keys = [key for key in arrays if key not in LABELS or key in names]
+    for wanted in (
+        names,
+        *([f"{stem}_{index}" for index in range(len(names))] for stem in ("inputs", "arr")),
+    ):
+        if set(keys) == set(wanted):
+            return [tuple(arrays[key] for key in wanted)]
+    if len(names) == 1:
+        return [arrays[key] for key in keys]
+    raise Refusal(
+        f"The calibration data {file} has the arrays {', '.join(arrays)}, but the model takes {len(names)} "
+        f"inputs. Name one array for each: {', '.join(names)}, or inputs_0, inputs_1 and so on."
+    )
+
+
+def read_calibration(file: str, names: Sequence[str]) -> list[Any]:
     # Neither loader runs code from the file.
     try:
         if file.lower().endswith((".npy", ".npz")):
             data = np.load(file, allow_pickle=False)
-            return [data] if isinstance(data, np.ndarray) else [tuple(data.values())]
-        data = torch.load(file, map_location="cpu", weights_only=True)
+            data = data if isinstance(data, np.ndarray) else dict(data)
+        else:
+            data = torch.load(file, map_location="cpu", weights_only=True)
     except Exception as error:
         cause = str(error).partition("\n")[0][:200]
         raise Refusal(
             f"Cannot read the calibration data {file} ({cause}). Save plain arrays or tensors "
             "with numpy.save, numpy.savez or torch.save."
         ) from error
-    return data if isinstance(data, list) else [data]
+    if isinstance(data, Mapping):
+        return named_samples(data, names, Path(file).name)
+    is_one_each = (
+        isinstance(data, tuple) and len(names) == 1 and len({np.shape(each)[1:] for each in data}) == 1
+    )
+    return list(data) if isinstance(data, list) or is_one_each else [data]
+
+
+def input_names(model: torch.nn.Module, example: Inputs | None) -> list[str]:
+    parameters: list[inspect.Parameter] = []
+    with suppress(TypeError, ValueError):
+        parameters = list(inspect.signature(model.forward).parameters.values())
+    count = len(example) if example else max(sum(each.default is each.empty for each in parameters), 1)
+    names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD][:count]
+    return names if len(names) == count else [f"inputs_{index}" for index in range(count)]
 
 
 def load_archive(file: Path) -> dict[str, Any]:
@@ -136,22 +186,33 @@ def load_source(request: Request, quantizes: bool) -> Source:
     with suppress(NotImplementedError):
         model.eval()
 
+    float_model = value_of("float_model")
+    if isinstance(float_model, torch.nn.Module):
+        with suppress(NotImplementedError):
+            float_model.eval()
+    elif float_model is not None:
+        raise Refusal(f"`float_model` must be a torch.nn.Module, but is a {type(float_model).__name__}.")
+
+    example = None if example is None else as_inputs(example, "`example_inputs`")
     samples = None
-    if quantizes or example is None:
+    if quantizes or example is None or float_model is not None:
+        file_given = request.calibration
         samples = (
-            read_calibration(request.calibration) if request.calibration else value_of("calibration_inputs")
+            read_calibration(file_given, input_names(model, example))
+            if file_given
+            else value_of("calibration_inputs")
         )
     if samples is not None:
         samples = [samples] if isinstance(samples, torch.Tensor | np.ndarray) else list(samples)
         if not samples:
             raise Refusal("The calibration data is empty. Give at least one sample.")
-    if example is not None:
-        example = as_inputs(example, "`example_inputs`")
-    elif samples:
+    if example is None and samples:
         first = as_inputs(samples[0], "A calibration sample")
         example = tuple(tensor[:1].float() if tensor.is_floating_point() else tensor[:1] for tensor in first)
-    else:
+    if example is None:
         raise Refusal(
             f"{file.name} does not define `example_inputs`. Add a tuple of tensors, one for each input."
         )
-    return Source(model, example, samples and list(fitted(samples, example)), defined.get("test_set"))
+    return Source(
+        model, example, samples and list(fitted(samples, example)), defined.get("test_set"), float_model
+    )

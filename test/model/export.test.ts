@@ -27,6 +27,7 @@ test("imx93: Vela compiles a script's model, which is cached by what the script 
       "import torch, net",
       "model = net.Net()",
       "example_inputs = (torch.ones(1, 1, 1, 1) * int(open('offset.txt').read()),) * 2",
+      "calibration_inputs = [example_inputs, *((a, 1 - a) for a in torch.rand(8, 1, 1, 1, 1) / 2)]",
     ].join("\n"),
   };
   const temporary = path.join(scratch({ "a space/.keep": "" }), "a space");
@@ -43,7 +44,7 @@ test("imx93: Vela compiles a script's model, which is cached by what the script 
     executorch: expect.stringMatching(/^1.4.1/),
     "ethos-u-vela": "5.1.0",
   });
-  expect(first.stderr).toMatch(/no calibration data/);
+  expect(first.json.floatError).toMatchObject({ samples: 10, limitPercent: 10, raised: [] });
   expect(first.stderr).toMatch(/stay on the CPU.*aten::atan2.out/);
   const [sum] = loadModel(first.json.path).reference!.outputs;
   expect(floats(sum.data)[0]).toBeCloseTo(2, 1);
@@ -53,7 +54,7 @@ test("imx93: Vela compiles a script's model, which is cached by what the script 
   const again = await exportModel(["--ref", "v1.3.1"], { cwd });
   expect(again.json).toMatchObject({ origin: "tool-cache", sha256: first.json.sha256 });
   expect(again.stderr).toMatch(
-    /no calibration data[^]*exporter is ExecuTorch 1.4.1, but the runtime is 1.3.1/,
+    /stay on the CPU[^]*exporter is ExecuTorch 1.4.1, but the runtime is 1.3.1/,
   );
 
   writeTree(cwd, { "my modèls/offset.txt": "one" });
@@ -98,6 +99,23 @@ test("cortex-m: a CNN becomes int8 CMSIS-NN calls, here with int8 ends", async (
   expect(outputs[0].absoluteTolerance).toBeLessThan(8);
 });
 
+test("a model past its limit fails, and a test set that does not fit is named first", async () => {
+  const cwd = scratch({
+    "quiet.py": [
+      "import numpy, torch",
+      "model = torch.nn.Linear(8, 8, bias=False)",
+      "calibration_inputs = torch.randn(16, 8) * torch.tensor([[0.01]] * 12 + [[1]] * 4)",
+      "numpy.savez('named.npz', inputs=calibration_inputs, y=numpy.arange(16) % 8)",
+    ].join("\n"),
+    "et-cm33.yml": "version: 1\nboard: qemu\nscript: quiet.py\nbackend: cortex-m\nprecision: int8\n",
+  });
+  const failed = await exportModel(["--budget", "error=20%"], { cwd });
+  expect([failed.code, failed.stderr]).toEqual([1, expect.stringMatching(/The limit is 20%[^]*quiet.py:2/)]);
+  const misnamed = await exportModel(["--test-set", "named.npz"], { cwd });
+  expect([misnamed.code, misnamed.json.error]).toEqual([2, expect.stringMatching(/named.npz has "y"/)]);
+  expect(fs.existsSync(path.join(cwd, "build"))).toBe(false);
+});
+
 test("portable: a .pt2 is exported, with its example as the reference", async () => {
   const cwd = scratch();
   const save = `
@@ -110,7 +128,7 @@ torch.export.save(torch.export.export(Net(), (torch.tensor([1.0, 3.0, 2.0]),)), 
   expect(code, stderr).toBe(0);
   expect(json.cpuOperators).toEqual(["aten::add.out", "aten::argmax.out"]);
   const { inputs, outputs } = loadModel(json.header).reference!;
-  expect([floats(inputs[0].data), floats(outputs[0].data)]).toEqual([
+  expect([inputs[0], outputs[0]].map(({ data }) => floats(data).slice(0, 3))).toEqual([
     [1, 3, 2],
     [2, 6, 4],
   ]);
@@ -197,6 +215,7 @@ test.each<[string[], RegExp]>([
   [["--script", "m.py", "--calibration", "lfs.pt2"], /calibration data lfs.pt2 is a Git LFS pointer/],
   [["--script", "m.py", "--backend", "neutron"], /imx93 has no neutron NPU.*ethos-u, cortex-m, portable/],
   [["--script", "m.py", "--vela-flags=--memory-mode Sram_Only"], /Set "ethos-u-memory-mode" instead/],
+  [["--script", "m.py", "--precision", "head=flaot"], /Did you mean "float"/],
   [["--script", "m.py", "--exporter-version", "1.2"], /is 1.2.0, but .* has executorch 1.4.1/],
   [["--script", "m.py", "--exporter-packages=--index-url x"], /not a package/],
 ])("%j is refused before anything is exported", async (args, cause) => {

@@ -5,6 +5,7 @@ import { fixture, repoRoot, scratch } from "../support/files.ts";
 
 const model = "model = torch.nn.Linear(4, 2)\n";
 const usual = `${model}example_inputs = (torch.ones(1, 4),)\n`;
+const two = "model = torch.nn.Bilinear(4, 2, 1)\nexample_inputs = torch.ones(1, 4), torch.ones(1, 2)\n";
 const calibrated = (samples: string) => `${usual}calibration_inputs = ${samples}`;
 
 // What comes of a good script: the example's shape, then the size of each stack of calibration samples.
@@ -23,6 +24,11 @@ const cases: Record<string, [script: string, outcome: string | RegExp]> = {
   npy: [usual, "[1, 4] [70]"],
   npz: [usual, "[1, 4] [3]"],
   pt: [usual, "[1, 4] [1, 1]"],
+  "npz of samples": [usual, "[1, 4] [1, 1, 1]"],
+  "npz of classes": [usual, "[1, 4] [2, 3]"],
+  "npz in another order": [two, "[1, 4] [3]"],
+  "npz of other names": [two, /has the arrays x, z.*inputs_0/],
+  "a tuple of samples": [calibrated("[tuple(torch.ones(3, 1, 4))]"), "has 3 tensors, but the model takes 1"],
   pickled: [usual, "Cannot read the calibration data"],
   "no model": ["net = 1", "does not define it"],
   "weights as model": ["model = {}", "makes it a dict"],

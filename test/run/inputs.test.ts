@@ -12,7 +12,7 @@ import { parseInventory } from "../../actions/targets/rigs/inventory.ts";
 import { candidateRigs } from "../../actions/targets/rigs/choose.ts";
 import { whyNotRunnable } from "../../actions/targets/runnable.ts";
 import { loadTensor } from "../../actions/run/workloads/tensor-files.ts";
-import { codecOf, valuesOf } from "../../actions/run/workloads/tensor-values.ts";
+import { codecOf, valuesOf } from "../../actions/model/tensor-values.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { type RigSettings, wiringSettings } from "../../actions/settings/run.ts";
 import { scratch } from "../support/files.ts";

@@ -3,7 +3,7 @@ import { dtypeOfCode } from "../../formats/pte/dtypes.ts";
 import { describeValue, type Tensor } from "../../formats/pte/program.ts";
 import { groupDigits } from "../../formats/units.ts";
 import type { ReferenceTensor, Tolerance } from "../../model/reference.ts";
-import { rowMajorIndices, type Scalar, valuesOf } from "./tensor-values.ts";
+import { rowMajorIndices, type Scalar, valuesOf } from "../../model/tensor-values.ts";
 import { failed, type Outcome, type OutputReport } from "../../report/run/outcome.ts";
 
 const SHOWN_VALUES = 16;
@@ -36,7 +36,8 @@ function compare(
   wanted.forEach((value, place) => {
     const got = actual[place] ?? NaN;
     const error = distance(got, value);
-    const allowed = expected.absoluteTolerance + expected.relativeTolerance * Math.abs(Number(value));
+    const absolute = expected.tolerances?.readFloatLE(4 * place) ?? expected.absoluteTolerance;
+    const allowed = absolute + expected.relativeTolerance * Math.abs(Number(value));
     largestError = Math.max(largestError, error);
     if (error === 0 || (error <= allowed && error < Infinity) || mismatches++ > 0) return;
     const order = rowMajorIndices(expected.shape, expected.dimOrder);

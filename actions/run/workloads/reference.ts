@@ -48,6 +48,7 @@ export function referenceWorkload(
     return {
       ...tensor,
       absoluteTolerance: settings.tolerance ?? usual.absoluteTolerance,
+      tolerances: settings.tolerance === undefined ? usual.tolerances : undefined,
       relativeTolerance:
         settings.relativeTolerance ?? (settings.tolerance === undefined ? usual.relativeTolerance : 0),
     };

@@ -6,7 +6,7 @@ import { describeValue, type Tensor } from "../../formats/pte/program.ts";
 import { decodeText } from "../../formats/text.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { TensorSource } from "../../settings/run.ts";
-import { encoderFor, valueCount, valuesOf } from "./tensor-values.ts";
+import { encoderFor, valueCount, valuesOf } from "../../model/tensor-values.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const SPECIAL_NUMBERS: Partial<Record<string, number>> = { nan: NaN, inf: Infinity, infinity: Infinity };

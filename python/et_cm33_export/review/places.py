@@ -20,3 +20,8 @@ def nearest_origin(node: Node) -> Origin | None:
 def place_of(origin: Origin | None) -> dict[str, str]:
     fields = {"layer": origin.layer, "source": origin.line} if origin else {}
     return {name: value for name, value in fields.items() if value}
+
+
+def name_of(origin: Origin) -> str:
+    """As "precision" takes it."""
+    return origin.layer or origin.line or origin.kind

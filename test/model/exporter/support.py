@@ -9,6 +9,7 @@ from executorch.exir.tensor import get_scalar_type
 from machine import Machine, as_bytes
 
 HEADER = "import torch\nimport torch.nn.functional as F\nfrom torch import nn\n"
+CALIBRATED = "\ncalibration_inputs = [example_inputs] * 8\n"
 logging.disable(logging.WARNING)
 
 
@@ -31,7 +32,9 @@ class ExportTest(TestCase):
         """The exporter's result for a zoo script's path, or for the text of a script."""
         folder = Path(tempfile.mkdtemp())
         if isinstance(script, str):
-            (folder / "net.py").write_text(HEADER + script)
+            (folder / "net.py").write_text(
+                HEADER + script + ("" if "calibration_inputs" in script else CALIBRATED)
+            )
             script = folder / "net.py"
         return exports.export(script, backend, folder / "out", **options) | {"pte": folder / "out/out.pte"}
 

@@ -39,6 +39,6 @@ class State(ExportTest):
         first, second = self.run_reference(self.export(script, "portable"))
         self.assertEqual((first[:3, 0].tolist(), second[:3, 0].tolist()), ([2, 1, 2], [11, 12, 11]))
 
-    def test_a_model_without_state_has_one_step_and_keeps_its_input(self):
+    def test_a_model_without_state_has_several_samples_and_keeps_its_input(self):
         result = self.export(model_with("return x.relu_()"), "portable")
-        self.assertEqual((result["reference"].get("steps"), operators(result)), (None, ["relu"]))
+        self.assertEqual((result["reference"].get("steps"), operators(result)), (4, ["relu"]))

@@ -1,0 +1,1 @@
+"""Holds a quantised graph to the user's float model."""

@@ -1,0 +1,1 @@
+"""Gives more precision to the few tensors that need it."""

@@ -1,0 +1,193 @@
+"""Finds the cheapest precisions that bring a model within its limits."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from torch.fx import GraphModule, Node
+
+from ..fidelity.limits import Judge, Measure
+from .build import build
+from .cost import Cost, cost_of, summed
+from .harm import estimate_harm
+from .plan import Plan, Planner
+from .skeleton import Level, Rounding, Unit
+
+# The choice is fitted to these samples, so it leaves some of the limit for others.
+MARGIN = 0.7
+EFFORT = 8e9
+# How many of the dearest raises are taken back, to see whether they were needed.
+SECOND_THOUGHTS = 4
+# Some seconds on the core. The user decides whether a model is worth more.
+MOST_INSTRUCTIONS = 1_000_000_000
+
+
+@dataclass
+class Trial:
+    plan: Plan
+    levels: dict[Unit, Level]
+    rounding: Rounding
+    module: GraphModule
+    measure: Measure
+
+
+@dataclass
+class Site:
+    """A rounding, which is as coarse as the coarsest of the units that give or take its tensor."""
+
+    units: list[Unit]
+    # For each level.
+    harm: tuple[float, float, float]
+
+    def harm_under(self, plan: Plan) -> float:
+        return self.harm[min(plan.get(unit, Level.INT8) for unit in self.units)]
+
+
+class Search:
+    def __init__(self, planner: Planner, judge: Judge, pinned: Plan, has_npu: bool) -> None:
+        self.planner, self.skeleton, self.judge = planner, planner.skeleton, judge
+        self.pinned, self.has_npu = pinned, has_npu
+        self.computing = [unit for unit in self.skeleton.units if not unit.only_moves]
+
+    def attempt(self, plan: Plan) -> Trial:
+        levels, rounding = self.planner.levels(plan), self.planner.rounding(plan)
+        module = build(self.skeleton, levels, rounding)
+        return Trial(plan, levels, rounding, module, self.judge.measure(module))
+
+    def costs(self, levels: dict[Unit, Level]) -> dict[Unit, Cost]:
+        return {unit: cost_of(self.skeleton, unit, levels, self.has_npu) for unit in levels}
+
+    def total_cost(self, plan: Plan) -> Cost:
+        return summed([Cost(), *self.costs(self.planner.levels(plan)).values()])
+
+    def raised(self, plan: Plan, units: Iterable[Unit], level: Level) -> Plan:
+        free = (unit for unit in units if unit not in self.pinned and plan.get(unit, Level.INT8) < level)
+        return plan | {unit: self.planner.at_least(unit, level) for unit in free}
+
+    def _units_around(self, tensor: Node) -> list[Unit]:
+        """Those that compute it, and those that compute with it, wherever it has been moved."""
+        unit_of = self.skeleton.unit_of
+        found = [unit_of[tensor]] if tensor in unit_of and not unit_of[tensor].only_moves else []
+        waiting, seen = list(tensor.users), set()
+        while waiting:
+            if (node := waiting.pop()) in unit_of and node not in seen:
+                seen.add(node)
+                if unit_of[node].only_moves:
+                    waiting += node.users
+                else:
+                    found.append(unit_of[node])
+        return list(dict.fromkeys(found))
+
+    def _sites(self, start: Trial) -> list[Site]:
+        errors = self.judge.too_large(start.measure, MARGIN)
+        if self.judge.loses_accuracy(start.measure, MARGIN):
+            errors += [error for error in start.measure.errors if error.part.output == 0]
+        wide = self.planner.rounding(self.raised(self.pinned, self.computing, Level.INT16))
+        narrow, wider = estimate_harm(
+            self.skeleton, [start.rounding, wide], self.judge.yardstick, errors, EFFORT
+        )
+        roundings = [
+            Site(units, (harm, min(wider.get(cause, 0), harm), 0))
+            for cause, harm in narrow.items()
+            if not cause.is_table and (units := self._units_around(cause.tensor))
+        ]
+        tables = [
+            Site([self.skeleton.unit_of[cause.tensor]], (harm, harm, 0))
+            for cause, harm in wider.items()
+            if cause.is_table
+        ]
+        return roundings + tables
+
+    def _ladder(self, sites: list[Site]) -> list[Plan]:
+        """Each plan adds to the last what takes away the most error for its cost. The last is all float."""
+        sites_of: dict[Unit, list[Site]] = defaultdict(list)
+        for site in sites:
+            for unit in site.units:
+                sites_of[unit].append(site)
+        plans = [self.pinned]
+        levels = self.planner.levels(self.pinned)
+
+        def merit(changes: Plan) -> float:
+            plan, changed = plans[-1] | changes, levels | changes
+            touched = {id(site): site for unit in changes for site in sites_of[unit]}.values()
+            gain = sum(site.harm_under(plans[-1]) - site.harm_under(plan) for site in touched)
+            costs = (
+                cost_of(self.skeleton, unit, changed, self.has_npu).total
+                - cost_of(self.skeleton, unit, levels, self.has_npu).total
+                for unit in changes
+            )
+            return gain / max(sum(costs), 1)
+
+        while True:
+            plan = plans[-1]
+            left = sorted(sites, key=lambda site: -site.harm_under(plan))
+            # What is small beside the rest is not worth even a little.
+            enough = sum(site.harm_under(plan) for site in left) / (10 * len(left) or 1)
+            moves = [
+                {
+                    unit: now
+                    for unit, now in self.raised(plan, site.units, level).items()
+                    if now != plan.get(unit)
+                }
+                for site in left[:40]
+                if site.harm_under(plan) > enough
+                for level in (Level.INT16, Level.FLOAT)
+            ]
+            best = max(filter(None, moves), key=merit, default=None)
+            if best is None or merit(best) <= 0:
+                return [
+                    *plans,
+                    self.raised(plan, self.computing if self.pinned else self.skeleton.units, Level.FLOAT),
+                ]
+            plans.append(plan | best)
+            levels = self.planner.levels(plans[-1])
+
+    def mend(self, start: Trial) -> Trial:
+        """The result is still past the limits where nothing that is allowed brings it within them."""
+        sites = self._sites(start)
+        plans = [plan for plan in self._ladder(sites) if self._is_affordable(plan)]
+        # The estimates say where on the ladder to look first.
+        harms = [sum(site.harm_under(plan) for site in sites) for plan in plans]
+        wanted = (
+            harms[0]
+            * min(MARGIN * self.judge.error_percent / (100 * start.measure.worst.share or 1), 0.7) ** 2
+        )
+        guess = next((index for index, harm in enumerate(harms) if harm <= wanted), len(plans) // 2)
+        failing, passing, best, last = 0, len(plans), None, start
+        while passing - failing > 1:
+            index = min(max(guess, failing + 1), passing - 1)
+            trial = self.attempt(plans[index])
+            if self.judge.accepts(trial.measure, MARGIN):
+                passing, best = index, trial
+            else:
+                failing, last = index, trial
+            guess = (failing + passing) // 2 if best else min(2 * failing + 1, (failing + passing + 1) // 2)
+        if best is None:
+            return last
+        # The margin is not worth twice the cost.
+        if (
+            self.judge.accepts(last.measure)
+            and 2 * self.total_cost(last.plan).total < self.total_cost(best.plan).total
+        ):
+            return self._pruned(last, plans[: failing + 1], 1)
+        return self._pruned(best, plans[: passing + 1], MARGIN)
+
+    def _is_affordable(self, plan: Plan) -> bool:
+        return (
+            self.total_cost(plan).instructions - self.total_cost(self.pinned).instructions
+            <= MOST_INSTRUCTIONS
+        )
+
+    def _pruned(self, best: Trial, plans: list[Plan], margin: float) -> Trial:
+        steps = [
+            {unit: before.get(unit, Level.INT8) for unit in after if after[unit] != before.get(unit)}
+            for before, after in zip(plans[:-2], plans[1:-1], strict=True)
+        ]
+        cost = self.total_cost(best.plan).total
+        savings = [(cost - self.total_cost(best.plan | undone).total, undone) for undone in steps]
+        for saving, undone in sorted(savings, key=lambda each: -each[0])[:SECOND_THOUGHTS]:
+            if saving > cost / 20 and self.judge.accepts(
+                (trial := self.attempt(best.plan | undone)).measure, margin
+            ):
+                best = trial
+        return best
