@@ -33,7 +33,7 @@ const KILL_AFTER_MS = 2000;
 export function childEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
     ([name]) =>
-      !/^(INPUT_|HF_TOKEN$|ET_CM33_(SSH_KEY|GIT_TOKEN)$|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(
+      !/^(INPUT_|HF_TOKEN$|ET_CM33_(SSH_KEY|GIT_TOKEN|CHECKOUT_TOKEN)$|ACTIONS_(RUNTIME|ID_TOKEN_REQUEST)_TOKEN$)/.test(
         name,
       ),
   );
