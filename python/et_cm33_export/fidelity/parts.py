@@ -47,9 +47,7 @@ def find_makers(result: Node, shape: torch.Size) -> tuple[list[Maker], torch.Ten
             function: Any = node.target
             if name in ("quantize_per_tensor", "dequantize_per_tensor"):
                 labels[node] = label(node.all_input_nodes[0])
-            elif name in MOVING - {"index_select"} and all(
-                "val" in each.meta or "quantize" in operator_name(each) for each in node.all_input_nodes
-            ):
+            elif name in MOVING - {"index_select"}:
                 args, kwargs = map_arg((node.args, node.kwargs), label)
                 labels[node] = function(*args, **kwargs)
             else:

@@ -25,11 +25,13 @@ class Builder:
 
     def _stored(self, value: Any) -> Node:
         name = f"constant_{len(self.graph.nodes)}"
+        node = self.graph.create_node("get_attr", name)
         if isinstance(value, torch.Tensor):
             self.root.register_buffer(name, value)
+            node.meta["val"] = value.to("meta")
         else:
             setattr(self.root, name, value)
-        return self.graph.create_node("get_attr", name)
+        return node
 
     def _step(self, op: Any, args: tuple[Any, ...], beside: Node) -> Node:
         step = self.graph.call_function(op, args)
@@ -97,7 +99,7 @@ class Builder:
         else:
             product = self._step(aten.mm.default, (rows, self._stored(matrix)), node)
         result = self._step(aten.reshape.default, (product, list(shape_of(node))), node)
-        result.meta["val"] = node.meta["val"]
+        result.meta["val"] = product.meta["val"] = node.meta["val"]
         return result
 
     def add(self, node: Node, is_float: bool) -> None:

@@ -20,6 +20,8 @@ UNLIKE = 4
 HEADROOM = 2
 # CMSIS-NN's softmax has one scale.
 FIXED_OUTPUT = ("softmax", "_softmax")
+# The scale and zero point that hold a uint8 input exactly.
+BYTES = (1.0, -128)
 RESCALING = {*WEIGHTED, *PRODUCTS, "add", "sub", "mul", "silu"}
 
 
@@ -47,6 +49,8 @@ class Planner:
         """`integer_ends` are the inputs, and the sources of outputs, that must stay int8."""
         self.skeleton, self.ranges = skeleton, ranges
         self.integer_ends = set(integer_ends)
+        casts = (source for (source, _), chosen in skeleton.rounding.items() if chosen[:2] == BYTES)
+        self._bytes = {source for source in casts if operator_name(source) in ("_to", "to")}
         self._is_wide = {
             unit: set(map(operator_name, unit.nodes)) <= int16_operators for unit in skeleton.units
         }
@@ -82,7 +86,8 @@ class Planner:
         def level_at(node: Node, end: Node) -> Level:
             if node in unit_of:
                 return levels[unit_of[node]]
-            return Level.INT8 if end in self.integer_ends and node.op != "call_function" else Level.FLOAT
+            is_integer_end = end in self.integer_ends and node.op != "call_function"
+            return Level.INT8 if is_integer_end or node in self._bytes else Level.FLOAT
 
         for node in reversed(moving):
             taken[node] = max(taken.get(user, level_at(user, node)) for user in node.users)
@@ -111,6 +116,9 @@ class Planner:
     def rounding(self, plan: Plan) -> Rounding:
         skeleton, levels = self.skeleton, self.levels(plan)
         slots = {slot: levels[unit] for unit in skeleton.units for slot in skeleton.slots_of(unit)}
+        for cast in self._bytes:
+            if any(slots.get((cast, user), Level.FLOAT) < Level.FLOAT for user in cast.users):
+                slots[cast, None] = Level.INT8
         for end in self.integer_ends:
             if end.op == "placeholder":
                 slots[end, None] = Level.INT8
@@ -156,6 +164,8 @@ class Planner:
     def _shared_by(self, group: list[Slot], level: Level) -> Quantization:
         chosen = self.skeleton.rounding
         for source, user in group:
+            if source in self._bytes and level == Level.INT8:
+                return quantization_for(0, 255, level)
             if user is None and operator_name(source) in FIXED_OUTPUT:
                 return chosen[source, None]
         extent = joined(self.ranges[source] for source, _ in group)
