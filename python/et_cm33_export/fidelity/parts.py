@@ -87,9 +87,10 @@ def usual_size(values: torch.Tensor) -> float:
     return max(float(sizes.median()), float(rms(sizes)) / 100) if len(sizes) else 0.0
 
 
-def spread_of(values: torch.Tensor) -> float:
-    deviation = rms(values - values.mean(0)) / rms(values)
-    if len(values) < 4 or not deviation > 1e-5:
+def spread_of(values: torch.Tensor, are_scores: bool) -> float:
+    """Less than 1 for values that stay near an offset. Scores are compared with each other, and share one."""
+    deviation = rms(values - (values.mean() if are_scores else values.mean(0))) / rms(values)
+    if len(values) < 4 or not deviation > 1e-5 or values.min() <= 0 <= values.max():
         return 1.0
     return float((DEVIATIONS * deviation).clamp(LEAST_SPREAD, 1))
 
@@ -107,7 +108,7 @@ def sizes_of(values: torch.Tensor, channels: torch.Tensor, on_its_own: torch.Ten
     sounding = loudness[loudness > 1e-3]
     floor = sounding.quantile(0.25) if len(sounding) else torch.tensor(1.0)
     loudness = torch.where(is_raised | (loudness <= 1e-3), loudness.maximum(floor), loudness)
-    return values.abs().maximum(usual * loudness[:, None]) * spread_of((values / usual)[~on_its_own])
+    return values.abs().maximum(usual * loudness[:, None])
 
 
 def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torch.Tensor) -> Iterator[Part]:
@@ -123,7 +124,7 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
             continue
         values = flat[:, places].float().nan_to_num(0, 0, 0)
         if name in PROBABILITIES:
-            size = float(rms(values)) * spread_of(values)
+            size = float(rms(values)) * spread_of(values, are_scores=True)
             size = (
                 size
                 if values.max() > LEAST_PROBABILITY
@@ -143,6 +144,6 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
             )
             for band in bands.unique():
                 chosen = bands == band
-                yield Part(
-                    index, origin, places[chosen], sizes_of(values[:, chosen], channels[chosen], on_its_own)
-                )
+                spread = spread_of(values[~on_its_own][:, chosen], are_scores="softmax" in name)
+                own = sizes_of(values[:, chosen], channels[chosen], on_its_own)
+                yield Part(index, origin, places[chosen], own * spread)
