@@ -17,7 +17,8 @@ PROBABILITIES = {"sigmoid", "hardsigmoid", "softmax", "_softmax"}
 RECTIFIERS = {"relu", "hardtanh", "clamp", "gelu", "silu", "hardswish"}
 # Channels whose sizes are within 8 times of each other, either way, make one part.
 BAND = 64
-FEWEST_VALUES = 8
+UNLIKE_VARIATION = 4
+FEWEST_VALUES, MOST_CHANNELS = 8, 4096
 # Values that sit on an offset are held to this many standard deviations, as a constant would do otherwise.
 DEVIATIONS, LEAST_SPREAD = 4, 1 / 100
 # Probabilities that are all smaller decide nothing.
@@ -63,22 +64,31 @@ def rms(values: torch.Tensor, dim: int | None = None) -> torch.Tensor:
     return values.double().square().mean(dim).sqrt().float()
 
 
-def channels_of(
-    values: torch.Tensor, places: torch.Tensor, shape: tuple[int, ...]
-) -> tuple[torch.Tensor, ...]:
-    """Each place's index along the axis on which sizes differ most, and the size of each such channel."""
-    energy = values.double().square().mean(0)
-    found, most = (torch.zeros_like(places), rms(values)[None]), 1.0
+def channel_means(values: torch.Tensor, channels: torch.Tensor) -> torch.Tensor:
+    return torch.bincount(channels, values.double().mean(0)) / torch.bincount(channels)
+
+
+def channels_of(values: torch.Tensor, places: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
+    """Each place's index along the axis on which sizes differ most."""
+    found, most, squares = torch.zeros_like(places), 1.0, values.double().square()
     # An image's rows and columns may well be dark.
     for axis in [1] if len(shape) > 3 else range(len(shape)):
-        _, indices, counts = (places // math.prod(shape[axis + 1 :]) % shape[axis]).unique(
-            return_inverse=True, return_counts=True
-        )
-        sizes = (torch.bincount(indices, energy) / counts).sqrt().float()
-        if counts.min() * len(values) >= FEWEST_VALUES and len(counts) <= 4096 and sizes.any():
+        indices = places // math.prod(shape[axis + 1 :]) % shape[axis]
+        _, channels, counts = indices.unique(return_inverse=True, return_counts=True)
+        sizes = channel_means(squares, channels)
+        if counts.min() * len(values) >= FEWEST_VALUES and len(counts) <= MOST_CHANNELS:
             if (unevenness := float(sizes.max() / sizes[sizes > 0].min())) > most:
-                found, most = (indices, sizes), unevenness
+                found, most = channels, unevenness
     return found
+
+
+def bands_of(values: torch.Tensor, channels: torch.Tensor) -> torch.Tensor:
+    """Groups channels by their unit. A score that happens to lie near zero varies as the others do."""
+    squares = channel_means(values.double().square(), channels)
+    variances = (squares - channel_means(values, channels).square()).clamp(min=0)
+    size, variation = ((each / each[squares > 0].median()).log() / 2 for each in (squares, variances))
+    bands = (size / math.log(BAND)).round().nan_to_num(0, 0, 0).clamp(min=-3)
+    return bands.masked_fill(variation * bands.sign() < math.log(UNLIKE_VARIATION), 0)[channels]
 
 
 def usual_size(values: torch.Tensor) -> float:
@@ -137,11 +147,8 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
                 index, origin, places, torch.tensor(usual_size(flat.float()) or 1.0).expand(values.shape)
             )
         else:
-            channels, sizes = channels_of(values, places, () if name in RECTIFIERS else shape)
-            typical = sizes[sizes > 0].median()
-            bands = (
-                ((sizes / typical).log() / math.log(BAND)).round().nan_to_num(0, 0, 0).clamp(min=-3)[channels]
-            )
+            channels = channels_of(values, places, () if name in RECTIFIERS else shape)
+            bands = bands_of(values, channels)
             for band in bands.unique():
                 chosen = bands == band
                 spread = spread_of(values[~on_its_own][:, chosen], are_scores="softmax" in name)
