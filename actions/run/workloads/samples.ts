@@ -6,8 +6,8 @@ import { describeValue, isTensor, type Tensor } from "../../formats/pte/program.
 import { sha256 } from "../../host/hash.ts";
 import type { Quantization } from "../../model/sidecar.ts";
 import { Score } from "./accuracy.ts";
-import type { NpzArray } from "./npz.ts";
-import { encoderFor, rowMajorIndices, valuesOf } from "./tensor-values.ts";
+import type { NpzArray } from "../../model/npz.ts";
+import { encoderFor, rowMajorIndices, valuesOf } from "../../model/tensor-values.ts";
 import { namesItsClass, type TestSet } from "./test-set.ts";
 import { methodOf, type RunModel, type Workload } from "./workload.ts";
 
