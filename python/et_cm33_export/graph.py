@@ -24,11 +24,17 @@ def outputs_of(module: Callable[..., Any], inputs: Inputs) -> list[torch.Tensor]
     return [output.clone() for output in outputs if isinstance(output, torch.Tensor)]
 
 
+def is_image(tensor: torch.Tensor) -> bool:
+    """Whether it is batch, channels, height and width. A camera's bytes have the colours last."""
+    is_frame = tensor.dtype == torch.uint8 and tensor.dim() == 4 and tensor.shape[3] <= 4 < tensor.shape[1]
+    return tensor.dim() == 4 and not is_frame
+
+
 def laid_out(inputs: Iterable[torch.Tensor], channels_last: bool) -> Inputs:
     """Copies, because an example that is a view or appears twice would be exported as that."""
     four_dimensional = torch.channels_last if channels_last else torch.contiguous_format
     return tuple(
-        tensor.clone(memory_format=four_dimensional if tensor.dim() == 4 else torch.contiguous_format)
+        tensor.clone(memory_format=four_dimensional if is_image(tensor) else torch.contiguous_format)
         for tensor in inputs
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 from torch.fx import GraphModule
 from torchao.quantization.pt2e.quantizer import Quantizer
 
-ANNOTATION = "quantization_annotation"
+from .frames import ANNOTATION, annotate_frames
 
 
 class SparingTheEnds(Quantizer):
@@ -23,6 +23,7 @@ class SparingTheEnds(Quantizer):
 
     def annotate(self, model: GraphModule) -> GraphModule:
         self.quantizer.annotate(model)
+        annotate_frames(model)
         if not self.integer_ends:
             for node in model.graph.find_nodes(op="placeholder"):
                 node.meta.pop(ANNOTATION, None)

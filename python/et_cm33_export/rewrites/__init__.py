@@ -1,6 +1,18 @@
 """Rewrites that put a graph into the forms that a backend takes. Each computes the same values."""
 
-from . import arithmetic, attention, convolution, normalization, pooling, recurrent, shapes
+from . import (
+    arithmetic,
+    attention,
+    convolution,
+    frames,
+    normalization,
+    pooling,
+    products,
+    ranks,
+    recurrent,
+    shapes,
+    strides,
+)
 from .recorder import Rewrite
 
 # A graph that is already quantised must keep its patterns, so it gets only these.
@@ -26,15 +38,22 @@ INT8: list[Rewrite] = [
     *PORTABLE,
     shapes.split_as_slices,
     shapes.select_as_slice,
+    shapes.narrow_as_slice,
     shapes.stack_as_cat,
     shapes.transpose_as_permute,
     shapes.merge_permutes,
     shapes.upsample_as_cat,
+    shapes.clamp_before_moves,
     shapes.stay_two_dimensional,
+    ranks.permute_in_four_dimensions,
+    ranks.slice_in_three_dimensions,
+    ranks.cat_in_three_dimensions,
+    ranks.pointwise_in_four_dimensions,
     convolution.convolution_1d_as_2d,
     convolution.add_batch_dimension,
     convolution.named_padding_as_numbers,
     convolution.fold_pad_into_convolution,
+    frames.normalize_in_first_layer,
     pooling.simplify_pool,
     pooling.clamp_before_max_pool,
     normalization.batch_norm_as_depthwise,
@@ -43,11 +62,17 @@ INT8: list[Rewrite] = [
     arithmetic.product_with_weights_as_linear,
     arithmetic.linear_without_weights_as_product,
     arithmetic.alpha_as_product,
+    products.einsum_as_products,
+    products.split_product_and_sum,
 ]
 
 CORTEX_M: list[Rewrite] = [
+    normalization.fold_banded_batch_norm,
     *INT8,
-    convolution.crop_after_transposed_convolution,
+    strides.transposed_as_ordinary,
+    ranks.shuffle_as_permute,
+    products.product_as_batches,
+    arithmetic.broadcast_over_channels,
     pooling.reduction_as_pool,
     pooling.pad_before_average_pool,
     arithmetic.subtraction_as_addition,
@@ -55,4 +80,9 @@ CORTEX_M: list[Rewrite] = [
     attention.softmax_over_rows,
 ]
 
-ETHOS_U: list[Rewrite] = [*INT8, pooling.long_stride_as_rows]
+ETHOS_U: list[Rewrite] = [
+    *INT8,
+    pooling.long_stride_as_rows,
+    strides.transposed_beyond_the_npu,
+    strides.long_window_as_channels,
+]

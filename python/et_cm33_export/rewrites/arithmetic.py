@@ -2,12 +2,17 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
 from .recorder import aten, is_constant, rewrite
+from .shapes import reshape
 
 add, multiply, linear = aten.add.Tensor, aten.mul.Tensor, aten.linear.default
+permute = aten.permute.default
+# The int8 kernel is called for each row, and with fewer values than this that costs more than float does.
+SHORTEST_ROW = 4
 
 
 @rewrite(aten.relu6.default)
@@ -46,6 +51,39 @@ def alpha_as_product(op: OpOverload, x: Tensor, y: Tensor | float, alpha: float 
 
 @rewrite(aten.sub.Tensor)
 def subtraction_as_addition(_: OpOverload, x: Tensor, y: Tensor | float, alpha: float = 1) -> Any:
-    """CMSIS-NN can only add, and only tensors of one shape."""
-    is_like_x = isinstance(y, Tensor) and (y.shape, y.dtype) == (x.shape, x.dtype)
-    return add(x, aten.neg.default(y)) if is_like_x and x.is_floating_point() else None
+    """CMSIS-NN can only add."""
+    if not isinstance(y, Tensor) or not x.dtype == y.dtype == torch.float32:
+        return None
+    return add(x, aten.neg.default(y)) if x.shape == y.shape or repeated_along(x, y) else None
+
+
+def repeated_along(x: Tensor, y: Tensor) -> list[int]:
+    """The dimensions along which one of two computed tensors repeats, if the other has the result's shape."""
+    if is_constant(x) or is_constant(y) or not x.dtype == y.dtype == torch.float32:
+        return []
+    large, small = (x, y) if (x.numel(), x.dim()) >= (y.numel(), y.dim()) else (y, x)
+    if torch.broadcast_shapes(x.shape, y.shape) != large.shape or small.numel() < SHORTEST_ROW:
+        return []
+    sizes = [1] * (large.dim() - small.dim()) + list(small.shape)
+    return [dim for dim, size in enumerate(sizes) if size != large.shape[dim]]
+
+
+@rewrite(add, multiply, late=True)
+def broadcast_over_channels(op: OpOverload, x: Tensor, y: Tensor | float, alpha: float = 1) -> Any:
+    """The kernels repeat only one value for each channel. Any other repetition is that, reshaped."""
+    if not isinstance(y, Tensor) or not (repeated := repeated_along(x, y)):
+        return None
+    large, small = (x, y) if x.numel() > y.numel() else (y, x)
+    if large.dim() == 4 and small.shape == (1, large.shape[1], 1, 1):
+        return None
+    in_memory = [0, 2, 3, 1] if large.dim() == 4 else list(range(large.dim()))
+    order = sorted(in_memory, key=lambda dim: dim not in repeated)
+
+    def as_image(tensor: Tensor) -> Any:
+        ordered = permute(reshape(tensor, [1] * (large.dim() - tensor.dim()) + list(tensor.shape)), order)
+        return permute(reshape(ordered, [1, -1, 1, small.numel()]), [0, 3, 1, 2])
+
+    rows = permute(op(as_image(large), as_image(small)), [0, 2, 3, 1])
+    return permute(
+        reshape(rows, [large.shape[dim] for dim in order]), [order.index(dim) for dim in sorted(order)]
+    )

@@ -34,6 +34,6 @@ def softmax_over_rows(op: OpOverload, x: Tensor, dim: int, dtype: Any) -> Any:
     """The kernel takes only the last dimension, and the quantiser takes a 4-D tensor for an image."""
     if x.dim() == 0 or (dim % x.dim() == x.dim() - 1 and x.dim() != 4):
         return None
-    last = aten.transpose.int(x, dim, -1)
+    last = aten.movedim.int(x, dim, -1)
     rows = op(reshape(last, [x.numel() // x.shape[dim], x.shape[dim]]), -1, dtype)
-    return aten.transpose.int(reshape(rows, list(last.shape)), dim, -1)
+    return aten.movedim.int(reshape(rows, list(last.shape)), -1, dim)

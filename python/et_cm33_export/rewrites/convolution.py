@@ -75,23 +75,3 @@ def fold_pad_into_convolution(
     if value != 0 or any(others) or (left, top) != (right, bottom) or not fits:
         return None
     return op(source, weight, bias, stride, total, *rest)
-
-
-@rewrite(aten.conv_transpose2d.input)
-def crop_after_transposed_convolution(
-    op: OpOverload,
-    x: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    stride: list[int],
-    padding: list[int],
-    output_padding: list[int],
-    *rest: Any,
-) -> Any:
-    """Its padding only crops the result. With it the int8 kernel gives wrong values."""
-    if not any(padding) or any(more > pad for more, pad in zip(output_padding, padding, strict=True)):
-        return None
-    result = op(x, weight, bias, stride, [0, 0], [0, 0], *rest)
-    for dim, pad, more in zip((2, 3), padding, output_padding, strict=True):
-        result = aten.slice.Tensor(result, dim, pad, result.shape[dim] - pad + more)
-    return result

@@ -50,6 +50,29 @@ def fold_batch_norm(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
 
 
 @rewrite(batch_norm)
+def fold_banded_batch_norm(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
+    """Sub-spectral normalisation has statistics for each band of rows. Each band gets a convolution."""
+    source = made_only_for_this_by(x, reshape)
+    if not source or not (args := made_only_for_this_by(source[0], aten.conv2d.default)):
+        return None
+    (image, weight, bias, stride, padding, dilation, groups), shape = args, source[0].shape
+    bands, rest = divmod(x.shape[1], shape[1])
+    if rest or bands < 2 or x.shape != (shape[0], shape[1] * bands, shape[2] / bands, shape[3]):
+        return None
+    if not is_constant(args[1:], statistics) or padding[0] > (reach := (weight.shape[2] - 1) * dilation[0]):
+        return None
+    scales, shifts = (values.reshape(-1, bands).T for values in scale_and_shift(*statistics))
+    parts = []
+    for band, (scale, shift) in enumerate(zip(scales, shifts, strict=True)):
+        top = band * x.shape[2] * stride[0] - padding[0]
+        bottom = top + (x.shape[2] - 1) * stride[0] + reach + 1
+        rows = aten.constant_pad_nd.default(image, [0, 0, -top, bottom - image.shape[2]])
+        own = (weight * scale.reshape(-1, 1, 1, 1), shift if bias is None else bias * scale + shift)
+        parts.append(aten.conv2d.default(rows, *own, stride, [0, padding[1]], dilation, groups))
+    return [reshape(aten.cat.default(parts, 2), list(x.shape))]
+
+
+@rewrite(batch_norm)
 def batch_norm_as_depthwise(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
     """For one that cannot be folded. That convolution has a scale for each channel on every backend."""
     if not is_constant(statistics):

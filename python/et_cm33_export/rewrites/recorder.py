@@ -25,13 +25,17 @@ class Rewrite:
     matches: Callable[[OpOverload], bool]
     # Takes the operator and all its arguments. Returns None to leave the call as it is.
     replace: Callable[..., Any]
+    # It waits for a second recording, since it would hide from the others what they fold or merge.
+    late: bool
 
 
-def rewrite(*operators: OpOverload, pointwise: bool = False) -> Callable[[Callable[..., Any]], Rewrite]:
+def rewrite(
+    *operators: OpOverload, pointwise: bool = False, late: bool = False
+) -> Callable[[Callable[..., Any]], Rewrite]:
     def matches(op: OpOverload) -> bool:
         return op in operators or (pointwise and torch.Tag.pointwise in op.tags)
 
-    return lambda replace: Rewrite(matches, replace)
+    return lambda replace: Rewrite(matches, replace, late)
 
 
 class Traced(torch.Tensor):
@@ -52,11 +56,6 @@ class Traced(torch.Tensor):
         assert not isinstance(result, torch.Tensor), f"{func} is no ATen operator, so it is not recorded"
         return result
 
-    def mark_several_users(self) -> None:
-        self.has_several_users = True
-        if source := made_by(self, aten.reshape.default):
-            source[0].mark_several_users()
-
 
 @dataclass
 class TracedNumber:
@@ -73,6 +72,13 @@ def is_constant(*values: object) -> bool:
 def made_by(tensor: object, *operators: OpOverload) -> Sequence[Any]:
     """The arguments of the call that made the tensor, if it was to one of these operators."""
     return tensor.arguments if isinstance(tensor, Traced) and tensor.node.target in operators else ()
+
+
+def mark_several_users(tensor: object) -> None:
+    if isinstance(tensor, Traced):
+        tensor.has_several_users = True
+        if source := made_by(tensor, aten.reshape.default, aten.permute.default):
+            mark_several_users(source[0])
 
 
 def made_only_for_this_by(tensor: object, *operators: OpOverload) -> Sequence[Any]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
-from .recorder import aten, is_constant, made_by, plain, rewrite
+from .recorder import aten, is_constant, made_by, made_only_for_this_by, mark_several_users, plain, rewrite
 
 reshape = aten.reshape.default
 
@@ -28,6 +28,8 @@ def as_rows(image: Tensor, rank: int = 3) -> Any:
     aten._unsafe_view.default,
     aten.flatten.using_ints,
     aten.unflatten.int,
+    aten.view_as.default,
+    aten.reshape_as.default,
     aten.unsqueeze.default,
     aten.squeeze.default,
     aten.squeeze.dim,
@@ -35,7 +37,7 @@ def as_rows(image: Tensor, rank: int = 3) -> Any:
 )
 def view_as_reshape(op: OpOverload, x: Tensor, *args: Any) -> Any:
     """view() also fails on a channels-last tensor, as in the usual `x.view(n, -1)` before a linear layer."""
-    return reshape(x, list(op(plain(x), *args).shape))
+    return reshape(x, list(op(plain(x), *map(plain, args)).shape))
 
 
 @rewrite(
@@ -103,6 +105,7 @@ def negative_pad_as_slice(op: OpOverload, x: Tensor, pads: list[int], value: flo
 @rewrite(aten.split.Tensor, aten.split_with_sizes.default, aten.chunk.default, aten.unbind.int)
 def split_as_slices(op: OpOverload, x: Tensor, *args: Any) -> Any:
     dim = args[-1] % x.dim()
+    mark_several_users(x)
     if op == aten.unbind.int:
         return [aten.select.int(x, dim, index) for index in range(x.shape[dim])]
     ends = list(accumulate(part.shape[dim] for part in op(plain(x), *args)))
@@ -122,12 +125,24 @@ def stack_as_cat(op: OpOverload, parts: list[Tensor], dim: int) -> Any:
     return parts[0] if len(parts) == 1 else aten.cat.default(parts, dim)
 
 
-@rewrite(aten.transpose.int, aten.t.default)
-def transpose_as_permute(_: OpOverload, x: Tensor, first: int = 0, second: int = -1) -> Any:
-    order = list(range(x.dim()))
-    if order:
-        order[first], order[second] = order[second], order[first]
-    return aten.permute.default(x, order)
+@rewrite(aten.narrow.default)
+def narrow_as_slice(_: OpOverload, x: Tensor, dim: int, start: int, length: int) -> Any:
+    return aten.slice.Tensor(x, dim, start % x.shape[dim], start % x.shape[dim] + length)
+
+
+@rewrite(
+    aten.transpose.int,
+    aten.t.default,
+    aten.mT.default,
+    aten.numpy_T.default,
+    aten.swapaxes.default,
+    aten.swapdims.default,
+    aten.movedim.int,
+    aten.movedim.intlist,
+)
+def transpose_as_permute(op: OpOverload, x: Tensor, *dims: Any) -> Any:
+    """In a tensor whose sizes are 0, 1, 2 and so on, the result's shape is the order."""
+    return aten.permute.default(x, list(op(torch.empty(list(range(x.dim()))), *dims).shape))
 
 
 @rewrite(aten.permute.default)
@@ -150,6 +165,21 @@ def upsample_as_cat(op: OpOverload, x: Tensor, size: list[int] | None, scales: l
         if factor > 1:
             x = aten.cat.default([reshape(x, [x.numel() // inner, inner])] * int(factor), 1)
     return reshape(x, shape)
+
+
+@rewrite(aten.relu.default, aten.hardtanh.default, aten.clamp.default)
+def clamp_before_moves(op: OpOverload, x: Any, *bounds: Any) -> Any:
+    """The order makes no difference, and there it fuses with its layer."""
+    moves = []
+    while args := made_only_for_this_by(x, reshape, aten.permute.default, aten.slice.Tensor):
+        moves.append((x.node.target, args[1:]))
+        x = args[0]
+    if not moves or not made_only_for_this_by(x, aten.conv2d.default, aten.linear.default, aten.add.Tensor):
+        return None
+    x = op(x, *bounds)
+    for move, args in reversed(moves):
+        x = move(x, *args)
+    return x
 
 
 def is_image_as_rows(x: object) -> bool:

@@ -68,13 +68,56 @@ CASES = {
     "convolution_1d_as_2d": (
         nn.Sequential(nn.Conv1d(3, 4, 3, 2, 1, dilation=2), nn.ConvTranspose1d(4, 2, 3, 2, 0, 1)),
         ROWS,
-        "reshape conv2d conv_transpose2d reshape",
+        {"reshape", "conv2d", "permute"},
     ),
-    "crop_after_transposed_convolution": (
-        nn.ConvTranspose2d(3, 2, 3, 2, (2, 1), 1),
+    "transposed_as_ordinary": (
+        nn.Sequential(nn.ConvTranspose2d(3, 2, 2, 2), norm(nn.BatchNorm2d, 2), nn.ReLU()),
         IMAGE,
-        "conv_transpose2d slice slice",
+        "conv2d relu permute reshape permute reshape permute",
     ),
+    "transposed_beyond_the_npu": (
+        nn.Sequential(nn.ConvTranspose1d(3, 2, 2, 2), nn.ConvTranspose1d(2, 2, 4, 4)),
+        ROWS,
+        "reshape conv_transpose2d conv2d permute reshape permute reshape",
+    ),
+    "long_window_as_channels": (
+        nn.Conv1d(1, 2, 128, 64),
+        (1, 1, 256),
+        "reshape permute reshape conv2d reshape",
+    ),
+    "fold_banded_batch_norm": (
+        Call(lambda x, f, g: g(f(x).view(2, 8, 4, 6)), conv(3, padding=1), norm(nn.BatchNorm2d, 8)),
+        IMAGE,
+        "slice constant_pad_nd conv2d slice constant_pad_nd conv2d cat reshape",
+    ),
+    "normalize_in_first_layer": (
+        lambda x: F.conv2d((x.byte().flip(1) / 255 - WEIGHT[:1, :, :1, :1]) / 0.2, WEIGHT / 9),
+        IMAGE,
+        "_to_copy _to_copy conv2d",
+    ),
+    "broadcast_over_channels": (
+        lambda x: (x[:, :, :1] + x).relu(),
+        IMAGE,
+        {"slice", "permute", "reshape", "add", "relu"},
+    ),
+    "clamp_before_moves": (lambda x: F.conv2d(x, WEIGHT).mT[1:].relu(), IMAGE, "conv2d relu permute slice"),
+    "narrow_as_slice": (lambda x: x.narrow(2, -3, 2), ROWS, "slice"),
+    "permute_in_four_dimensions": (lambda x: x.transpose(1, 2), (2, 3, 4, 2, 3), "reshape permute reshape"),
+    "slice_in_three_dimensions": (lambda x: x[..., 1:], (2, 3, 4, 2, 3), "reshape slice reshape"),
+    "cat_in_three_dimensions": (lambda x: torch.stack([x, x], 2), IMAGE, "reshape reshape cat reshape"),
+    "pointwise_in_four_dimensions": (lambda x: x.tanh(), (2, 3, 4, 2, 3), "reshape tanh reshape"),
+    "shuffle_as_permute": (
+        nn.Sequential(nn.PixelUnshuffle(2), nn.ChannelShuffle(3), nn.PixelShuffle(2)),
+        IMAGE,
+        {"reshape", "permute"},
+    ),
+    "einsum_as_products": (lambda x: torch.einsum("bid,bjd->bij", x, x), ROWS, "permute matmul"),
+    "split_product_and_sum": (
+        lambda x: torch.addmm(WEIGHT[0].flatten(), x, WEIGHT.flatten(1)),
+        FLAT,
+        "linear",
+    ),
+    "product_as_batches": (lambda x: x @ x.T, FLAT, "permute reshape reshape matmul reshape"),
     "add_batch_dimension": (conv(3), IMAGE[1:], "reshape conv2d reshape"),
     "named_padding_as_numbers": (
         conv((2, 3), padding="same", dilation=(3, 1)),
@@ -117,7 +160,11 @@ CASES = {
     "relu6_as_hardtanh": (lambda x: F.relu6(x * 9), FLAT, "mul hardtanh"),
     "max_as_values_and_indices": (lambda x: x.max(1)[1], FLAT, "argmax"),
     "product_with_weights_as_linear": (lambda x: x @ WEIGHT.flatten(1), FLAT, "linear"),
-    "linear_without_weights_as_product": (lambda x: F.linear(x, x), FLAT, "permute matmul"),
+    "linear_without_weights_as_product": (
+        lambda x: F.linear(x, x),
+        FLAT,
+        "permute reshape reshape matmul reshape",
+    ),
     "alpha_as_product": (lambda x: x.add(x, alpha=3), FLAT, "mul add"),
     "subtraction_as_addition": (lambda x: x - x.exp(), FLAT, "exp neg add"),
     "expand_attention": (
