@@ -1,11 +1,11 @@
 import type { ExportResult, Lowering } from "./exporter.ts";
 import type { Sidecar } from "./sidecar.ts";
 
-/** Operators that only convert or lay out tensors. */
+/** Operators that only convert or lay out tensors. The `xor` turns a camera's bytes into int8. */
 const PLUMBING =
-  /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\.|^executorch_prim::|^aten::copy_?(\.|$)/;
+  /::(de)?quantize_per_tensor\.|^dim_order_ops::|^aten::(view|permute|squeeze|unsqueeze)_copy\.|^executorch_prim::|^aten::copy_?(\.|$)|^aten::bitwise_xor\.Scalar/;
 /** CMSIS-NN's own kernels, and those that only move its int8 data. */
-const CORTEX_M = /^cortex_m::|^aten::(cat|slice_copy|constant_pad_nd|clamp)\./;
+const CORTEX_M = /^(cortex_m|et_cm33)::|^aten::(cat|slice_copy|constant_pad_nd|clamp)\./;
 
 /** Whether a portable kernel does work that a user would expect of the backend. */
 export function isFallback(operator: string, { backend }: Lowering): boolean {
@@ -13,7 +13,7 @@ export function isFallback(operator: string, { backend }: Lowering): boolean {
   return !(backend === "cortex-m" && CORTEX_M.test(operator));
 }
 
-/** The exporter gives a reason where the backend gave one. */
+/** The exporter gives a reason where the backend gave one, and for a copy or a conversion that costs much. */
 export function sortInstructions(
   instructions: ExportResult["instructions"],
   lowering: Lowering,
@@ -25,7 +25,16 @@ export function sortInstructions(
   return {
     instructions: instructions?.map(({ operator, layer, source }) => ({ operator, layer, source })),
     fallbacks: instructions
-      ?.filter(({ operator }) => isFallback(operator, lowering))
+      ?.filter(({ operator, reason }) => isFallback(operator, lowering) || reason !== undefined)
       .map((instruction) => ({ ...instruction, reason: instruction.reason ?? usual })),
   };
+}
+
+/** One for each copy or conversion that costs much. */
+export function copyWarnings(instructions: ExportResult["instructions"], lowering: Lowering): string[] {
+  return (instructions ?? []).flatMap(({ operator, source, reason }) =>
+    reason === undefined || isFallback(operator, lowering)
+      ? []
+      : [`${operator}${source === undefined ? "" : `, at ${source}`}: ${reason}`],
+  );
 }

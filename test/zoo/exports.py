@@ -43,8 +43,8 @@ def export(script, backend, output, **options):
         result = attempt(request_for(script, backend, output, **options), WATCHER)
     if "error" not in result:
         result = {key: value for key, value in result.items() if key not in ("inputs", "missingModules")}
-        for instruction in result["instructions"]:
-            instruction.pop("reason", None)
+        reasons = (instruction.pop("reason", None) for instruction in result["instructions"])
+        result["reasons"] = list(filter(None, reasons))
         (output / "model.pte").rename(output / f"{output.name}.pte")
         (output / f"{output.name}.json").write_text(
             json.dumps({"schemaVersion": 1, "backend": backend} | result)

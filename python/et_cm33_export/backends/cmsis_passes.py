@@ -3,13 +3,14 @@
 from typing import Any
 
 import torch
+from executorch.backends.arm.common.annotation_meta import ArmAnnotationInfo
 from executorch.exir.dialects._ops import ops
 from torch._export.utils import get_param
 from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 
 from ..graph import calls
-from ..origin import CARRIED
+from ..origin import CARRIED, KEY
 from ..requantize import CLAMPS, aten, between_int8, quantized, replace_with_integer_call, to_steps
 from .cmsis_quantizer import ACTIVATIONS, has_table_kernel
 
@@ -17,6 +18,13 @@ DEPTH_MULTIPLIER = 6
 # bmm fails, and the others would keep float bounds for int8 values.
 MIND_DTYPE = ("bmm", "relu", "hardtanh", "clamp")
 TABLE = "et_cm33_table"
+ALL_STEPS = torch.arange(-128, 128, dtype=torch.int8)
+
+
+def set_table(node: Node, table: torch.Tensor) -> None:
+    """Unless it is marked as quantised, it stays a real tanh."""
+    marks = {TABLE: table.numpy().tobytes(), ArmAnnotationInfo.CUSTOM_META_KEY: {"quantized": True}}
+    node.meta[CARRIED] = {**node.meta[CARRIED], **marks}
 
 
 def activations_as_tanh(module: GraphModule) -> None:
@@ -24,11 +32,28 @@ def activations_as_tanh(module: GraphModule) -> None:
     if not has_table_kernel():
         return
     for before, node, after in between_int8(module, *ACTIVATIONS, *CLAMPS):
-        steps = torch.arange(-128, 128, dtype=torch.int8)
-        values = quantized.dequantize_per_tensor.default(steps, *before.args[1:])
+        values = quantized.dequantize_per_tensor.default(ALL_STEPS, *before.args[1:])
         table = to_steps(node.target(values, *node.args[1:], **node.kwargs), after)
-        node.meta[CARRIED] = {**node.meta[CARRIED], TABLE: table.numpy().tobytes()}
+        set_table(node, table)
         node.target, node.args, node.kwargs = aten.tanh.default, (before,), {}
+
+
+def requantize_by_table(module: GraphModule) -> None:
+    """From one int8 range to another, as after a softmax, with no float in between."""
+    if not has_table_kernel():
+        return
+    for after in module.graph.find_nodes(op="call_function", target=quantized.quantize_per_tensor.default):
+        before = after.args[0]
+        if not calls(before, "dequantize_per_tensor") or not before.args[-1] == after.args[-1] == torch.int8:
+            continue
+        if before.args[1:] == after.args[1:]:
+            continue
+        values = quantized.dequantize_per_tensor.default(ALL_STEPS, *before.args[1:])
+        with module.graph.inserting_before(after):
+            node = module.graph.call_function(aten.tanh.default, (before,))
+        node.meta[CARRIED] = {KEY: after.meta.get(CARRIED, {}).get(KEY)}
+        set_table(node, to_steps(values, after))
+        after.update_arg(0, node)
 
 
 def table_of(node: Node) -> torch.Tensor | None:
@@ -46,7 +71,7 @@ def merge_tables(module: GraphModule) -> None:
         between, first, second = (before, steps, earlier), table_of(earlier), table_of(node)
         if first is None or second is None or any(len(each.users) > 1 for each in between):
             continue
-        node.meta[CARRIED] = {**node.meta[CARRIED], TABLE: second[first.long() + 128].numpy().tobytes()}
+        set_table(node, second[first.long() + 128])
         node.args = earlier.args
         for each in between:
             module.graph.erase_node(each)
@@ -80,6 +105,7 @@ def set_constant(program: ExportedProgram, placeholder: Node, value: torch.Tenso
 
 def restore_tables(program: ExportedProgram) -> None:
     for node in program.graph.nodes:
+        assert not calls(node, "tanh") or table_of(node) is None, "a table was not lowered"
         if calls(node, "quantized_activation") and (table := table_of(node)) is not None:
             set_constant(program, node.args[1], table)
 

@@ -18,9 +18,11 @@ from .cmsis_passes import (
     merge_tables,
     one_channel_as_ordinary_convolution,
     pad_integers,
+    requantize_by_table,
     restore_tables,
 )
 from .cmsis_quantizer import CmsisQuantizer
+from .cmsis_transposed import make_transposed_convolutions_safe
 from .ends import SparingTheEnds
 from .portable import Backend
 
@@ -62,7 +64,9 @@ class CortexM(Backend):
     def prepare(self, module: GraphModule) -> None:
         separate_clamps_that_cannot_fuse(module)
         activations_as_tanh(module)
+        requantize_by_table(module)
         merge_tables(module)
+        make_transposed_convolutions_safe(module)
         pad_integers(module)
 
     def lower(self, program: ExportedProgram) -> EdgeProgramManager:

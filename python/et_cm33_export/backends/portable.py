@@ -19,14 +19,18 @@ class Backend:
     needs_channels_last = False
     # An NPU's compiler must know the layout of its inputs. For the CPU it is chosen after lowering.
     compiles_for_layout = False
-    # What to try when nothing more is known about an error.
-    other_way = 'Write that with other operators, or set "backend" to portable, which takes the most.'
     # Whether the user's graph came quantised.
     was_quantized = False
 
     def __init__(self, request: Request) -> None:
         self.request = request
         self.channels_last = request.channels_last or self.needs_channels_last
+
+    @property
+    def other_way(self) -> str:
+        """What to try when nothing more is known about an error."""
+        portable = ', or set "backend" to portable, which takes the most' if self.quantizer else ""
+        return f"Write that with other operators{portable}."
 
     def for_quantizer(self, function: StepFunction, example: Inputs) -> StepFunction:
         return function

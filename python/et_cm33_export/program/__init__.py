@@ -10,6 +10,8 @@ from executorch.exir.passes import MemoryPlanningPass, ToOutVarPass
 from executorch.exir.program import _program
 from torch.fx import GraphModule
 
+from .constants import Constants, fold_constants
+from .frames import flip_top_bits
 from .kernels import refuse_what_no_kernel_runs
 from .layout import Ends, lay_out
 from .planning import best_fit
@@ -21,13 +23,14 @@ from .zero_points import widen_zero_points
 class FinalPasses(ToOutVarPass):
     """The last place before memory is planned. No later pass traces the graph and derives its layout anew."""
 
-    def __init__(self, ends: Ends, state: list[str]) -> None:
+    def __init__(self, ends: Ends, state: list[str], constants: Constants) -> None:
         super().__init__()
-        self.ends, self.state = ends, state
+        self.ends, self.state, self.constants = ends, state, constants
 
     def __call__(self, graph_module: GraphModule) -> Any:
         refuse_what_no_kernel_runs(graph_module)
-        lay_out(graph_module, self.ends)
+        flip_top_bits(graph_module)
+        lay_out(graph_module, self.ends, self.constants)
         store_initial_values(graph_module, self.state)
         return super().__call__(graph_module)
 
@@ -44,6 +47,7 @@ def with_final_values(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
+    fold_constants(edge.exported_program())
     widen_zero_points(edge.exported_program())
     signature = edge.exported_program().graph_signature
     changed = signature.buffers_to_mutate.values()
@@ -53,7 +57,7 @@ def emit(edge: EdgeProgramManager, ends: Ends) -> ExecutorchProgramManager:
         extract_delegate_segments=False,
         # lay_out() makes the views, once it knows the layouts.
         remove_view_copy=False,
-        to_out_var_pass=FinalPasses(ends, state),
+        to_out_var_pass=FinalPasses(ends, state, Constants(edge.exported_program())),
         memory_planning_pass=MemoryPlanningPass(MemoryPlanningAlgorithmSuite([best_fit])),
     )
     # ExecuTorch emits and serialises in one call, with no hook between the two.

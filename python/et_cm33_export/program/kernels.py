@@ -22,6 +22,7 @@ REWRITES = {
 }
 # The runtime itself has these operators.
 ON_NUMBERS = ("aten::sym_", "aten::_local_scalar_dense")
+INT8_KERNELS = ("cortex_m::", "et_cm33::")
 
 
 def kernel_of(node: Node) -> str:

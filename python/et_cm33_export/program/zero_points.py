@@ -4,17 +4,15 @@ import torch
 from torch.export import ExportedProgram
 
 from ..graph import calls
+from .constants import Constants
 
 
 def widen_zero_points(program: ExportedProgram) -> None:
-    """A layer that the NPU leaves to the CPU has such zero points for its bias."""
-    signature = program.graph_signature
-    names = {**signature.inputs_to_buffers, **signature.inputs_to_lifted_tensor_constants}
+    constants = Constants(program)
     for node in program.graph.nodes:
         if not (calls(node, "dequantize_per_channel") or calls(node, "quantize_per_channel")):
             continue
         points = node.args[2]
-        if points is not None and (name := names.get(points.name)):
-            store = program.state_dict if name in program.state_dict else program.constants
-            store[name] = store[name].to(torch.int64)
+        if points is not None and (value := constants.get(points)) is not None:
+            constants.set(points, value.to(torch.int64))
             points.meta["val"] = points.meta["val"].to(torch.int64)

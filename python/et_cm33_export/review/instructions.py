@@ -6,6 +6,7 @@ from executorch.exir import memory
 from torch.fx import Node
 
 from ..origin import Origin, origin_of
+from .copies import costly_copies, is_plumbing
 from .places import place_of
 
 
@@ -22,16 +23,19 @@ def describe_instructions(
     """Instructions follow the graph's order. Also gives each delegate call's data, by its index."""
     nodes = list(lowered.exported_program().graph.nodes)
     described, delegates, position = [], {}, 0
+    costly = costly_copies(nodes)
     for index, instruction in enumerate(each for chain in plan.chains for each in chain.instructions):
         call = instruction.instr_args
         if hasattr(call, "op_index"):
             operator = plan.operators[call.op_index]
             matches = (at for at in range(position, len(nodes)) if operator_of(nodes[at]) == operator.name)
-            origin = None
+            origin, reason = None, None
             if (found := next(matches, None)) is not None:
-                origin, position = origin_of(nodes[found].meta), found + 1
+                node, position = nodes[found], found + 1
+                origin = origin_of(node.meta)
+                refused = None if is_plumbing(node) else reasons.get((origin, operator.name))
+                reason = refused or costly.get(node)
             entry = {"operator": f"{operator.name}.{operator.overload}".rstrip("."), **place_of(origin)}
-            reason = reasons.get((origin, operator.name))
             described.append(entry | ({"reason": reason} if reason else {}))
         elif hasattr(call, "delegate_index"):
             delegate = plan.delegates[call.delegate_index]

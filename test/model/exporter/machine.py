@@ -4,6 +4,7 @@ As on the target, a kernel reads memory in the order that it assumes, whatever t
 """
 
 import torch
+from et_cm33_export.kernel_orders import kernels_that
 from executorch.exir import schema
 from executorch.exir._serialize._program import deserialize_pte_binary
 from executorch.exir.tensor import get_scalar_type, stride_from_dim_order
@@ -11,8 +12,8 @@ from executorch.exir.tensor import get_scalar_type, stride_from_dim_order
 CHANNELS_LAST = [0, 2, 3, 1]
 IMAGE_KERNELS = ("conv2d", "pool2d")
 CONVERTS = "dim_order_ops::"
-ELEMENTWISE = ("quantize_per_tensor", "quantized_activation", "::clamp", "::relu", "::sigmoid", "::tanh")
-BINARY = ("::add", "::sub", "::mul", "quantized_add", "quantized_mul")
+ELEMENTWISE = kernels_that("elementwise", "goThroughMemory")
+BINARY = kernels_that("elementwise", "broadcastOverChannels")
 
 
 class Machine:
@@ -52,7 +53,7 @@ class Machine:
             each for each in (self.plan.values[i].val for i in call.args) if isinstance(each, schema.Tensor)
         ]
         images = [tensor for tensor in tensors if len(tensor.sizes) == 4]
-        broadcasts = operator.name.endswith(BINARY) and tensors[0].sizes != tensors[1].sizes
+        broadcasts = operator.name in BINARY and any(each.sizes != tensors[0].sizes for each in tensors)
 
         def order_of(tensor):
             if operator.name.startswith(CONVERTS):
@@ -60,7 +61,7 @@ class Machine:
             if space == "cortex_m" and (name.endswith(IMAGE_KERNELS) or broadcasts):
                 if tensor in (tensors[0], tensors[-1]) or broadcasts:
                     return CHANNELS_LAST
-            elif operator.name.endswith(ELEMENTWISE + BINARY) and not broadcasts:
+            elif operator.name in ELEMENTWISE and not broadcasts:
                 assert len({tuple(image.dim_order) for image in images}) <= 1, f"{name} gets several orders"
             else:
                 assert list(tensor.dim_order) == sorted(tensor.dim_order), f"{name} gets {tensor.dim_order}"

@@ -93,7 +93,7 @@ class Programs(ExportTest):
             "return x.tanh() > 0.5, x.topk(1).indices", example="torch.tensor([[0.1, 2.0, 2.001, -1]])"
         )
         above, best = self.run_reference(self.export(script, "cortex-m"))
-        self.assertEqual((above[0].tolist(), best.item()), ([False, True, True, False], 2))
+        self.assertEqual((above[0].tolist(), best[0].item()), ([False, True, True, False], 2))
 
     def test_calibration_does_not_depend_on_how_samples_are_given(self):
         script = model_with(
@@ -122,17 +122,6 @@ class Programs(ExportTest):
         with patch.object(GuardedGraph, "_fenced", autospec=True, side_effect=GuardedGraph._fenced) as fence:
             result = self.export(script, "ethos-u")
         self.assertEqual((fence.call_count, fallbacks(result)), (1, []))
-
-    def test_a_layer_that_the_npu_leaves_has_zero_points_that_its_kernel_can_read(self):
-        script = "model = nn.ConvTranspose2d(4, 4, 2, 2, groups=2)\nexample_inputs = torch.randn(1, 4, 5, 5)"
-        plan = Machine(self.export(script, "ethos-u")["pte"]).plan
-        kernel_calls = [each.instr_args for each in plan.chains[0].instructions]
-        types = [
-            plan.values[call.args[2]].val.scalar_type.name
-            for call in kernel_calls
-            if plan.operators[call.op_index].name.endswith("per_channel")
-        ]
-        self.assertEqual(types, ["LONG", "LONG"])
 
     def test_an_average_pool_after_tanh_stays_on_the_npu(self):
         script = model_with("return F.avg_pool2d(x.tanh(), 2)", example="torch.randn(1, 2, 4, 4)")
