@@ -45,6 +45,12 @@ const RULES: Rule[] = [
     targets: /^HAL_Uart(Send|Receive)Blocking$/,
     unless: /^SerialManager_/,
   },
+  {
+    callers: /^LP_FLEXCOMM_CommonIRQHandler$/,
+    registered: [[/^LP_FLEXCOMM_SetIRQHandler$/, 1]],
+    unless: /^LP_FLEXCOMM_SetIRQHandler\.|HandleIRQ\.lto_priv/,
+  },
+  { callers: /^LPI2C_CommonIRQHandler$/, targets: /^LPI2C_\w+HandleIRQ$/, mayBeNone: true },
   { callers: /^rpmsg_ns_rx_cb$/, registered: [[/^rpmsg_ns_bind$/, 1]] },
   { callers: /^virtqueue_kick$/, targets: /^virtqueue_notify$/ },
   { callers: /^virtqueue_notification$/, targets: /^rpmsg_lite_[rt]x_callback$/ },
