@@ -13,7 +13,7 @@ import { formatAddress } from "../formats/units.ts";
 import { forwardSlashes, remove, writeFileIfChanged } from "../host/files.ts";
 import { productVersion } from "../host/product.ts";
 import type { Ingredients } from "./ingredients.ts";
-import { embeddedSymbol, modelApiFiles } from "./model-api.ts";
+import { embeddedSymbol, MODEL_API, modelApiFiles } from "./model-api.ts";
 import type { FirmwarePlan } from "./plan.ts";
 
 type GeneratedFiles = Record<string, string | Buffer>;
@@ -105,12 +105,16 @@ function embeddedModels({ layout, models, apiModels }: FirmwarePlan): [string, B
 /** Holds the models' digests too, so it changes whenever one of them does. */
 function imageSource(descriptor: Descriptor, embedded: readonly string[]): string {
   const json = Buffer.from(JSON.stringify(descriptor));
+  const { models } = descriptor;
+  const called = models ? [...Object.values(MODEL_API), ...models.map(({ name }) => `${name}_model`)] : [];
   return [
     '.file "image.S"',
     ...object("et_cm33_build_id", "et_cm33_build_id", 1, `.asciz "${BUILD_ID_PLACEHOLDER}"`),
     ...embedded.flatMap((symbol) => object(symbol, "et_cm33_model", 16, `.incbin "${symbol}.pte"`)),
     // "R" keeps it in a project that uses nothing else of this file.
     `.section ${DESCRIPTOR_SECTION}, "R"`,
+    // The linker keeps these for the host, whether or not the user's code calls them.
+    ...called.map((symbol) => `.reloc ., BFD_RELOC_NONE, ${symbol}`),
     `.byte ${json.join(",")}`,
     "",
   ].join("\n");

@@ -12,6 +12,16 @@ const HEADER_FOLDER = "et_cm33/models";
 /** A page, so that Linux can map each model by itself. */
 const PLACE_ALIGNMENT = 4096;
 
+/** What a host calls to check a model inside the user's own ELF. */
+export const MODEL_API = {
+  load: "et_cm33_model_load",
+  run: "et_cm33_model_run",
+  reset: "et_cm33_model_reset",
+  input: "et_cm33_model_input",
+  output: "et_cm33_model_output",
+  error: "et_cm33_model_error",
+};
+
 export interface PlacedModel {
   place: ApiModel;
   model: Model;

@@ -3,6 +3,7 @@ import type { Provided } from "../firmware/ingredients.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { displayPath } from "../host/files.ts";
 import { loadModel } from "../model/load.ts";
+import { requireModelFigures, requireTestSets } from "../report/foresight.ts";
 import type { AllSettings } from "../settings/all.ts";
 import type { Stages } from "./stages.ts";
 
@@ -18,9 +19,9 @@ async function exportAlongside(
   provided: Provided,
 ): Promise<JobReport & { detail: string }> {
   const given = settings.model.map((file) => loadModel(file));
-  const [{ exportModel }, { provideExecutorchSource }, { provideBoardSdk }, { findToolchain }] =
+  const [{ exportAll, reportAll }, { provideExecutorchSource }, { provideBoardSdk }, { findToolchain }] =
     await Promise.all([
-      import("../model/export.ts"),
+      import("../model/export-all.ts"),
       import("../executorch/source.ts"),
       import("../sdk/board-sdk.ts"),
       import("../toolchain/setup.ts"),
@@ -29,9 +30,9 @@ async function exportAlongside(
   provided.sdk = inBackground(provideBoardSdk(settings));
   if (settings.executorchPackage === undefined)
     provided.source = inBackground(provideExecutorchSource(settings));
-  const exported = await exportModel(settings, provided.source);
-  provided.models = [...given, exported.model];
-  return { ...exported, detail: displayPath(exported.model.path) };
+  const exported = await exportAll(settings, provided.source);
+  provided.models = [...given, ...exported.map(({ model }) => model)];
+  return { ...reportAll(exported), detail: exported.map(({ model }) => displayPath(model.path)).join(", ") };
 }
 
 /** The Export and Build stages. Undefined when one of them failed. */
@@ -40,14 +41,24 @@ export async function exportAndBuild(
   stages: Stages,
 ): Promise<BuiltFirmware | undefined> {
   const provided: Provided = {};
+  // TRANSITION
+  settings = {
+    ...settings,
+    script: [(settings.script as unknown) ?? []]
+      .flat()
+      .map((file) => (typeof file === "string" ? { file, budgets: [] } : file)) as never,
+  };
   if (
-    settings.script !== undefined &&
+    settings.script.length > 0 &&
     !(await stages.attempt("Export", () => exportAlongside(settings, provided)))
   ) {
     return undefined;
   }
   const built = await stages.attempt("Build", async () => {
-    const firmware = await buildFirmware(settings, provided);
+    const models = (await provided.models) ?? settings.model.map((file) => loadModel(file));
+    requireModelFigures(settings, models);
+    if (settings.run) requireTestSets(settings, models);
+    const firmware = await buildFirmware(settings, { ...provided, models });
     return { firmware, document: firmware.record, text: "", detail: displayPath(firmware.elf) };
   });
   return built?.firmware;

@@ -1,16 +1,16 @@
 // One attempt at one model: a start for its reference, and then as many as its test set needs.
 import { groupDigits } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
-import type { LayoutRequest } from "../settings/layout.ts";
-import type { VerdictSettings } from "../settings/run.ts";
+import type { Bench } from "./bench.ts";
 import { Batches } from "./exchange/batches.ts";
 import type { Journal, Route } from "../targets/route.ts";
-import type { Image } from "../targets/start.ts";
 import { type RunSetup, planRun, planStart } from "./trial.ts";
 import { describeInstruction } from "./layers.ts";
+import { withLatestStacks } from "./task-stacks.ts";
 import { figuresOf } from "./timing.ts";
 import type { Outcome } from "../report/run/outcome.ts";
 import { timeoutOf, watch } from "./console/watch.ts";
+import { stimuliFor } from "./stimuli/load.ts";
 import { referenceWorkload } from "./workloads/reference.ts";
 import { sampleWorkload } from "./workloads/samples.ts";
 import { type TestSet, withTestSet } from "./workloads/test-set.ts";
@@ -19,14 +19,6 @@ import type { Workload } from "./workloads/workload.ts";
 const MAX_BATCH_SECONDS = 15;
 /** A batch aims at this share of the time limit, which leaves room for a machine that slows down. */
 const BATCH_SHARE = 1 / 4;
-
-export interface Bench {
-  firmware: Image;
-  route: Route;
-  settings: VerdictSettings & { layout?: LayoutRequest };
-  journal: Journal;
-  setStatus: (status: string) => void;
-}
 
 function instructionsOf({ cycles, inferenceSeconds }: Outcome, route: Route): number | undefined {
   const { instructionsPerCycle, instructionsPerSecond } = route;
@@ -47,8 +39,12 @@ async function start(bench: Bench, plan: RunSetup, batches?: Batches): Promise<O
     }
     const watched = await watch(target, trial, settings, journal);
     const { model } = plan;
+    const { memory, verdict } = watched;
+    const mayHaveGrown =
+      verdict === "pass" && trial.descriptor?.program === "app" && target.clock && target.readMemory;
     return {
       ...watched,
+      memory: memory && mayHaveGrown ? await withLatestStacks(memory, trial.elf, target) : memory,
       instructions: instructionsOf(watched, route),
       totalInstructions: watched.cycles === undefined ? target.instructions?.() : undefined,
       ...figuresOf(target.timing?.(), model),
@@ -139,8 +135,9 @@ async function runTestSet(
 /** `models` are all of an app's, or else at most one. */
 export async function runModels(bench: Bench, models: readonly Model[]): Promise<Outcome> {
   const { model, channel, trial } = planRun(bench.firmware, models, bench.settings, bench.route.mailbox);
+  const stimuli = stimuliFor(bench);
   if (!model || !channel || bench.firmware.descriptor?.program !== "runner")
-    return start(bench, { model, channel, trial });
+    return start(bench, { model, channel, trial: { ...trial, stimuli } });
   const plan = { model, channel, trial };
   return withTestSet(model, bench.settings, async (set) => {
     const reference = await runReference(bench, plan);

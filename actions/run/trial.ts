@@ -11,7 +11,7 @@ import type { Model } from "../model/load.ts";
 import type { LayoutRequest } from "../settings/layout.ts";
 import type { VerdictSettings } from "../settings/run.ts";
 import type { Batches, Channel } from "./exchange/batches.ts";
-import { type Turn, turnsOf } from "./exchange/conversation.ts";
+import { checkHasRpmsg, type Turn, turnsOf } from "./exchange/conversation.ts";
 import type { Route } from "../targets/route.ts";
 import type { Image, Start } from "../targets/start.ts";
 import { givenExpectations } from "./expectations.ts";
@@ -84,14 +84,13 @@ function checkPatternsSuffice(settings: VerdictSettings, { descriptor }: Image):
     throw new UserError(`A pass needs the run id, and ${cause}, or judge its output with "expect".`);
 }
 
-function checkFitsProgram(settings: VerdictSettings, { descriptor }: Image): void {
+function checkFitsProgram(settings: VerdictSettings, { descriptor, elf }: Image): void {
   const isApp = descriptor?.program === "app";
-  if (!isApp && settings.messages.length > 0)
-    throw new UserError('"messages" needs an app that uses et-cm33\'s message API. Build one with "app".');
+  if (!isApp && settings.messages.length > 0) checkHasRpmsg(elf);
   const unusable = givenExpectations(settings).find((name) => isApp && NEEDS_RUNNER.includes(name));
   if (unusable !== undefined)
     throw new UserError(
-      `This firmware is an app and runs no model for the host, so "${unusable}" does not apply. Remove it, or build the model without "app".`,
+      `This app includes no model's header, so "${unusable}" does not apply. Remove it, or call the model through its header.`,
     );
 }
 

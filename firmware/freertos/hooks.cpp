@@ -15,6 +15,8 @@ extern "C" {
 [[gnu::constructor(102)]] static void note_clock() { SystemCoreClock = board_cpu_hz(); }
 
 void et_cm33_kernel_assert(const char* file, int line) {
+  // The report must not go through the kernel that has just failed.
+  asm volatile("cpsid i");
   fail(error("freertos").text("an assertion failed at ").text(file).text(":").number(line));
 }
 

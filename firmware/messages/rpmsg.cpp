@@ -80,7 +80,7 @@ bool is_link_up() {
 }
 
 bool announce(const Deadline& deadline) {
-  if (is_announced || !deadline.wait_until(room, is_link_up)) return is_announced;
+  if (is_announced || !deadline.wait_until(room, [] { return is_link_up(); })) return is_announced;
   const Lock lock(Shared::kMessages);
   if (!is_announced)
     is_announced = rpmsg_ns_announce(&instance, endpoint, kChannel, RL_NS_CREATE) == RL_SUCCESS;

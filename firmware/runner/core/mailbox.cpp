@@ -44,8 +44,14 @@ uint32_t checksum() { return crc32(message() + kSummedFrom, header().bytes - kSu
 
 [[noreturn]] void fail_damaged() { fail("request", "the request is damaged"); }
 
+// Not inlined, so that its line is off the stack before the verdict's is built.
+[[gnu::noinline]] void report_too_small(const char* stage, size_t room) {
+  error(stage).text("the mailbox holds ").number(room).text(" bytes, too few").send_record();
+}
+
 [[noreturn]] void fail_too_small(const char* stage, size_t room) {
-  fail(error(stage).text("the mailbox holds ").number(room).text(" bytes, too few"));
+  report_too_small(stage, room);
+  finish(false);
 }
 
 void announce_ready() { Line("ready").count("served", served).send_record(); }

@@ -145,4 +145,5 @@ extern "C" void et_cm33_exit(int status) {
 
 }  // namespace et_cm33
 
-int main() { et_cm33_exit(app_main()); }
+// An emulator stops here to check the models.
+[[gnu::noipa]] int main() { et_cm33_exit(app_main()); }

@@ -77,7 +77,8 @@ void load(void* argument) {
 }  // namespace
 }  // namespace et_cm33
 
-bool et_cm33_model_load(et_cm33_model_t* model) {
+// An emulator stops a project here to check the models.
+[[gnu::noipa]] bool et_cm33_model_load(et_cm33_model_t* model) {
   using namespace et_cm33;
   const Lock lock(Shared::kModels);
   const size_t method_used = method_pool.used();
