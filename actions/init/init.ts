@@ -12,6 +12,7 @@ import { reportPipeline } from "../pipeline/report.ts";
 import { comparesOutputs } from "../pipeline/venue.ts";
 import { type AllSettings, allSettings } from "../settings/all.ts";
 import { parseInput } from "../settings/parse.ts";
+import { scriptFiles } from "../settings/scripts.ts";
 import { extendConfig } from "./edit-config.ts";
 import { describeFlags, proposeBudget } from "./starter-config.ts";
 import { PLACEHOLDER_USES, placedWorkflows, usesOfThisCopy } from "./workflows.ts";
@@ -38,7 +39,9 @@ export async function initProject(
 ): Promise<JobReport> {
   const board = requireBoard(settings.board);
   const flags = describeFlags(typed, path.dirname(configFile));
-  const isBuildable = [settings.model[0], settings.script, settings.project, settings.app].some(Boolean);
+  const isBuildable = [settings.model[0], scriptFiles(settings)[0], settings.project, settings.app].some(
+    Boolean,
+  );
   const written = new Set<string>();
   const write = (file: string, content: string): void => {
     // In place, so that a symbolic link, an owner and a mode all stay.
@@ -59,7 +62,7 @@ export async function initProject(
   addToConfig({ wanted: flags.keys });
   const ignored = ignoringBuilds(readIfThere(IGNORE_FILE));
   if (ignored !== undefined) write(IGNORE_FILE, ignored);
-  const [model = settings.script] = settings.model;
+  const [model = scriptFiles(settings)[0]] = settings.model;
   if (settings.app !== undefined && model !== undefined && !fs.existsSync(settings.app))
     write(path.join(settings.app, "main.c"), starterApp(model));
   const kept: string[] = [];

@@ -9,6 +9,7 @@ import { type Inputs, publicName } from "../settings/input.ts";
 import { isUnset } from "../settings/parse.ts";
 import { limitSettings } from "../settings/limits.ts";
 import { reviewSettings } from "../settings/review.ts";
+import { scriptFiles } from "../settings/scripts.ts";
 
 export type TypedInputs = (name: string) => string | string[] | undefined;
 type Settings = AllSettings & { board: Board };
@@ -63,7 +64,7 @@ export function projectFolder({ project }: Settings): string | undefined {
 
 /** The files and folders that make this firmware what it is. */
 export function sourcesOf(settings: Settings): string[] {
-  const named = [settings.model, settings.script ?? [], settings.app ?? [], projectFolder(settings) ?? []]
+  const named = [settings.model, scriptFiles(settings), settings.app ?? [], projectFolder(settings) ?? []]
     .flat()
     .filter((file) => path.isAbsolute(file));
   return [...named, ...(isBuiltIn(settings.board) ? [] : [settings.board.folder])];
