@@ -10,6 +10,7 @@ import { givenExpectations } from "../run/expectations.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { isRealBoard } from "../targets/table.ts";
 import type { Stages } from "./stages.ts";
+import { buildStandIns } from "./twin.ts";
 import { findVenue, type Postponed, type Venue } from "./venue.ts";
 
 type Settings = AllSettings & { board: Board };
@@ -37,7 +38,10 @@ function describeRun(run: RunDocument, board: Board, { standsInFor }: Venue): st
     ? `On a QEMU build of the runner, as no ${board.id} board is attached.`
     : run.emulated && isRealBoard(board) && `On an emulated ${board.id}.`;
   const result = run.verdict === "flashed" ? "Loaded, with nothing to judge it by." : compared;
-  return place ? `${place} ${result}` : result;
+  const standIn =
+    run.runs.some(({ inRunner }) => inRunner) &&
+    "The models ran in our runner, linked from the same libraries.";
+  return [place, result, standIn].filter(Boolean).join(" ");
 }
 
 function postpone(settings: Settings, { why, to }: Postponed, stages: Stages): RunStage {
@@ -55,7 +59,14 @@ export async function runStage(settings: Settings, built: BuiltFirmware, stages:
   const { firmware, standsInFor } = venue;
   const { runFirmware } = await import("../run/run.ts");
   const { elf, models, toolchain } = firmware;
-  const request = { elf, models, toolchain, standsInFor, isStage: true };
+  const request = {
+    elf,
+    models,
+    toolchain,
+    standsInFor,
+    isStage: true,
+    standIns: () => buildStandIns(settings, built),
+  };
   const {
     measured: run,
     stoppedAtNpu,

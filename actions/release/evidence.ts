@@ -40,7 +40,11 @@ function readRecord(folder: string, name: string): z.output<typeof recordSchema>
 }
 
 /** A run.json from before 1.1 names its firmware by the build id. */
-function subjectIn(record: z.output<typeof recordSchema>, own: Subject, buildId?: string): Subject | undefined {
+function subjectIn(
+  record: z.output<typeof recordSchema>,
+  own: Subject,
+  buildId?: string,
+): Subject | undefined {
   if (record.judged ?? (buildId === undefined || record.buildId !== buildId)) return record.judged;
   const models = runDocumentSchema.safeParse(record).data?.runs.flatMap((run) => run.modelSha256 ?? []);
   return { elf: own.elf, models: models ?? [] };

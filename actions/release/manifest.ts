@@ -33,7 +33,13 @@ const manifestSchema = z.object({
   tested: z
     .object({
       run: z
-        .object({ board: text, via: text, emulated: z.boolean(), outputsChecked: z.boolean() })
+        .object({
+          board: text,
+          via: text,
+          emulated: z.boolean(),
+          outputsChecked: z.boolean(),
+          inRunner: z.boolean().optional(),
+        })
         .optional(),
       deferred: z.array(deferredSchema),
     })

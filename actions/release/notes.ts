@@ -24,7 +24,9 @@ function memoryOf({ manifest, files }: Bundle): MemoryReport | undefined {
 export function describeTests({ tested }: Manifest): string[] {
   if (!tested) return [];
   const { run, deferred } = tested;
-  const outputs = run?.outputsChecked ? "and its outputs matched" : "with no outputs compared";
+  const outputs = run?.outputsChecked
+    ? `and its outputs matched${run.inRunner ? " in our runner, linked from the same libraries" : ""}`
+    : "with no outputs compared";
   const ran =
     run && `It ran on ${run.emulated ? "an emulated" : "a real"} ${run.board} via ${run.via}, ${outputs}.`;
   return [ran ?? "It had passed no run when it was packaged.", ...notCheckedLines([], deferred)];

@@ -85,7 +85,9 @@ function addReport(
 
 function testedBy({ run }: Findings, report: MemoryReport): Manifest["tested"] {
   const { via = "", emulated = false, outputsChecked = false } = run ?? {};
-  const ran = run?.verdict === "pass" ? { board: run.board ?? "", via, emulated, outputsChecked } : undefined;
+  const inRunner = run?.runs.find((each) => each.inRunner)?.inRunner;
+  const ran =
+    run?.verdict === "pass" ? { board: run.board ?? "", via, emulated, outputsChecked, inRunner } : undefined;
   return { run: ran, deferred: deferredIn(report) };
 }
 

@@ -12,6 +12,10 @@ const runCaseSchema = z.object({
   ...outcomeSchema.shape,
   seconds: z.number(),
   modelSha256: z.string().optional(),
+  inRunner: z
+    .boolean()
+    .optional()
+    .describe("Our runner, linked from the same libraries, stood in for the app."),
   npuEstimate: sidecarSchema.shape.npuEstimate,
   fallbacks: sidecarSchema.shape.fallbacks,
   earlierErrors: z.array(z.string()).optional().describe("The errors that were retried."),
@@ -35,7 +39,7 @@ export const runDocumentSchema = z.object({
   outputsChecked: z.boolean(),
   message: z.string(),
   ...contextSchema.shape,
-  runs: z.array(runCaseSchema).describe("One for each model, or for the firmware when it has none."),
+  runs: z.array(runCaseSchema).describe("One for each model, and one for the user's own firmware."),
 });
 
 export type RunCase = z.output<typeof runCaseSchema>;
