@@ -10,6 +10,7 @@ import { patchingSettings } from "./patching.ts";
 import { pipelineSettings } from "./pipeline.ts";
 import { reviewSettings } from "./review.ts";
 import { rigSettings, runSettings } from "./run.ts";
+import { scriptSettings } from "./scripts.ts";
 import { sdkSettings } from "./sdk.ts";
 import { toolchainSettings } from "./toolchain.ts";
 
@@ -22,6 +23,7 @@ export const allSettings = {
   ...sdkSettings,
   ...patchingSettings,
   ...exportSettings,
+  ...scriptSettings,
   ...executorchSettings,
   ...firmwareSettings,
   ...checksSettings,
@@ -54,7 +56,7 @@ const own = (inputs: Inputs): string[] => Object.keys(inputs).filter((key) => !(
 /** Headings for help and the reference. A setting stands under the first that lists it. */
 export const settingGroups = {
   Common: COMMON,
-  "Exporting a model": own(exportSettings),
+  "Exporting a model": own({ ...scriptSettings, ...exportSettings }),
   "Building the firmware": own(firmwareSettings).filter(
     (key) => !(key in { ...toolchainSettings, ...sdkSettings, ...patchingSettings, ...executorchSettings }),
   ),

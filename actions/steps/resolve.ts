@@ -6,6 +6,7 @@ import { UserError } from "../formats/errors.ts";
 import { maskSecret } from "../host/log.ts";
 import { withoutOverruled } from "../settings/alternatives.ts";
 import { combine, isUnset, parseInput } from "../settings/parse.ts";
+import { scriptBudgets, type ScriptEntry } from "../settings/scripts.ts";
 import { type NamedInput, namedInputs, type RawInputs, type StepInputs } from "./step.ts";
 
 export function defaultConfigFile(): string | undefined {
@@ -61,6 +62,14 @@ export async function resolveInputs(step: StepInputs, rawInputs: RawInputs): Pro
     (board && config?.boards.get(board)) ?? {},
     config?.shared ?? {},
   ]);
+
+  const [ofBoard, shared] = withoutOverruled([
+    (board && config?.boards.get(board)) ?? {},
+    config?.shared ?? {},
+  ]);
+  sections.push({
+    budget: scriptBudgets((ofBoard?.script ?? shared?.script) as ScriptEntry[] | undefined, given),
+  });
 
   const values: Section = {};
   for (const { key, name, input } of inputs) {
