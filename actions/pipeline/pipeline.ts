@@ -109,7 +109,7 @@ async function checkAndRun(settings: Settings, firmware: BuiltFirmware, stages: 
 function canBeJudged(settings: Settings, stages: Stages): boolean {
   try {
     requireVenue(settings);
-    if (settings.script !== undefined) return true;
+    if (settings.script.length > 0) return true;
     const models = settings.model.map((file) => loadModel(file));
     requireModelFigures(settings, models);
     if (settings.run) requireTestSets(settings, models);
