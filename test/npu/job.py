@@ -12,6 +12,8 @@ import tosa_reference_model
 from et_cm33_emulator.ethos_u import BusError, EthosU65
 from ethosu.vela import vela
 from graph import Graph
+from tflite_micro import runtime
+from tflite_networks import Network
 
 STREAM, CONSTANTS, SCRATCH = 0x1000_0000, 0x2000_0000, 0x3000_0000
 STATUS, CMD, RESET = 0x04, 0x08, 0x0C
@@ -75,17 +77,42 @@ def compile_graph(family, seed):
     tosa = graph.serialize(output)
     (expected,), status = tosa_reference_model.run(tosa, graph.inputs)
     assert status == tosa_reference_model.GraphStatus.TOSA_VALID, status
+    with compiled_by_vela("graph.tosa", tosa, graph.vela_flags) as folder:
+        compiled = dict(np.load(folder / "graph_vela.npz", allow_pickle=True))
+    return job_of(compiled, graph.inputs, expected.ravel().view(f"int{output.bits}"), graph.random)
+
+
+@functools.cache
+def compile_network(family, seed):
+    """Odd seeds go through Vela's legacy core, as NXP's fork does. Run a copy of the result."""
+    network = Network([seed, *family.__name__.encode()])
+    family(network)
+    model = network.serialize()
+    values = network.random.integers(-128, 128, network.tensors[0].shape, np.int8)
+    reference = runtime.Interpreter.from_bytes(model, arena_size=1 << 20)
+    reference.set_input(values, 0)
+    reference.invoke()
+    with compiled_by_vela("graph.tflite", model, ["--debug-force-legacy-core"] * (seed % 2)) as folder:
+        (file,) = folder.glob("*.npz")
+        compiled = dict(np.load(file, allow_pickle=True))
+    return job_of(compiled, [values], reference.get_output(0).ravel(), network.random)
+
+
+@contextlib.contextmanager
+def compiled_by_vela(name, model, flags):
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        Path(folder, "graph.tosa").write_bytes(tosa)
-        vela.main([*VELA_FLAGS, *graph.vela_flags, f"--output-dir={folder}", f"{folder}/graph.tosa"])
-        compiled = dict(np.load(f"{folder}/graph_vela.npz", allow_pickle=True))
-    scratch = graph.random.integers(0, 256, compiled["scratch_shape"][0], np.uint8)
-    for offset, values in zip(compiled["input_offset"], graph.inputs, strict=True):
+        Path(folder, name).write_bytes(model)
+        vela.main([*VELA_FLAGS, *flags, f"--output-dir={folder}", f"{folder}/{name}"])
+        yield Path(folder)
+
+
+def job_of(compiled, inputs, expected, random):
+    scratch = random.integers(0, 256, compiled["scratch_shape"][0], np.uint8)
+    for offset, values in zip(compiled["input_offset"], inputs, strict=True):
         scratch[offset : offset + values.nbytes] = values.ravel().view(np.uint8)
     payload, constants = (
         np.frombuffer(bytearray(compiled[name].tobytes()), np.uint8) for name in ("cmd_data", "weight_data")
     )
     areas = {STREAM: command_stream(payload), CONSTANTS: constants, SCRATCH: scratch}
     start = int(compiled["output_offset"][0])
-    expected = expected.ravel().view(f"int{output.bits}")
     return Job(areas, slice(start, start + expected.nbytes), expected)

@@ -8,7 +8,11 @@ test.each(["test_exactness", "test_weights", "test_device", "test_review test_fu
   const args = ["-B", "-m", "unittest", ...modules.split(" ")];
   const { status, stderr } = spawnSync(process.env.TEST_EXPORT_PYTHON!, args, {
     cwd: import.meta.dirname,
-    env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python"), OPENBLAS_NUM_THREADS: "1" },
+    env: {
+      ...process.env,
+      PYTHONPATH: ["python", ".tools/tflite-micro"].map((folder) => path.join(repoRoot, folder)).join(":"),
+      OPENBLAS_NUM_THREADS: "1",
+    },
     encoding: "utf8",
     maxBuffer: 64 * 1024 * 1024,
   });

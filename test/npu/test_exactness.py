@@ -1,4 +1,4 @@
-"""The model against Arm's TOSA reference model, on graphs that the real Vela compiles."""
+"""The model against Arm's TOSA reference model and TFLite Micro, on graphs that the real Vela compiles."""
 
 import ast
 import os
@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from et_cm33_emulator import ethos_u
 from et_cm33_emulator.ethos_u import modes, weight_order
-from job import STATUS, SUCCESS, compile_graph
+from job import STATUS, SUCCESS, compile_graph, compile_network
 from networks import FAMILIES
+from tflite_networks import FAMILIES as TFLITE_FAMILIES
 
 SEEDS = int(os.environ.get("NPU_SEEDS", 16))
 PACKAGE = Path(ethos_u.__file__).parent
@@ -53,14 +54,15 @@ class Exactness(unittest.TestCase):
     def test_equals_the_reference_in_every_mode_and_on_every_line(self):
         coverage = Coverage()
         weight_order.load_weights.cache_clear()
-        for family in FAMILIES:
+        oracles = dict.fromkeys(FAMILIES, compile_graph) | dict.fromkeys(TFLITE_FAMILIES, compile_network)
+        for family, compile_job in oracles.items():
             for seed in range(SEEDS):
                 with self.subTest(family.__name__, seed=seed):
-                    job = compile_graph(family, seed).copy()
+                    job = compile_job(family, seed).copy()
                     npu = coverage.run(job)
                     self.assertEqual((npu.read(STATUS), npu.problem), (SUCCESS, None))
                     np.testing.assert_array_equal(job.actual, job.expected)
-            outputs = [compile_graph(family, seed).expected for seed in range(SEEDS)]
+            outputs = [compile_job(family, seed).expected for seed in range(SEEDS)]
             self.assertGreater(np.median([len(np.unique(each)) for each in outputs]), 5, family.__name__)
 
         every_mode = {mode for kind in modes.Mode.__subclasses__() for mode in kind}

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .commands import Registers
-from .errors import BadCommand
+from .errors import BadCommand, Unsupported
 from .feature_map import Shape, output_shape, require_room
 from .memory import Values
 from .modes import Upscale, select
 
-LONGEST_SIDE = 256
+#: Of all windows together. More would take minutes.
+MOST_POSITIONS = 1 << 33
 
 
 class Kernel:
@@ -30,15 +31,17 @@ class Kernel:
         self._upscale = select(Upscale, registers["IFM_UPSCALE"])
 
         # No register holds the input's size: it is what the output needs.
-        rows, columns, _ = output_shape(registers)
+        rows, columns, depth = output_shape(registers)
         self._padded = (
             (rows - 1) * self.stride[0] + self._reach[0],
             (columns - 1) * self.stride[1] + self._reach[1],
         )
         self._height = self._padded[0] - self._top - bottom
         self._width = self._padded[1] - self._left - right
-        if max(self._reach) > LONGEST_SIDE or min(self._height, self._width) < 1:
+        if min(self._height, self._width) < 1:
             raise BadCommand("the kernel and its padding do not fit the output")
+        if rows * columns * depth * self.size[0] * self.size[1] > MOST_POSITIONS:
+            raise Unsupported(f"a kernel that covers more than {MOST_POSITIONS:,} values in all")
 
     def input_shape(self, depth: int) -> Shape:
         require_room((*self._padded, depth))

@@ -111,7 +111,6 @@ UNTESTED: dict[Mode, str] = {
     Activation.TANH: "the built-in tanh",
     Activation.SIGMOID: "the built-in sigmoid",
     ClipRange.UINT8: "clipping forced to uint8",
-    ClipRange.INT8: "clipping forced to int8",
     ClipRange.INT16: "clipping forced to int16",
     Cores.TWO: "two cores",
     DmaShape.TWO_D: "two-dimensional DMA",

@@ -26,4 +26,5 @@ def pool(code: int, registers: Registers, bus: Bus) -> None:
         if kernel.is_padded:
             counts = np.maximum(kernel.windows(np.ones_like(values[..., :1])).sum((3, 4)), 1)
             results = np.sign(results) * ((2 * np.abs(results) + counts) // (2 * counts))
-    write_sums(results, registers, bus)
+    # Vela leaves the last convolution's table in place for the two that need no scale.
+    write_sums(results, registers, bus, takes_table=mode is not Pooling.MAX and not kernel.is_padded)
