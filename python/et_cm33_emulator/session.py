@@ -21,8 +21,8 @@ SILENCE_SHARE = 8
 TURN_WORK = 0.02
 #: The host judges the whole console after each turn, so turns grow with it: twofold at so many bytes.
 LONG_CONSOLE = 20_000
-#: The `work` of a job of the NPU.
-JOB_WORK = 0.01
+#: The `work` of a job of the NPU, and of each multiplication in it.
+JOB_WORK, MULTIPLICATION_WORK = 0.005, 1e-9
 
 
 def encode(data: bytes) -> str:
@@ -101,7 +101,8 @@ class Session:
         }
 
     def _work(self) -> float:
-        return self._core.work() + JOB_WORK * self._chip.npu.jobs
+        npu = self._chip.npu
+        return self._core.work() + JOB_WORK * npu.jobs + MULTIPLICATION_WORK * npu.multiplications
 
     def _end(self, reason: Ending) -> None:
         self._ending = {

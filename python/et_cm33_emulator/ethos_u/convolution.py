@@ -31,7 +31,7 @@ def _operands(registers: Registers, bus: Bus, depthwise: bool) -> tuple[Values, 
     return kernel.windows(ifm.read(kernel.input_shape(inputs))), weights
 
 
-def convolve(registers: Registers, bus: Bus) -> None:
+def convolve(registers: Registers, bus: Bus) -> int:
     windows, weights = _operands(registers, bus, depthwise=False)
     shape = output_shape(registers)
     # Doubles hold these sums exactly, and numpy multiplies only floating-point matrices quickly.
@@ -40,8 +40,10 @@ def convolve(registers: Registers, bus: Bus) -> None:
         patches = windows[:, :, :, row].swapaxes(2, 3).astype(np.float64, order="C")
         sums += patches.reshape(len(sums), -1) @ row_weights.reshape(-1, shape[2]).astype(np.float64)
     write_sums(sums.astype(np.int64).reshape(shape), registers, bus)
+    return windows.size * shape[2]
 
 
-def convolve_depthwise(registers: Registers, bus: Bus) -> None:
+def convolve_depthwise(registers: Registers, bus: Bus) -> int:
     windows, weights = _operands(registers, bus, depthwise=True)
     write_sums(np.einsum("hwcyx,yxc->hwc", windows, weights[:, :, 0].astype(np.int64)), registers, bus)
+    return windows.size

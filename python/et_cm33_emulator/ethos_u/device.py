@@ -40,10 +40,12 @@ def _unknown_register(offset: int) -> Unsupported:
 
 
 class EthosU65:
-    """A start runs the whole stream, so the driver never sees the NPU busy."""
+    """A start runs the whole stream at once."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
+        #: Of the last job.
+        self.multiplications = 0
         self._reset(0)
 
     def _reset(self, protection: int) -> None:
@@ -80,7 +82,7 @@ class EthosU65:
         return self.read(offset + 4) << 32 | self.read(offset)
 
     def _start(self) -> None:
-        self._values[QREAD] = 0
+        self._values[QREAD] = self.multiplications = 0
         try:
             status = self._run_stream()
         except Fault as fault:
@@ -98,19 +100,20 @@ class EthosU65:
             if name == "OP_STOP":
                 return value << 16 | (STATUS_END_REACHED if end == len(stream) else 0)
             if name.startswith("OP_"):
-                _execute(name, value, registers, bus)
+                self.multiplications += _execute(name, value, registers, bus)
             else:
                 registers[name] = value
         raise BadCommand("the stream ends without a STOP")
 
 
-def _execute(name: str, parameter: int, registers: Registers, bus: Bus) -> None:
+def _execute(name: str, parameter: int, registers: Registers, bus: Bus) -> int:
+    """Returns how many multiplications it takes."""
     select(Cores, registers.get("PARALLEL_MODE", 0))
     match name:
         case "OP_CONV":
-            convolve(registers, bus)
+            return convolve(registers, bus)
         case "OP_DEPTHWISE":
-            convolve_depthwise(registers, bus)
+            return convolve_depthwise(registers, bus)
         case "OP_POOL":
             pool(parameter, registers, bus)
         case "OP_ELEMENTWISE":
@@ -119,3 +122,4 @@ def _execute(name: str, parameter: int, registers: Registers, bus: Bus) -> None:
             transfer(registers, bus)
         case "OP_IRQ" | "OP_PMU_MASK":
             raise Unsupported(f"the command NPU_{name}")
+    return 0

@@ -3,10 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..clock import Clock, duration_of
 from ..device import Device
 from ..endings import Crashed, NotModelled
 from ..ethos_u import BusError, EthosU65, Unsupported
+from ..ethos_u.device import CMD, CMD_CLEAR_INTERRUPT, CMD_START, RESET, STATUS
 from ..memory import Bytes, Memory
+
+STATUS_RUNNING = 1
+#: In a second: 256 a cycle, at 1 GHz.
+MOST_MULTIPLICATIONS = 256 * 10**9
 
 
 class NpuBus:
@@ -24,28 +30,51 @@ class NpuBus:
 
 
 class Npu(Device):
+    """A job takes the least time that any could: every multiplier busy, at the NPU's highest rate."""
+
     def __init__(
-        self, memory: Memory, drive_interrupt: Callable[[bool], None], has_clocks: Callable[[], bool]
+        self,
+        memory: Memory,
+        drive_interrupt: Callable[[bool], None],
+        has_clocks: Callable[[], bool],
+        clock: Clock | None = None,
     ) -> None:
         super().__init__({})
         self._model = EthosU65(NpuBus(memory))
         self._drive_interrupt = drive_interrupt
         self._has_clocks = has_clocks
-        self.jobs = 0
+        self._clock = clock or Clock(1, int, lambda: None)
+        self._end = self._clock.alarm(self._update)
+        self._is_timed = clock is not None
+        self.jobs = self.multiplications = 0
         #: Kept, as the driver resets the NPU after an error.
         self.problem: str | None = None
 
     def read(self, offset: int) -> int:
         with self._accessing():
-            return self._model.read(offset)
+            is_running = offset == STATUS and self._end.time is not None
+            return STATUS_RUNNING if is_running else self._model.read(offset)
 
     def write(self, offset: int, value: int) -> None:
-        was_raised = self._model.interrupt
+        if offset == RESET:
+            self._end.cancel()
+        elif offset == CMD and self._end.time is not None:
+            # Its interrupt is still to come, so there is none to clear.
+            value &= ~(CMD_START | CMD_CLEAR_INTERRUPT)
         with self._accessing():
             self._model.write(offset, value)
-        self.jobs += self._model.interrupt and not was_raised
+        if offset == CMD and value & CMD_START:
+            self.jobs += 1
+            self.multiplications += self._model.multiplications
+            if self._is_timed:
+                self._end.set(
+                    self._clock.now + duration_of(self._model.multiplications, MOST_MULTIPLICATIONS)
+                )
         self.problem = self.problem or self._model.problem
-        self._drive_interrupt(self._model.interrupt)
+        self._update()
+
+    def _update(self) -> None:
+        self._drive_interrupt(self._model.interrupt and self._end.time is None)
 
     @contextmanager
     def _accessing(self) -> Iterator[None]:
