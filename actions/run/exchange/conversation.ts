@@ -5,7 +5,7 @@ import { UserError } from "../../formats/errors.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { MessageStep } from "../../settings/messages.ts";
 import type { Pattern } from "../../settings/patterns.ts";
-import { resourceTableOf } from "../../targets/emulator/loader.ts";
+import { rpmsgDevicesOf } from "../../targets/emulator/rpmsg.ts";
 import type { MessageLink } from "../../targets/route.ts";
 import type { Matcher } from "../matcher.ts";
 
@@ -27,7 +27,7 @@ function piecesOf(file: string): Turn[] {
 
 /** For firmware that is not an app of ours, and so has no other way to take messages. */
 export function checkHasRpmsg(elf: Elf): void {
-  if (!resourceTableOf(elf)?.rpmsgDevices.length)
+  if (rpmsgDevicesOf(elf).devices.length === 0)
     throw new UserError(
       '"messages" needs an app that uses et-cm33\'s message API, or firmware whose resource table has an RPMsg device. Build an app with "app".',
     );

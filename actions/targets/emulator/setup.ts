@@ -25,6 +25,7 @@ export function setupFor(trial: Start, chip: Chip): Setup {
   const vectorTable = elf.section(remoteproc.bootSection)?.address ?? chip.rules.vectorTable ?? 0;
   const trace = exchange?.serialRequest ? undefined : traceBufferOf(elf);
   const rpmsg = placeRpmsg(trial, chip.rpmsgBuffers);
+  const kernel = { table: remoteproc.tableCopy, devices: rpmsg.devices, attaches: rpmsg.attaches };
   const needed = [
     { name: "vector table", address: vectorTable, size: 8 },
     ...(trace ? [{ ...trace, name: "trace buffer" }] : []),
@@ -43,8 +44,7 @@ export function setupFor(trial: Start, chip: Chip): Setup {
     loads: [...erased, ...writes, ...image].map(({ address, data }) => ({ address, data })),
     vectorTable,
     trace: trace && { address: trace.address, size: trace.size },
-    rpmsg: rpmsg.devices[0] && { table: remoteproc.tableCopy, buffers: rpmsg.devices[0].buffers },
-    kernel: rpmsg.devices[0] && { table: remoteproc.tableCopy, devices: rpmsg.devices },
+    kernel: rpmsg.devices[0] && kernel,
     stimuli: trial.stimuli?.world,
     profile: profileOf(elf),
   };

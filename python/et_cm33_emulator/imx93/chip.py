@@ -50,16 +50,21 @@ ON_THE_EVK: list[Json] = [
 
 
 class Chip:
-    def __init__(self, memory: Memory, vector_table: int, stimuli: Json | None = None) -> None:
+    def __init__(self, memory: Memory, vector_table: int, stimuli: Json) -> None:
         self.core = Core(memory, vector_table, INTERRUPTS, PRIORITY_BITS)
         self.core.outside_interrupts = {*CONNECTIONS[CONSOLE].interrupts, MESSAGE_INTERRUPT}
         self.core.stray = partial(explain_stray, "The firmware")
-        self.world = World(self.core.clock, stimuli or {}, ON_THE_EVK)
+        self.world = World(self.core.clock, stimuli, ON_THE_EVK)
         self._memory = memory
         self._requests: defaultdict[str, dict[int, DmaRequest]] = defaultdict(lambda: defaultdict(DmaRequest))
         self._clocks = clocks = ClockController(self._follow_clocks)
         drive = self.core.nvic.drive
-        self.npu = Npu(memory, partial(drive, NPU_INTERRUPT), lambda: all(map(clocks.is_running, NPU_ROOTS)))
+        self.npu = Npu(
+            memory,
+            partial(drive, NPU_INTERRUPT),
+            lambda: all(map(clocks.is_running, NPU_ROOTS)),
+            self.core.clock,
+        )
         self.messaging_unit = MessagingUnit(partial(drive, MESSAGE_INTERRUPT))
         self._bus = Bus(
             {

@@ -19,17 +19,23 @@ class Kernel:
 
     def __init__(self, memory: Memory, unit: MessagingUnit, clock: Clock, setup: dict[str, Any]) -> None:
         self.inbox = Inbox([], [])
-        kick = partial(unit.post, KICK_CHANNEL)
-        entries = zip(find_vdevs(memory, setup["table"]), setup["devices"], strict=True)
-        self._devices = [
-            VirtioDevice(memory, kick, self.inbox, entry, 2 * index, **places)
-            for index, (entry, places) in enumerate(entries)
-        ]
+        self._memory, self._kick, self._setup = memory, partial(unit.post, KICK_CHANNEL), setup
+        self._devices = [] if setup["attaches"] else self._read_table()
         self._is_up = False
         unit.listeners[KICK_CHANNEL] = self._drain
         clock.after(STARTUP_DELAY, self._probe)
 
+    def _read_table(self) -> list[VirtioDevice]:
+        entries = zip(find_vdevs(self._memory, self._setup["table"]), self._setup["devices"], strict=False)
+        return [
+            VirtioDevice(self._memory, self._kick, self.inbox, entry, 2 * index, **places)
+            for index, (entry, places) in enumerate(entries)
+        ]
+
     def _probe(self) -> None:
+        if self._setup["attaches"]:
+            self.inbox.log.append("attaching, as after U-Boot's bootaux: the ELF's first table has no device")
+            self._devices = self._read_table()
         self._is_up = True
         for device in self._devices:
             device.probe()

@@ -8,7 +8,7 @@ from ..memory import Memory
 from .vring import DEVICE_WRITES, Vring
 
 # The resource table.
-TABLE_COUNT, TABLE_OFFSETS = 4, 16
+TABLE_OFFSETS = 16
 VDEV = struct.Struct("<6I2B2x")
 VDEV_TYPE, VIRTIO_RPMSG = 3, 7
 VDEV_GUEST_FEATURES, VDEV_STATUS = 16, 24
@@ -24,8 +24,10 @@ DESTROY = 1
 
 
 def find_vdevs(memory: Memory, table: int) -> list[int]:
-    """The addresses of the RPMsg devices in a resource table that is known to be sound."""
-    (count,) = struct.unpack("<I", memory.read(table + TABLE_COUNT, 4))
+    """The addresses of the RPMsg devices in a resource table."""
+    version, count = struct.unpack("<2I", memory.read(table, 8))
+    if version != 1:
+        return []
     offsets = struct.unpack(f"<{count}I", memory.read(table + TABLE_OFFSETS, 4 * count))
     entries = (table + offset for offset in offsets)
     return [at for at in entries if struct.unpack("<2I", memory.read(at, 8)) == (VDEV_TYPE, VIRTIO_RPMSG)]
