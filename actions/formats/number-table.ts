@@ -5,9 +5,12 @@ import { unknownName } from "./suggest.ts";
 interface Row {
   line: number;
   cells: string[];
+  isComment?: boolean;
 }
 
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i;
+/** numpy writes the header as one. A lone # names a column. */
+const COMMENT = /^\s*(#+(?![,;|\t])|\/\/) */;
 const MAY_BE_THOUSANDS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
 /** Such a column counts the rows or the time, and is no measurement. */
 const COUNTS_ROWS =
@@ -20,11 +23,16 @@ function rowsOf(text: string): Row[] {
     .split(/\r\n?|\n/)
     .map((content, index) => ({ line: index + 1, content }))
     .filter(({ content }) => /[^\s,;|"]/.test(content));
-  const middle = lines[lines.length >> 1]?.content.replace(/"[^"]*"/g, "").trim() ?? "";
-  const separator = SEPARATORS.find((each) => middle.includes(each)) ?? " +";
+  const unquoted = lines
+    .filter(({ content }) => /\d/.test(content) && !COMMENT.test(content))
+    .map(({ content }) => content.replace(/"[^"]*"/g, "").trim());
+  const isCommon = (mark: string): boolean =>
+    2 * unquoted.filter((content) => content.includes(mark)).length > unquoted.length;
+  const separator = SEPARATORS.find(isCommon) ?? " +";
   const outsideQuotes = new RegExp(`${separator.replace("|", "\\|")}(?=(?:[^"]*"[^"]*")*[^"]*$)`);
   return lines.map(({ line, content }) => {
-    const cells = (separator === " +" ? content.trim() : content).split(outsideQuotes).map((cell) =>
+    const bare = content.replace(COMMENT, "");
+    const cells = (separator === " +" ? bare.trim() : bare).split(outsideQuotes).map((cell) =>
       cell
         .trim()
         .replace(/^"(.*)"$/, "$1")
@@ -32,13 +40,13 @@ function rowsOf(text: string): Row[] {
         .replace("\u2212", "-"),
     );
     while (cells.at(-1) === "") cells.pop();
-    return { line, cells };
+    return { line, cells, isComment: bare !== content };
   });
 }
 
 /** A column's index, by its name in a header or by its number from 1. */
 export function findColumn(wanted: string, headers: string[][], width: number, label: string): number {
-  const same = (name: string): boolean => name.replace(/^# */, "").toLowerCase() === wanted.toLowerCase();
+  const same = (name: string): boolean => name.toLowerCase() === wanted.toLowerCase();
   const header = headers.find((names) => names.some(same));
   if (header && header.filter(same).length > 1)
     throw new UserError(`${label} has two columns called "${wanted}". Give the column's number.`);
@@ -70,9 +78,8 @@ function checkDecimalMarks(rows: Row[], label: string): void {
 /** The rows of the `columns`, or of all when none is named. `label` opens messages. */
 export function parseNumberTable(text: string, columns: readonly string[], label: string): number[][] {
   const all = rowsOf(text);
-  const isComment = ({ cells }: Row): boolean => /^(#|\/\/)/.test(cells[0] ?? "");
-  const start = all.findIndex((row) => !isComment(row) && row.cells.some((cell) => NUMBER.test(cell)));
-  const rows = start < 0 ? [] : all.slice(start).filter((row) => !isComment(row));
+  const start = all.findIndex((row) => !row.isComment && row.cells.some((cell) => NUMBER.test(cell)));
+  const rows = start < 0 ? [] : all.slice(start).filter((row) => !row.isComment);
   if (rows.length === 0) throw new UserError(`${label} has no row of numbers.`);
   const width = rows.reduce((most, { cells }) => Math.max(most, cells.length), 0);
   const headers = all
@@ -81,8 +88,7 @@ export function parseNumberTable(text: string, columns: readonly string[], label
     .filter((cells) => cells.length >= width);
   // pandas numbers the columns of an array from 0, and leaves the index without a name.
   const names = headers[0] ?? rows[0]?.cells.slice(0, 1).filter((cell) => cell === "") ?? [];
-  const counter =
-    columns.length === 0 ? names.find((name) => COUNTS_ROWS.test(name.replace(/^# +/, ""))) : undefined;
+  const counter = columns.length === 0 ? names.find((name) => COUNTS_ROWS.test(name)) : undefined;
   if (counter !== undefined)
     throw new UserError(
       `${label} has a column ${counter ? `"${counter}"` : "with no name"}, which seems to be no measurement. Name those that are in "columns".`,

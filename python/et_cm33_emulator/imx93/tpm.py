@@ -41,6 +41,7 @@ class Tpm(Peripheral):
         self._inputs = [pin.level for pin in self._pins]
         for channel, pin in enumerate(self._pins):
             pin.listeners.append(partial(self._capture, channel))
+            pin.refresh = self.refresh
         super().__init__(wiring)
 
     def reset(self) -> None:
@@ -82,8 +83,9 @@ class Tpm(Peripheral):
             if distance <= ticks:
                 self._flags |= 1 << bit
                 if bit != OVERFLOW:
-                    action = self._mode(bit)[1]
-                    self._compared[bit] = not self._compared[bit] if action == TOGGLE else action == SET
+                    action, matches = self._mode(bit)[1], (ticks - distance) // self._period() + 1
+                    toggled = self._compared[bit] != bool(matches % 2)
+                    self._compared[bit] = toggled if action == TOGGLE else action == SET
         self._phase = (self._phase + ticks) % self._period()
 
     def _output(self, channel: int) -> bool | None:
@@ -106,11 +108,11 @@ class Tpm(Peripheral):
     def signal(self) -> None:
         control = self.stored[SC]
         self._ticker.set_rate(self.wiring.hertz() * bool(control & COUNTS_ROOT), 1 << field(control, 0, 3))
-        watched = [channel for channel in CHANNELS if self._pins[channel].is_watched]
-        for channel in watched:
+        for channel in CHANNELS:
             level = self._output(channel)
             is_inverted = bool(self.stored[POL] >> channel & 1)
             self._pins[channel].drive_from_chip(None if level is None else level != is_inverted)
+        watched = any(pin.is_watched for pin in self._pins)
         waits = [distance for bit, distance in self._distances() if watched or not self._flags >> bit & 1]
         self.alarm.set(self._ticker.time_after(min(waits, default=None)))
         enabled = sum(bool(self.stored[CONTROL[channel]] & INTERRUPT) << channel for channel in CHANNELS)

@@ -1,5 +1,6 @@
 """Pins: who drives them, and what a test does and expects there."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,8 +18,9 @@ class Pin:
         self._input: bool | None = None
         #: Each is told of every change of either.
         self.listeners: list[Callable[[], None]] = []
-        #: Whether a test looks at the output.
+        #: Whether a test waits for the output to change. If not, a timer may leave it out of date.
         self.is_watched = False
+        self.refresh: Callable[[], None] = lambda: None
 
     @property
     def level(self) -> bool:
@@ -51,9 +53,8 @@ class PinScript:
             else:
                 self._levels_left += 1
                 clock.after(round(step["at"] * SECOND), partial(self._drive, step["high"]))
-        self._expected: list[dict[str, Any]] = list(stimulus["expected"])
+        self._expected: deque[dict[str, Any]] = deque(stimulus["expected"])
         self._deadline = clock.alarm(self._judge)
-        pin.is_watched = bool(self._expected)
         pin.listeners.append(self._look)
         self._look()
 
@@ -64,19 +65,26 @@ class PinScript:
     def _look(self) -> None:
         expected = self._expected
         while expected and "at" not in expected[0] and expected[0]["high"] == self._pin.output:
-            expected.pop(0)
+            expected.popleft()
+        self._pin.is_watched = bool(expected) and "at" not in expected[0]
         # The times rise, so the first one is the next.
-        times = (step.get("at", step.get("by")) for step in expected)
-        time = next((time for time in times if time is not None), None)
-        self._deadline.set(None if time is None else round(time * SECOND))
+        self._deadline.set(next((time for time in map(self._time_of, expected) if time is not None), None))
+
+    @staticmethod
+    def _time_of(step: dict[str, Any]) -> int | None:
+        seconds = step.get("at", step.get("by"))
+        return None if seconds is None else round(seconds * SECOND)
 
     def _judge(self) -> None:
+        self._pin.refresh()
+        if not any(self._time_of(step) == self._clock.now for step in self._expected):
+            return
         step = self._expected[0]
-        now = round(step.get("at", -1) * SECOND)
-        if now != self._clock.now or step["high"] != self._pin.output:
+        if self._time_of(step) != self._clock.now or step["high"] != self._pin.output:
             raise Crashed(f"{self._unmet()} At {self._clock.now / SECOND:g} s it is {self._state()}.")
-        self._expected.pop(0)
+        self._expected.popleft()
         self._look()
+        self._pin.refresh()
 
     def _state(self) -> str:
         return WORDS[self._pin.output]

@@ -1,0 +1,27 @@
+#include "devices.h"
+
+static volatile uint32_t from[4], to[8];
+static Descriptor second;
+
+// Copies forwards, and then through a second descriptor backwards.
+void chain(void) {
+  for (int index = 0; index < 4; ++index) from[index] = index + 1;
+  second = (Descriptor){FOR_DMA(from + 3), -4, 0x202, 16, 0, FOR_DMA(to + 4), 4, 1, 0, 0x03, 1};
+  install(DMA4(5), &(Descriptor){FOR_DMA(from), 1, 0x002, 16, 0, FOR_DMA(to), 4, 1,
+                                 FOR_DMA(&second), 0x11, 1});
+  say("early", to[0]);
+  sleep_until(130);
+  for (int index = 0; index < 8; ++index) say("v", to[index]);
+  say("done", REG(DMA4(5)) >> 30);
+}
+
+void misaligned(void) {
+  REG(DMA3(1)) = 4;
+  install(DMA3(1), &(Descriptor){FOR_DMA(from) + 1, 4, 0x202, 4, 0, FOR_DMA(to), 4, 1, 0, 1, 1});
+  sleep_until(94);
+  show("errors", REG(DMA3(1) + 4));
+}
+
+void into_linux(void) {
+  install(DMA3(0), &(Descriptor){FOR_DMA(from), 4, 0x202, 16, 0, 0x90000000, 4, 1, 0, 1, 1});
+}
