@@ -14,7 +14,7 @@ import { indexArguments, installedPackages, PYTHON_VERSIONS } from "./packages.t
 
 export type ExporterSettings = Values<typeof exporterSettings> & NeutronSettings;
 export type ExportSettings = ExporterSettings &
-  Values<typeof exportSettings> & { outputDir: string | undefined };
+  Values<typeof exportSettings> & { script?: string; outputDir: string | undefined };
 
 /** The Python that exports. Describing it installs nothing, so a cached export never needs it. */
 export interface Exporter {

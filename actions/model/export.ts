@@ -12,7 +12,7 @@ import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
 import { log, redact } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
 import { productPath } from "../host/product.ts";
-import { CIFARNET_SCRIPT } from "../settings/export.ts";
+import { CIFARNET_SCRIPT } from "../settings/scripts.ts";
 import type { LimitSettings } from "../settings/limits.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 import { provideCifarnet } from "./cifarnet.ts";

@@ -1,7 +1,7 @@
 import type { Board } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { log } from "../host/log.ts";
-import { CIFARNET_SCRIPT } from "../settings/export.ts";
+import { CIFARNET_SCRIPT } from "../settings/scripts.ts";
 import type { ExportSettings } from "./environment.ts";
 import type { Lowering } from "./exporter.ts";
 import { exportTarget } from "./target.ts";

@@ -85,12 +85,12 @@ function standInCase({ board }: Image, models: readonly Model[], { elf: file, mo
 }
 
 /** The user's own firmware comes last, so that a board is left with it. */
-export function casesOf(
+export async function casesOf(
   firmware: Image,
   models: readonly Model[],
   route: Route,
-  standIns: readonly StandIn[] = [],
-): Case[] {
+  linkStandIns?: () => Promise<StandIn[]>,
+): Promise<Case[]> {
   const { descriptor } = firmware;
   if (models.length > 0 && (descriptor?.program ?? "runner") === "runner") {
     return models.map((model, index) => ({
@@ -102,7 +102,7 @@ export function casesOf(
   const ofModels =
     descriptor?.models && route.callsFunctions && hasModelApi(firmware)
       ? models.map((model, index) => calledCase(firmware, models, model, index))
-      : standIns.map((standIn) => standInCase(firmware, models, standIn));
+      : ((await linkStandIns?.()) ?? []).map((standIn) => standInCase(firmware, models, standIn));
   const run = (bench: Bench): Promise<Outcome> =>
     runModels(descriptor?.models ? changed(bench, WITHOUT_MODEL_CHECKS) : bench, models);
   return [...ofModels, { name: FIRMWARE_CASE, firmware, run }];

@@ -35,11 +35,10 @@ import { candidateRigs } from "../targets/rigs/choose.ts";
 import type { Rig } from "../targets/rig.ts";
 import { isRealBoard, ROUTE_TABLE } from "../targets/table.ts";
 import { descriptorOf, openFirmware, pathOf, type Source } from "./open-firmware.ts";
-import { runModels } from "./model-run.ts";
+import { casesOf, FIRMWARE_CASE, type StandIn } from "./cases.ts";
 import type { Journal } from "../targets/route.ts";
 import { printsRecords } from "../formats/descriptor.ts";
 import type { Image } from "../targets/start.ts";
-import { loadsOwnModels } from "./trial.ts";
 import { inBoardSizes } from "./board-sizes.ts";
 import { givenExpectations } from "./expectations.ts";
 import { errored, failed, type Outcome } from "../report/run/outcome.ts";
@@ -61,6 +60,8 @@ export interface RunRequest extends Source {
   review?: Review;
   /** The board's own ELF, when `elf` is a build for QEMU that runs in its place. Limits hold against its sizes. */
   standsInFor?: string;
+  /** Links runners for the models of an app or a project, when the route cannot call into that. */
+  standIns?: () => Promise<StandIn[]>;
 }
 
 /** All that is known so far, so that a run which stops early still has a report. */
@@ -87,8 +88,6 @@ interface Venue {
   /** Of the board's own firmware, when another build runs in its place. */
   board?: Descriptor;
 }
-
-const NO_MODEL = "firmware";
 
 function warningsFor({ descriptor }: Image, rig: Rig, settings: RunSettings): string[] {
   const hasPatterns = patternsOf(settings).expect.length > 0;
@@ -178,10 +177,8 @@ async function runOnRig(
   requireConsole(rig, settings);
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig, settings);
-  const isOneStart = models.length === 0 || loadsOwnModels(firmware.descriptor);
-  for (const model of isOneStart ? [undefined] : models) {
-    const isAmbiguous = models.some((other) => other !== model && other.name === model?.name);
-    const name = model ? `${model.name}${isAmbiguous ? ` (${runs.length + 1})` : ""}` : NO_MODEL;
+  for (const each of await casesOf(firmware, models, route, request.standIns)) {
+    const { name, model, inRunner } = each;
     if (runs.some(({ verdict }) => verdict === "error")) {
       runs.push({ name, seconds: 0, ...errored("Not run, after the error before it.") });
       continue;
@@ -193,14 +190,14 @@ async function runOnRig(
     const { outcome, earlierErrors, stoppedAtNpu } = await withProgress(
       `Running ${name} on ${rig.name}`,
       (setStatus) => {
-        const bench = { firmware, route, settings, journal, setStatus };
-        return runWithRetries(rig, () => runModels(bench, model ? [model] : models), settings, journal);
+        const bench = { firmware: each.firmware, route, settings, journal, setStatus };
+        return runWithRetries(rig, () => each.run(bench), settings, journal);
       },
     );
     const seconds = Number(elapsed().toFixed(3));
     const placed = await withFaultPlaces(
-      asOnBoard(outcome, firmware, venue, model),
-      firmware,
+      asOnBoard(outcome, each.firmware, venue, model),
+      each.firmware,
       request.toolchain,
     );
     const isLeftToBoard = stoppedAtNpu === true && request.isStage === true;
@@ -210,6 +207,7 @@ async function runOnRig(
       ...placed,
       ...(isLeftToBoard && { verdict: "flashed" }),
       ...factsOf(model),
+      inRunner,
       seconds,
       earlierErrors,
     });
@@ -272,7 +270,7 @@ export async function runFirmware(settings: RunSettings, request: RunRequest): P
     await runAll(settings, request, findings);
   } catch (error) {
     const { message, exitCode } = reportOfError(error).failure;
-    findings.runs.push({ name: NO_MODEL, seconds: 0, ...(exitCode === 1 ? failed : errored)(message) });
+    findings.runs.push({ name: FIRMWARE_CASE, seconds: 0, ...(exitCode === 1 ? failed : errored)(message) });
   }
   const { context, runs, journal, board, models, stoppedAtNpu = false } = findings;
   const measured = documentOf({ ...context, runs });

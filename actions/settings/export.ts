@@ -1,34 +1,10 @@
 import { UserError } from "../formats/errors.ts";
-import {
-  choice,
-  file,
-  listOf,
-  location,
-  parsePath,
-  program,
-  secret,
-  settings,
-  single,
-  texts,
-  toggle,
-} from "./input.ts";
+import { choice, file, listOf, location, program, secret, settings, single, texts, toggle } from "./input.ts";
 import { precisionInput } from "./precision.ts";
 import { condaSettings } from "./routes.ts";
 import { testSetSetting } from "./test-set.ts";
 
 export const BACKENDS = ["ethos-u", "neutron", "cortex-m", "portable"] as const;
-export const CIFARNET_SCRIPT = "executorch:cifarnet";
-
-function parseScript(text: string, base: string): string {
-  if (text.toLowerCase() === CIFARNET_SCRIPT) return CIFARNET_SCRIPT;
-  if (/\.(py|pt2)$/i.test(text)) return parsePath(text, base);
-  const advice = /\.(pte|h)$/i.test(text)
-    ? 'It is exported already: give it as "model".'
-    : /\.(pth?|ckpt|safetensors)$/i.test(text)
-      ? "A checkpoint holds only weights: load it in a .py file that defines `model`."
-      : `The one built-in script is ${CIFARNET_SCRIPT}.`;
-  throw new UserError(`"${text}" is neither a .py nor a .pt2 file. ${advice}`);
-}
 
 function parseRelease(text: string): string {
   const [, release] = /^v?(\d+\.\d+(?:\.\d+)?)$/i.exec(text) ?? [];
@@ -75,10 +51,6 @@ export const exporterSettings = {
 
 export const exportSettings = {
   ...settings({
-    script: single(
-      `The model to export: a Python file that defines \`model\` and \`example_inputs\`, a \`.pt2\`, or \`${CIFARNET_SCRIPT}\`.`,
-      parseScript,
-    ),
     calibration: file("Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's."),
     hubToken: secret("A token for a model hub. Only the script sees it, as `HF_TOKEN`.", "HF_TOKEN"),
     backend: choice("What the model is lowered to. Default: the board's NPU, or `portable`.", BACKENDS),

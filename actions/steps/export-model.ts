@@ -1,7 +1,8 @@
 import { requireBoard } from "../boards/boards.ts";
 import { operatorsOf } from "../formats/pte/program.ts";
 import { displayPath } from "../host/files.ts";
-import { convertModel, exportModel, exportOutputs } from "../model/export.ts";
+import { exportAll, reportAll } from "../model/export-all.ts";
+import { convertModel, exportOutputs } from "../model/export.ts";
 import { HEADER_NAME, headerOf } from "../model/header.ts";
 import { provideNeutron } from "../model/neutron.ts";
 import { boardSettings, outputSettings, pythonSettings } from "../settings/common.ts";
@@ -9,12 +10,14 @@ import { executorchSourceSettings } from "../settings/executorch.ts";
 import { exportSettings } from "../settings/export.ts";
 import { limitSettings } from "../settings/limits.ts";
 import { modelSettings } from "../settings/model.ts";
+import { scriptSettings } from "../settings/scripts.ts";
 import { defineStep } from "./step.ts";
 
 export default defineStep({
   description: "Export a PyTorch model to a .pte for the board, with reference data and a C header.",
   inputs: {
     ...boardSettings,
+    ...scriptSettings,
     ...exportSettings,
     model: {
       ...modelSettings.model,
@@ -32,29 +35,34 @@ export default defineStep({
     ...pythonSettings,
   },
   outputs: {
-    model: "The `.pte`. Its `.json` and reference data are beside it.",
-    header: "The `model_pte.h`.",
+    model: "The `.pte` of each script, one a line. Its `.json` and reference data are beside it.",
+    header: "The `model_pte.h`, of the first model.",
     "cpu-operators": "The operators that run on the CPU, one a line.",
-    "cache-hit": "`true` when a cache supplied the export.",
+    "cache-hit": "`true` when a cache supplied every export.",
   },
-  async run(values) {
+  async run({ script, ...values }) {
     const board = requireBoard(values.board);
     const outputs = exportOutputs(values, values.model);
     const headerName = `models/${HEADER_NAME}`;
-    if (values.script !== undefined) outputs.claim(headerName);
-    const { model, origin, ...report } =
-      values.script === undefined ? convertModel(values.model, values) : await exportModel(values);
-    const header = outputs.write(headerName, headerOf(model, board));
-    const neutron = origin && model.sidecar?.backend === "neutron" ? await provideNeutron(values) : undefined;
+    if (script.length > 0) outputs.claim(headerName);
+    const [first = convertModel(values.model, values), ...others] = await exportAll({ ...values, script });
+    const exported = [first, ...others];
+    const models = exported.map(({ model }) => model);
+    const header = outputs.write(headerName, headerOf(first.model, board));
+    const isNeutron = first.origin && first.model.sidecar?.backend === "neutron";
+    const neutron = isNeutron ? await provideNeutron(values) : undefined;
+    const { document, text, summary, failure } = reportAll(exported);
+    const held = others.length > 0 ? first.model.name : "the same model";
     return {
-      ...report,
-      document: { ...report.document, header, origin },
-      text: `${report.text}\n${displayPath(header)}: the same model as a C array`,
+      document: { ...document, header, origin: first.origin },
+      text: `${text}\n${displayPath(header)}: ${held} as a C array`,
+      summary,
+      failure,
       outputs: {
-        model: model.path,
+        model: models.map(({ path }) => path).join("\n"),
         header,
-        "cpu-operators": operatorsOf(model.program).join("\n"),
-        "cache-hit": origin?.endsWith("-cache") ?? false,
+        "cpu-operators": [...new Set(models.flatMap(({ program }) => operatorsOf(program)))].join("\n"),
+        "cache-hit": exported.every(({ origin }) => origin?.endsWith("-cache")),
       },
       environment: neutron && { NEUTRON_LIB_DIR: neutron.folder },
     };

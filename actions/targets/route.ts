@@ -48,6 +48,14 @@ export interface MessageLink {
   receive(): Promise<Uint8Array[]> | Uint8Array[];
 }
 
+/** Calls into the firmware, as a debugger does. */
+export interface CallLink {
+  /** The function runs while the target is read. */
+  start(address: number, values: number[]): Promise<void>;
+  /** As of the last read: what it returned, if it has. Before the first call, defined once the firmware is held. */
+  result(): number | undefined;
+}
+
 interface Counts {
   /** By the model of docs/reference/time.md. */
   cycles: number;
@@ -81,6 +89,7 @@ export interface Target {
   /** The core sees the bytes from now on. */
   writeMemory?(address: number, data: Uint8Array): Promise<void>;
   messages?: MessageLink;
+  calls?: CallLink;
   /** What the stimuli still wait for. There is no pass before that. */
   pending?(): string | undefined;
   /** The core's instructions up to the console's last change. */
@@ -108,6 +117,8 @@ export interface Route {
   /** `write`: the host can fill the core's memory before a start. `read-write`: the target also reads and writes it. */
   mailbox: "read-write" | "write" | "none";
   playsStimuli?: boolean;
+  /** Whether it honours `Start.calls`. */
+  callsFunctions?: boolean;
   /** On an emulator, how many instructions the firmware's timer counts as one cycle. */
   instructionsPerCycle?: number;
   /** In its place, where the emulator ties instructions to time and the timer's rate is the board's. */

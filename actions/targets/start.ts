@@ -17,6 +17,13 @@ export interface Stimuli {
   haveExpectations: boolean;
 }
 
+/** The firmware is held when it reaches `entry`. Each call then has the stack below `stack`, and returns to `back`. */
+export interface CallPlaces {
+  entry: number;
+  back: number;
+  stack: number;
+}
+
 /** What a route needs to start the firmware once. */
 export interface Start extends Image {
   /** The memory outside the image that the firmware uses. */
@@ -25,6 +32,7 @@ export interface Start extends Image {
   writes: { name: string; address: number; data: Uint8Array }[];
   usesNpu: boolean;
   stimuli?: Stimuli;
+  calls?: CallPlaces;
   /** Present when the host talks to our firmware. The request is here when it goes by UART. */
   exchange?: { serialRequest?: Buffer };
 }

@@ -3,6 +3,7 @@
 from base64 import b64decode, b64encode
 from typing import Any
 
+from .calls import Calls
 from .clock import SECOND
 from .core.cpu import LR, PC
 from .endings import Ending
@@ -45,6 +46,7 @@ class Session:
         self._printed_at = self._spoke_at = self._console_bytes = 0
         self._ending: Json | None = None
         self._profiler = self._start_profiler(**setup["profile"]) if "profile" in setup else None
+        self._calls = Calls(self._core.cpu, **setup["calls"]) if "calls" in setup else None
         self._rpmsg: Kernel | None = None
         if "kernel" in setup:
             self._rpmsg = Kernel(self._memory, self._chip.messaging_unit, self._core.clock, setup["kernel"])
@@ -70,13 +72,17 @@ class Session:
             self._end(reason)
             return False
 
+    def call(self, function: int, values: list[int]) -> None:
+        assert self._calls
+        self._calls.start(function, values)
+
     def advance(self) -> Json:
         core, clock = self._core, self._core.clock
         stretch = 1 + self._console_bytes // LONG_CONSOLE
         until = clock.now + max(HOST_LATENCY * stretch, (clock.now - self._spoke_at) // SILENCE_SHARE)
         enough = self._work() + TURN_WORK * stretch
         printed: list[str] = []
-        while not self._ending and clock.now < until and self._work() < enough:
+        while not self._ending and self._result() is None and clock.now < until and self._work() < enough:
             try:
                 core.step(min(until, clock.now + HOST_LATENCY))
             except Ending as reason:
@@ -97,8 +103,12 @@ class Session:
             "timing": counts and {**counts, "megahertz": clock.core_hertz / 1e6},
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
             "pending": self._chip.world.pending(),
+            "result": self._result(),
             "ending": self._ending,
         }
+
+    def _result(self) -> int | None:
+        return self._calls.result if self._calls else None
 
     def _work(self) -> float:
         npu = self._chip.npu

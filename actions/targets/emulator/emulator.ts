@@ -75,6 +75,12 @@ function targetOf(
       send: (data) => emulator.ask("send", { data }),
       receive: () => received.splice(0),
     },
+    calls: setup.calls && {
+      start: async (address, values) => {
+        await emulator.ask("call", { function: address, values });
+      },
+      result: () => progress.latest?.result ?? undefined,
+    },
     pending: () =>
       progress.latest ? (progress.latest.pending ?? undefined) : setup.stimuli && "No stimulus has played.",
     instructions: () => progress.latest?.printedAt ?? 0,
@@ -89,11 +95,12 @@ export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
   return {
     mailbox: "read-write",
     playsStimuli: true,
+    callsFunctions: true,
     examine: async () => [
       { name: "Python", ok: true, detail: (await findPython(settings.python)).executable },
     ],
     async run(trial, journal, watch) {
-      const setup = setupFor(trial, chip);
+      const setup = { ...setupFor(trial, chip), calls: trial.calls };
       python ??= await emulatorPython(settings);
       const emulator = startEmulator(python, setup);
       const progress: Progress = { kernelLog: [] };

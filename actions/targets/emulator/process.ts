@@ -5,7 +5,7 @@ import { lastLines } from "../../formats/text.ts";
 import { productPath } from "../../host/product.ts";
 import { collect, startTethered } from "../../host/tethered.ts";
 import { RigError, type Timing } from "../route.ts";
-import type { Stimuli } from "../start.ts";
+import type { CallPlaces, Stimuli } from "../start.ts";
 import type { Load, Ram } from "./loader.ts";
 import type { RpmsgPlaces } from "./rpmsg.ts";
 
@@ -20,6 +20,7 @@ export interface Setup {
   stimuli?: Stimuli["world"];
   /** The addresses of the runner's two functions that show an inference. */
   profile?: { run: number; step: number };
+  calls?: CallPlaces;
 }
 
 export interface Ending {
@@ -45,6 +46,8 @@ export interface Turn {
   rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
   /** What the stimuli still wait for. */
   pending: string | null;
+  /** What the last call returned, once it has. */
+  result: number | null;
   ending: Ending | null;
 }
 
@@ -54,6 +57,7 @@ interface Requests {
   write: (load: Load) => null;
   type: (keys: { data: Uint8Array }) => null;
   send: (message: { data: Uint8Array }) => boolean;
+  call: (call: { function: number; values: number[] }) => null;
 }
 
 export interface Emulator {
