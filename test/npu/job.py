@@ -12,8 +12,6 @@ import tosa_reference_model
 from et_cm33_emulator.ethos_u import BusError, EthosU65
 from ethosu.vela import vela
 from graph import Graph
-from tflite_micro import runtime
-from tflite_networks import Network
 
 STREAM, CONSTANTS, SCRATCH = 0x1000_0000, 0x2000_0000, 0x3000_0000
 STATUS, CMD, RESET = 0x04, 0x08, 0x0C
@@ -80,22 +78,6 @@ def compile_graph(family, seed):
     with compiled_by_vela("graph.tosa", tosa, graph.vela_flags) as folder:
         compiled = dict(np.load(folder / "graph_vela.npz", allow_pickle=True))
     return job_of(compiled, graph.inputs, expected.ravel().view(f"int{output.bits}"), graph.random)
-
-
-@functools.cache
-def compile_network(family, seed):
-    """Odd seeds go through Vela's legacy core, as NXP's fork does. Run a copy of the result."""
-    network = Network([seed, *family.__name__.encode()])
-    family(network)
-    model = network.serialize()
-    values = network.random.integers(-128, 128, network.tensors[0].shape, np.int8)
-    reference = runtime.Interpreter.from_bytes(model, arena_size=1 << 20)
-    reference.set_input(values, 0)
-    reference.invoke()
-    with compiled_by_vela("graph.tflite", model, ["--debug-force-legacy-core"] * (seed % 2)) as folder:
-        (file,) = folder.glob("*.npz")
-        compiled = dict(np.load(file, allow_pickle=True))
-    return job_of(compiled, [values], reference.get_output(0).ravel(), network.random)
 
 
 @contextlib.contextmanager

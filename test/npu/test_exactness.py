@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from et_cm33_emulator import ethos_u
 from et_cm33_emulator.ethos_u import modes, weight_order
-from job import STATUS, SUCCESS, compile_graph, compile_network
+from job import STATUS, SUCCESS, compile_graph
 from networks import FAMILIES
 from tflite_networks import FAMILIES as TFLITE_FAMILIES
+from tflite_networks import compile_network
 
 SEEDS = int(os.environ.get("NPU_SEEDS", 16))
 PACKAGE = Path(ethos_u.__file__).parent

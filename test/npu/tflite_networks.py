@@ -1,7 +1,11 @@
 """Seeded int8 TFLite networks. Vela compiles them to other streams than it does TOSA graphs."""
 
+import functools
+
 import flatbuffers
 import numpy as np
+from job import compiled_by_vela, job_of
+from tflite_micro import runtime
 from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
 
 Op, Options, Type = schema.BuiltinOperator, schema.BuiltinOptions, schema.TensorType
@@ -141,3 +145,19 @@ def residual(n):
 
 
 FAMILIES = [classifier, softmax_of_rows, maximum_after_convolution, average_after_convolution, residual]
+
+
+@functools.cache
+def compile_network(family, seed):
+    """Odd seeds go through Vela's legacy core, as NXP's fork does. Run a copy of the result."""
+    network = Network([seed, *family.__name__.encode()])
+    family(network)
+    model = network.serialize()
+    values = network.random.integers(-128, 128, network.tensors[0].shape, np.int8)
+    reference = runtime.Interpreter.from_bytes(model, arena_size=1 << 20)
+    reference.set_input(values, 0)
+    reference.invoke()
+    with compiled_by_vela("graph.tflite", model, ["--debug-force-legacy-core"] * (seed % 2)) as folder:
+        (file,) = folder.glob("*.npz")
+        compiled = dict(np.load(file, allow_pickle=True))
+    return job_of(compiled, [values], reference.get_output(0).ravel(), network.random)
