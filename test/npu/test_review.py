@@ -6,6 +6,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest.mock import patch
 
 import et_cm33_export
 
@@ -17,8 +18,8 @@ for module, packages in importlib.metadata.packages_distributions().items():
 import numpy as np  # noqa: E402
 import torch  # noqa: E402
 from et_cm33_export.main import attempt  # noqa: E402
-from et_cm33_export.request import Refusal, Request  # noqa: E402
-from et_cm33_export.review.test_set import gather_test_set, read_test_set  # noqa: E402
+from et_cm33_export.request import Request  # noqa: E402
+from et_cm33_export.test_set import from_arrays, gather_arrays  # noqa: E402
 from et_cm33_export.watch import InputWatcher  # noqa: E402
 from torch.utils.data import DataLoader, TensorDataset  # noqa: E402
 
@@ -48,7 +49,6 @@ def export(script, backend, between="x", **options):
     (folder / "net.py").write_text(NET.replace("BETWEEN", between) + script)
     options = {"channels_last": False, "quantized_io": False, **options}
     result = attempt(Request(str(folder / "net.py"), str(folder), str(folder), backend, **options), WATCHER)
-    assert "error" not in result, result["error"]
     return result, folder
 
 
@@ -56,7 +56,7 @@ class Exports(unittest.TestCase):
     def test_names_the_layers_on_the_npu_and_what_fell_back(self):
         script = "test_set = samples, torch.arange(40)\ntorch.save(model(samples).detach(), 'float.pt')"
         result, folder = export(script, "ethos-u", "torch.topk(x, 5).values", quantized_io=True, **ETHOS_U)
-        self.assertEqual(result["warnings"], [])
+        self.assertEqual((result.get("error"), result.get("warnings")), (None, []))
         instructions, estimate = result["instructions"], result["npuEstimate"]
         (topk,) = [each for each in instructions if each["operator"].startswith("aten::topk")]
         self.assertEqual(topk["source"], "net.py:10")
@@ -81,14 +81,17 @@ class Exports(unittest.TestCase):
         )
         np.testing.assert_allclose(arrays["outputs_0"][:, 0], torch.load(folder / "float.pt"), atol=1e-5)
 
+    def test_vela_is_told_that_the_scratch_is_slow(self):
+        def cycles():
+            return export("", "ethos-u", **ETHOS_U)[0]["npuEstimate"]["cycles"]
+
+        in_ddr = cycles()
+        with patch("et_cm33_export.review.vela.SCRATCH_IN_DDR", []):
+            self.assertGreater(in_ddr, 1.2 * cycles())
+
     def test_calibration_of_another_scale_names_the_input(self):
         result, _ = export("calibration_inputs = samples * 255\ntest_set = samples", "cortex-m")
-        self.assertRegex(
-            result["warnings"][0],
-            r"calibration does not suit the test set.* input 0 the range \S+ to 25\d, .* few of its steps",
-        )
-        convolutions = [each["layer"] for each in result["instructions"] if "conv2d" in each["operator"]]
-        self.assertEqual(convolutions, ["small", "large"])
+        self.assertRegex(result["error"], r"does not suit the test set. Input 0 runs from \S+ to 25\d")
 
     def test_calibration_that_misses_a_feature_names_the_layer(self):
         # Only an edge excites this layer, and the calibration samples are flat.
@@ -97,13 +100,13 @@ model.small = nn.Conv2d(1, 8, (1, 2), bias=False)
 model.small.weight.data[:] = torch.tensor([1.0, -0.99])
 model.large.bias.data.zero_()
 calibration_inputs = torch.linspace(0, 1, 20).view(-1, 1, 1, 1).expand(-1, 1, 6, 6)
-def test_set(path): pass
 """
-        unused, ruined, *_ = export(script, "cortex-m")[0]["warnings"]
-        self.assertRegex(unused, "`test_set` is not used.*TypeError")
-        self.assertRegex(
-            ruined, r"calibration does not suit the example inputs.* net.py:9.* they are clipped"
-        )
+        result, _ = export(script, "cortex-m", precision={"": "int8"})
+        self.assertRegex(result["error"], r'on the example[^$]*Lost in layer "small".*net.py:9')
+
+
+def gather(defined, example):
+    return from_arrays(gather_arrays(defined, example), example)
 
 
 class TestSets(unittest.TestCase):
@@ -121,31 +124,13 @@ class TestSets(unittest.TestCase):
             lambda: ((sample, int(label)) for sample, label in pairs),
             [((sample[None],), label) for sample, label in pairs],
         ]:
-            found = gather_test_set(defined, self.example)
+            found = gather(defined, self.example)
             self.assertTrue(
-                torch.equal(found.inputs[0], x[:, None]) and torch.equal(found.labels, y), defined
+                torch.equal(torch.cat([each for (each,) in found.samples]), x)
+                and torch.equal(found.labels, y),
+                defined,
             )
         for unlabelled in [x, list(x), (x, x)]:
-            self.assertIsNone(gather_test_set(unlabelled, self.example).labels)
-        two = gather_test_set((x, y, y + 1), (x[:1], y[:1]))
-        self.assertEqual([tuple(each.shape) for each in two.inputs], [(6, 1, 1, 4), (6, 1)])
-
-    def test_refuses_a_wrong_file_by_name(self):
-        x, y, file = self.x.numpy(), self.y.numpy(), f"{SCRATCH.name}/set.npz"
-        for arrays, cause in [
-            ({"x": x}, "has the arrays x, but the model needs inputs"),
-            ({"inputs_0": x, "inputs_1": x}, "needs inputs_0"),
-            ({"inputs": x[..., :3]}, r'"inputs" of the test set set.npz has the shape \[6, 1, 3\]'),
-            ({"inputs": x.astype(float)}, "has the dtype float64"),
-            ({"inputs": np.array([x, None], object)}, '"inputs" .* is pickled'),
-            ({"inputs": x[:0]}, "no samples"),
-            ({"inputs": x, "labels": y[:5]}, r"\[6, 5\] samples"),
-            ({"inputs": x, "labels": np.eye(6, dtype=int)}, "one integer class"),
-            ({"inputs": x, "labels": y.astype(str)}, '"labels" .* holds <U'),
-        ]:
-            np.savez_compressed(file, **arrays)
-            with self.subTest(cause), self.assertRaisesRegex(Refusal, cause):
-                read_test_set(file, self.example)
-        Path(file).write_bytes(Path(file).read_bytes()[:100])
-        with self.assertRaisesRegex(Refusal, "Cannot read the test set"):
-            read_test_set(file, self.example)
+            self.assertIsNone(gather(unlabelled, self.example).labels)
+        two = gather((x, y, y + 1), (x[:1], y[:1]))
+        self.assertEqual([tuple(each.shape) for each in two.samples[5]], [(1, 1, 4), (1,)])

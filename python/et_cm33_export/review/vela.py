@@ -1,6 +1,7 @@
 """Listens to the Arm backend while it lowers: what Vela estimates for each layer, and what the NPU refuses.
 
 Neither is in the .pte, and ExecuTorch hands neither back, so this wraps the functions that see them.
+It also tells Vela how slow the scratch is, so that its schedule and its estimate are for the board.
 """
 
 import csv
@@ -19,6 +20,18 @@ from .instructions import operator_of
 from .places import nearest_origin, place_of
 
 Layer = dict[str, Any]
+
+#: How the i.MX 93's models are compiled. It says that the scratch is in SRAM, and there it is in DDR.
+AS_FOR_SRAM = {"--system-config=Ethos_U65_High_End", "--memory-mode=Shared_Sram"}
+SCRATCH_IN_DDR = [
+    f"--config={Path(__file__).with_name('scratch_in_ddr.ini')}",
+    "--system-config=Scratch_In_Ddr",
+]
+
+
+def with_true_timings(arguments: list[str]) -> list[str]:
+    """Not through the compile spec, which would put this machine's path in the .pte."""
+    return [*arguments, *SCRATCH_IN_DDR] if AS_FOR_SRAM <= set(arguments) else arguments
 
 
 def read_layers(database: Path, tosa: bytes, origins: dict[str, Origin | None]) -> list[Layer]:
@@ -88,7 +101,7 @@ class NpuRecord:
             serialize(visitor, node, tosa_graph, tosa_op, inputs, outputs, *rest, **options)
 
         def on_compile(arguments: list[str]) -> Any:
-            status = compile_tosa([*arguments, "--enable-debug-db"])
+            status = compile_tosa([*with_true_timings(arguments), "--enable-debug-db"])
             for tosa in (Path(argument) for argument in arguments if argument.endswith(".tosa")):
                 for database in tosa.parent.glob(f"*/{tosa.stem}_debug.xml"):
                     layers[:] = read_layers(database, tosa.read_bytes(), origins)
