@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Board, boardNumber, readBoardFile } from "./boards.ts";
 import { contains, type NamedRange, type Range } from "../formats/ranges.ts";
 
-const memorySchema = z.strictObject({
+export const memorySchema = z.strictObject({
   name: z.string(),
   /** Each address at which the core sees it. The first is the usual one. */
   origins: z.array(boardNumber).nonempty(),
@@ -29,6 +29,8 @@ export const rulesSchema = z.strictObject({
       messageBuffers: boardNumber.optional(),
     })
     .optional(),
+  /** Where our firmware has the NPU's fast memory, which only a model for Dedicated_Sram uses. */
+  npuFastMemory: boardNumber.optional(),
   /** Where the core finds its vector table after a reset. */
   vectorTable: boardNumber.optional(),
   /** What the boot ROM reads to set up the flash. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { memorySchema } from "../boards/board-rules.ts";
 import { type Board, boardNumber, readBoardFile } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 
@@ -22,6 +23,8 @@ export const runDataSchema = z.strictObject({
       uart: z.string(),
       /** For Renode's monitor, once the platform is loaded. */
       commands: z.array(z.string()).default([]),
+      /** All that the chip has besides the memory of checks.json. An access anywhere else fails the firmware. */
+      otherAddresses: z.array(memorySchema).optional(),
       /** The driver's functions that start the NPU. A run ends there. */
       npuEntries: z.array(z.string()).default([]),
     })

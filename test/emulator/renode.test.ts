@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { RenodeLog } from "../../actions/targets/renode/log.ts";
 import { offlinePlatform } from "../../actions/targets/renode/platform.ts";
+import { BeyondEmulator } from "../../actions/targets/route.ts";
 import { expectVerdict, startRun } from "../run/support.ts";
 import { scratch } from "../support/files.ts";
 import { drive, link, readUntil, renode } from "./support.ts";
@@ -26,6 +28,22 @@ test("a run ends where the driver would start the NPU, and is no pass", async ()
   expectVerdict(result, "error", /no model of the NPU.* neutronRunBlocking\(\)\.\nPC .*\nLR \w+ is in /);
   expect(result.json.runs[0].beyondEmulator).toBe(true);
   expect(result.read("run.log")).not.toContain("unreachable");
+});
+
+test("a read where the chip has nothing fails, although Renode goes on", async () => {
+  const result = await startRun({ ...inputs, renode, elf: program("past_the_sram") }).done;
+  expectVerdict(result, "fail", /read 0x20780000, where the chip has nothing\. PC \w+ is in read_sensor/);
+});
+
+test("an address that only Renode lacks is beyond it", async () => {
+  const peripherals = { name: "Peripherals", origins: [0x40000000] as [number], length: 0x500000 };
+  for (const addresses of [[peripherals], undefined]) {
+    const log = new RenodeLog({ elf: undefined as any, addresses });
+    log.add(
+      "[WARNING] sysbus: [cpu0: 0x28004100] ReadDoubleWord from non existing peripheral at 0x404F0000.",
+    );
+    expect(await log.ending).toBeInstanceOf(BeyondEmulator);
+  }
 });
 
 test("a mirror must hold the pinned bytes", async () => {

@@ -1,9 +1,11 @@
 // What Renode's log says of a run, with the hooks that make it say more.
+import { type Memory, memoryHolding } from "../../boards/board-rules.ts";
 import type { Elf } from "../../formats/elf.ts";
 import { formatAddress } from "../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
 import { NpuNotEmulated } from "../npu-not-emulated.ts";
 import { BeyondEmulator, FirmwareEnded, FirmwareReset } from "../route.ts";
+import { describePlace, symbolise } from "../symbols.ts";
 
 const NPU_ENTRY = /et-cm33 npu (\w+) (\d+) (\d+)/;
 const INFERENCE = /et-cm33 (entered|left) (\d+)/;
@@ -51,7 +53,23 @@ export function withoutNpu(how: string, places?: BeyondEmulator["places"]): Beyo
   return new NpuNotEmulated(`Renode has no model of the NPU, so no outputs were computed. ${how}`, places);
 }
 
-function endingIn(line: string): Error | undefined {
+/** `addresses` is undefined when the board does not say where the chip has anything. */
+interface Chip {
+  elf: Elf;
+  addresses: Memory[] | undefined;
+}
+
+/** Renode itself goes on, with zeros, where the chip would fault. */
+async function strayEnding(deed: string, address: number, pc: number, chip: Chip): Promise<Error> {
+  const places = [{ register: "PC" as const, address: pc }];
+  const message = `The firmware ${deed} ${formatAddress(address)}`;
+  if (!chip.addresses || memoryHolding(chip.addresses, { address, size: 1 }))
+    return new BeyondEmulator(`${message}, which Renode does not model.`, places);
+  const where = (await symbolise(chip.elf, places)).map(describePlace).join();
+  return new FirmwareEnded(1, `${message}, where the chip has nothing. ${where}.`);
+}
+
+function endingIn(line: string, chip: Chip): Error | Promise<Error> | undefined {
   const [, name, entry, caller] = NPU_ENTRY.exec(line) ?? [];
   if (name !== undefined)
     return withoutNpu(`The driver prepared the model, and the run stopped on entering ${name}().`, [
@@ -60,10 +78,7 @@ function endingIn(line: string): Error | undefined {
     ]);
   const [, pc, tag, access, address] = STRAY_ACCESS.exec(line) ?? [];
   if (address !== undefined && tag === undefined)
-    return new BeyondEmulator(
-      `The firmware ${access === "Read" ? "read" : "wrote to"} ${formatAddress(Number(address))}, which Renode does not model.`,
-      [{ register: "PC", address: Number(pc) }],
-    );
+    return strayEnding(access === "Read" ? "read" : "wrote to", Number(address), Number(pc), chip);
   if (line === RESET) return new FirmwareReset();
   const abort = ABORT.exec(line)?.[1];
   return abort === undefined ? undefined : new FirmwareEnded(1, `The core stopped. Renode says: ${abort}`);
@@ -71,15 +86,20 @@ function endingIn(line: string): Error | undefined {
 
 export class RenodeLog {
   /** The first thing that ends the run. */
-  ending: Error | undefined;
+  ending: Error | Promise<Error> | undefined;
   /** In instructions. */
   slowestInference: number | undefined;
   hasEnteredInference = false;
   #enteredAt: number | undefined;
   readonly #stubs = new Set<string>();
+  readonly #chip: Chip;
+
+  constructor(chip: Chip) {
+    this.#chip = chip;
+  }
 
   add(line: string): void {
-    this.ending ??= endingIn(line);
+    this.ending ??= endingIn(line, this.#chip);
     const tag = STRAY_ACCESS.exec(line)?.[2];
     if (tag !== undefined) this.#stubs.add(tag);
     const [, event, count] = INFERENCE.exec(line) ?? [];

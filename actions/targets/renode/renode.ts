@@ -95,7 +95,7 @@ function targetOf(
     clock: () => ({ seconds: turns * TURN_SECONDS + replay.cycles / (MEGAHERTZ * 1e6), work: onHost() }),
     timing: () => replay.counts && { ...replay.counts, megahertz: megahertzIn(text) },
     async read() {
-      if (log.ending) throw log.ending;
+      if (log.ending) throw await log.ending;
       if (replay.isRunning) {
         await replay.advance();
         return text;
@@ -132,6 +132,7 @@ function megahertzIn(console: string): number | undefined {
 
 export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
   const data = routeData(board, "renode");
+  const addresses = data.otherAddresses && [...readBoardRules(board).memory, ...data.otherAddresses];
   const replays = new Replays(settings);
   return {
     mailbox: "write",
@@ -148,14 +149,14 @@ export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
         const source = boardPath(board, data.platform) ?? path.join(renode.root, data.platform);
         const commands = setupCommands(trial, data, offlinePlatform(source, renode.root, folder), folder);
         const monitor = startMonitor(renode, folder);
-        const log = new RenodeLog();
+        const log = new RenodeLog({ elf: trial.elf, addresses });
         const replay = new Replay(replays, trial, journal);
         try {
           await monitor.run(...commands, ...hookCommands(trial.elf, data, replay.entry !== undefined));
           const result = await watch(targetOf(monitor, data, folder, log, replay));
           if (result.verdict === "pass") {
             // Renode runs on to the end of a turn, and what the firmware prints after an ending is no evidence.
-            if (log.ending) throw log.ending;
+            if (log.ending) throw await log.ending;
             if (trial.descriptor?.npu !== undefined || log.hasUsedNpu)
               throw withoutNpu("The firmware printed what was expected, but it depends on the NPU.");
           }

@@ -19,6 +19,7 @@ void on_exception(uint32_t number, uint32_t* frame, uint32_t exc_return) {
 __attribute__((noipa)) uint32_t read_sensor(uint32_t address) { return REG(address); }
 
 void unknown_device(void) { show("value", read_sensor(0x443A0000)); }
+void past_the_sram(void) { show("value", read_sensor(0x20780000)); }
 void unknown_register(void) { REG(0x44390100) = 1; }
 void null_call(void) { ((void (*)(void))1)(); }
 void linux_memory(void) { REG(0x80000000) = 1; }
