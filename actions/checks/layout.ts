@@ -3,7 +3,7 @@ import { fixedAreas } from "../formats/descriptor.ts";
 import { delegatesOf } from "../formats/pte/program.ts";
 import { formatAddress } from "../formats/units.ts";
 import { memoryHolding, memoryNames, unaliased } from "../boards/board-rules.ts";
-import { ETHOS_U, NEUTRON } from "./npu.ts";
+import { ETHOS_U, NEUTRON, usesFastMemory } from "./npu.ts";
 import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { examplePool } from "./pools.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
@@ -144,6 +144,16 @@ function messageAreas({ elf, target }: Subject, areas: readonly NamedRange[]): N
   return [...rings.filter((ring) => !isSetAside(ring)), ...(hasBuffers ? [buffers] : [])];
 }
 
+function fastMemoryAreas({ runner, target, models }: Subject): NamedRange[] {
+  const address = target?.rules.npuFastMemory;
+  const sizes = models
+    .flatMap(({ program }) => delegatesOf(program))
+    .filter(({ ethosU }) => usesFastMemory(ethosU?.memoryMode))
+    .map(({ ethosU }) => ethosU?.fastMemoryBytes ?? Infinity);
+  const size = Math.min(Math.max(0, ...sizes), runner?.npu?.fastMemoryBytes ?? 0);
+  return address === undefined || size === 0 ? [] : [{ name: "the NPU's fast memory", address, size }];
+}
+
 export function checkLayout(subject: Subject): CheckResult[] {
   const { runner, layout, models } = subject;
   const areas = layout ? fixedAreas(layout) : [];
@@ -151,7 +161,7 @@ export function checkLayout(subject: Subject): CheckResult[] {
   return [
     hidden ? notChecked(ID, "The ELF does not show what it uses outside its image.") : passed(ID),
     ...judgeLoading(subject),
-    ...judgeAreas(subject, [...messageAreas(subject, areas), ...areas]),
+    ...judgeAreas(subject, [...messageAreas(subject, areas), ...fastMemoryAreas(subject), ...areas]),
     ...judgeReach(subject),
   ];
 }

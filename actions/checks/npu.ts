@@ -1,5 +1,6 @@
 import { loadedSegments } from "../boards/linux-loader.ts";
 import { type Delegate, delegatesOf } from "../formats/pte/program.ts";
+import { formatBytes } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import { NEUTRON_PACKAGE, neutronDriverVersion } from "../model/neutron.ts";
 import { exportTarget } from "../model/target.ts";
@@ -14,29 +15,40 @@ function same(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+export function usesFastMemory(memoryMode = ""): boolean {
+  return /^dedicated_sram/i.test(memoryMode);
+}
+
 /** Undefined when the ELF does not show it. The delegate's own weak default says that there is none. */
-function hasFastMemory({ elf, runner }: Subject): boolean | undefined {
-  if (runner) return Boolean(runner.npu?.fastMemoryBytes);
+function fastMemoryBytes({ elf, runner }: Subject): number | undefined {
+  if (runner) return runner.npu?.fastMemoryBytes ?? 0;
   const size = elf.symbol("ethosu_fast_scratch_size");
-  if (size && elf.wordAt(size.address)) return true;
-  return size?.binding === "weak" ? false : undefined;
+  const bytes = size && elf.wordAt(size.address);
+  if (bytes) return bytes;
+  return size?.binding === "weak" ? 0 : undefined;
 }
 
 function judgeMemoryMode(
   subject: Subject,
   model: Model,
-  mode: string | undefined,
+  { memoryMode: mode, fastMemoryBytes: needed }: Delegate["ethosU"] = {},
   wanted: string,
   cure: string,
 ): CheckResult {
   if (mode === undefined) return notChecked(ID, `${model.name} does not record its memory mode.`);
   if (same(mode, wanted)) return passed(ID);
   const compiled = `${model.name} is compiled for the memory mode ${mode}`;
-  if (!/^dedicated_sram/i.test(mode)) return error(ID, `${compiled}, and the board uses ${wanted}.`, cure);
-  const hasMemory = hasFastMemory(subject);
-  if (hasMemory === false)
-    return error(ID, `${compiled}, and the firmware gives the NPU no fast memory.`, cure);
-  return hasMemory
+  if (!usesFastMemory(mode)) return error(ID, `${compiled}, and the board uses ${wanted}.`, cure);
+  const given = fastMemoryBytes(subject);
+  if (given === 0) return error(ID, `${compiled}, and the firmware gives the NPU no fast memory.`, cure);
+  // Nothing stops the NPU at the end of it, and on the i.MX 93 the secure monitor comes next.
+  if (given !== undefined && (needed ?? Infinity) > given)
+    return error(
+      ID,
+      `${compiled}, and may use more than the firmware's ${formatBytes(given)} of fast memory.`,
+      cure,
+    );
+  return given !== undefined
     ? passed(ID)
     : warning(
         ID,
@@ -66,7 +78,7 @@ function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Chec
     actual === undefined ? notChecked(ID, `${model.name} does not record its NPU.`) : passed(ID),
   ];
   if (!ethosU || delegate.id !== ETHOS_U) return results;
-  const { memoryMode, systemConfig = ethosU.systemConfig } = delegate.ethosU ?? {};
+  const { systemConfig = ethosU.systemConfig } = delegate.ethosU ?? {};
   const tuning = same(systemConfig, ethosU.systemConfig)
     ? passed(ID)
     : warning(
@@ -74,7 +86,7 @@ function judgeDelegate(subject: Subject, model: Model, delegate: Delegate): Chec
         `${model.name} is tuned for the system ${systemConfig}, not the board's ${ethosU.systemConfig}, so it may run slower.`,
         cure,
       );
-  return [...results, judgeMemoryMode(subject, model, memoryMode, ethosU.memoryMode, cure), tuning];
+  return [...results, judgeMemoryMode(subject, model, delegate.ethosU, ethosU.memoryMode, cure), tuning];
 }
 
 export function checkNpu(subject: Subject): CheckResult[] {

@@ -97,6 +97,12 @@ cases("npu-mismatch", [
     /^error: .*no fast memory/,
   ],
   ["the same with some", runner({ npu: { name: "ethos-u65", fastMemoryBytes: 393216 } }), dedicated, PASSED],
+  ...["Dedicated_Sram_512KB", "Dedicated_Sram"].map((memoryMode): any => [
+    `${memoryMode}, with less`,
+    runner({ npu: { name: "ethos-u65", fastMemoryBytes: 393216 } }),
+    ethosU({ memoryMode }),
+    /^error: .*may use more than the firmware's 393,216 B/,
+  ]),
   [
     "the same with the delegate's default",
     { code: "__attribute__((weak)) unsigned ethosu_fast_scratch_size;" },
@@ -192,6 +198,12 @@ const inDdr = (skew: number): Firmware => ({
   embed: { file: u65, section: ".model", skew },
   edits: [["/* last */", ".model 0xC0000000 : AT(0xC0000000) { *(.model) }"]],
 });
+const inOcram = (address: number) =>
+  runner({
+    npu: { name: "ethos-u65", fastMemoryBytes: 393216 },
+    layout: { ...LAYOUT, planned: { ...LAYOUT.planned, address, size: 64 } },
+  });
+
 cases("layout-overlap", [
   ["the default layout", runner(), u65, PASSED],
   [
@@ -206,6 +218,9 @@ cases("layout-overlap", [
     add,
     /^error: .*overlaps the segment with \.data/,
   ],
+  ["an area in OCRAM", inOcram(0x30480000), u65, PASSED],
+  ["the same as the NPU's fast memory", inOcram(0x30480000), dedicated, /^error: .*fast memory .* planned/],
+  ["an area above the fast memory", inOcram(0x204e0000), dedicated, PASSED],
   [
     "an area in no memory",
     layout({ planned: { ...LAYOUT.planned, address: 0x70000000 } }),

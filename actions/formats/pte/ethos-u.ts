@@ -29,13 +29,17 @@ export function readEthosU(
   // As on Vela's command line, the last of a repeated flag wins.
   const flag = (name: string): string | undefined =>
     flags.includes(name) ? flags[flags.lastIndexOf(name) + 1] : undefined;
+  const memoryMode = flag("--memory-mode");
+  const named = 1024 * Number(/_(\d+)KB$/i.exec(memoryMode ?? "")?.[1]);
+  const fastMemoryBytes = Number(flag("--arena-cache-size") ?? named);
   return {
     // Before ExecuTorch 0.7 the scratch was part of the model, as `scratch_data`.
     scratchBytes: size?.length === 4 ? new Flatbuffer(size).read("u32", 0) : undefined,
     ethosU: {
       target: (flag("--accelerator-config") ?? compileSpecs.target)?.toLowerCase(),
       systemConfig: flag("--system-config"),
-      memoryMode: flag("--memory-mode"),
+      memoryMode,
+      fastMemoryBytes: Number.isInteger(fastMemoryBytes) ? fastMemoryBytes : undefined,
     },
   };
 }

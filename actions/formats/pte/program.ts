@@ -43,6 +43,8 @@ export interface EthosUSettings {
   target?: string;
   systemConfig?: string;
   memoryMode?: string;
+  /** The most that it may use. Absent when its flags set no limit. */
+  fastMemoryBytes?: number;
 }
 
 export interface Delegate {

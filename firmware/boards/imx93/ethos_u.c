@@ -5,6 +5,11 @@
 #include "fsl_clock.h"
 
 #define NPU_TIMEOUT_SECONDS 10
+// The OCRAM below the secure monitor, as NXP's own firmware gives it; checks.json has it too. Only
+// a model that is compiled for Dedicated_Sram touches it. The core never does, so ExecuTorch is not
+// told of it, and the driver maintains no cache for it.
+#define FAST_MEMORY ((void*)0x20480000)
+#define FAST_MEMORY_BYTES (384 * 1024)
 
 static struct ethosu_driver driver;
 static et_cm33_event_t job_end = {ML_IRQn};
@@ -45,9 +50,8 @@ const char* board_npu_init(void) {
 #endif
   // Without power, the first access to the NPU stalls the bus, and nothing more can be said.
   et_cm33_log("Starting the NPU. If nothing follows, it has no power: check for /dev/ethosu0.");
-  // No fast memory, since Linux may use the OCRAM. Non-secure and unprivileged, as in NXP's
-  // examples.
-  if (ethosu_init(&driver, (void*)NPU_BASE, NULL, 0, 0, 0) != 0)
+  // Non-secure and unprivileged, as in NXP's examples.
+  if (ethosu_init(&driver, (void*)NPU_BASE, FAST_MEMORY, FAST_MEMORY_BYTES, 0, 0) != 0)
     return "the Ethos-U driver cannot start the NPU";
   return NULL;
 }
