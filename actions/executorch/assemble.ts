@@ -117,7 +117,11 @@ export function assemblePackage(order: Order, folder: string): Promise<void> {
     flatbuffers.tree.copy(flatbuffers.tree.matching(/^include\//), work);
     cmsisNn?.tree.copy(cmsisNn.tree.files, path.join(work, "cmsis-nn"));
 
-    const limits = { flags: settings.executorchFlags, patched: await patchedFiles(order.patches) };
+    const limits = {
+      flags: settings.executorchFlags,
+      patched: await patchedFiles(order.patches),
+      covered: selection.covered,
+    };
     const plan = planBuild(
       { tree, ...found, ...limits, cmsisNn: cmsisNn?.tree },
       selection,

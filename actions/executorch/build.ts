@@ -14,6 +14,7 @@ import { checkedOutFlatbuffers } from "./dependencies.ts";
 import { digestOfFlagFiles } from "./flag-files.ts";
 import { buildInputs } from "./layout.ts";
 import { CMAKE_FOLDER, type ExecutorchManifest, MANIFEST_NAME } from "./manifest.ts";
+import { checkPackedOperators } from "./packed-operators.ts";
 import { type NamedProgram, select } from "./selection.ts";
 import { SourceTree } from "./source-tree.ts";
 import { type ExecutorchSource, provideExecutorchSource } from "./source.ts";
@@ -57,6 +58,7 @@ export async function buildExecutorch(
     inputs.source ?? provideExecutorchSource(settings),
   ]);
   const cpuFlags = cpuFlagsOf(settings.board);
+  await checkPackedOperators(selection, { cpuFlags, patches, flags: settings.executorchFlags });
   const entry = await provide(
     {
       kind: "executorch",
@@ -67,7 +69,7 @@ export async function buildExecutorch(
         toolchain: toolchain.id,
         "CPU flags": cpuFlags,
         operators: [selection.operators.map(({ name }) => name), selection.customOperators],
-        dtypes: selection.operators.map(({ dtypes }) => dtypes),
+        dtypes: [selection.operators.map(({ dtypes }) => dtypes), selection.covered],
         delegates: selection.delegates,
         "constant layout": selection.constantBuffer,
         "executorch-log": settings.executorchLog,

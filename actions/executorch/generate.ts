@@ -1,8 +1,7 @@
 import path from "node:path";
-import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
 import type { Kernel } from "./kernels.ts";
 import type { OwnCode } from "./own-kernels.ts";
-import type { SelectedOperator } from "./selection.ts";
+import { dtypeMask, type SelectedOperator } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
 const PARAMETERS = "et_cm33::Context& context, et_cm33::Stack stack";
@@ -16,26 +15,23 @@ export function wrapperPath({ library, source }: Kernel): string {
   return `${library}/${path.posix.basename(source)}`;
 }
 
-function entryBody(kernel: Kernel & OwnCode): string {
-  const upstream = `call(::${kernel.symbol}, context, stack);`;
-  if (!kernel.conversion) return upstream;
-  const { direction, needsUpstream } = kernel.conversion;
-  const kind = `quantize::Direction::${direction}, ${dtypeMask([kernel])}`;
-  return `if (!quantize::convert<${kind}>(stack)) ${needsUpstream ? upstream : "quantize::refuse(context);"}`;
+function entryBody({ symbol, first, needsUpstream }: Kernel & OwnCode): string {
+  const otherwise = needsUpstream ? `call(::${symbol}, context, stack);` : "refuse(context);";
+  return first ? `if (!${first.call}) ${otherwise}` : otherwise;
 }
 
 /** A kernel's source, followed by an entry point for each of its selected operators. */
 export function wrapperSource(source: string, all: readonly (Kernel & OwnCode)[]): string {
   const kernels = all.filter((kernel) => kernel.source === source);
-  const includes = {
-    "et_cm33/cmsis_layers.h": kernels.some(({ layers }) => layers),
-    "et_cm33/saturation.h": kernels.some(({ saturates }) => saturates),
-    [`executorch/${source}`]: kernels.some(({ conversion }) => conversion?.needsUpstream ?? true),
-    "et_cm33/quantize_kernels.h": kernels.some(({ conversion }) => conversion),
-    "et_cm33/boxing.h": true,
-  };
+  const upstream = kernels.filter(({ needsUpstream }) => needsUpstream);
+  const includes = new Set([
+    ...upstream.flatMap(({ hooks }) => hooks.map((name) => `et_cm33/${name}`)),
+    ...upstream.map(() => `executorch/${source}`),
+    ...kernels.flatMap(({ first }) => (first ? `et_cm33/${first.header}` : [])),
+    "et_cm33/boxing.h",
+  ]);
   return [
-    ...Object.entries(includes).flatMap(([file, isNeeded]) => (isNeeded ? `#include <${file}>` : [])),
+    ...[...includes].map((file) => `#include <${file}>`),
     "namespace et_cm33::kernels {",
     ...kernels.map((kernel) => `void ${boxedName(kernel)}(${PARAMETERS}) { ${entryBody(kernel)} }`),
     "}\n",
@@ -53,12 +49,6 @@ export function registrationSource(kernels: readonly Kernel[]): string {
     `static const auto registered = executorch::runtime::register_kernels({table, ${kernels.length}});`,
     "}\n",
   ].join("\n");
-}
-
-function dtypeMask(operators: readonly SelectedOperator[]): string {
-  if (operators.some(({ dtypes }) => dtypes === undefined)) return "~0ull";
-  const used = new Set<Dtype>(operators.flatMap(({ dtypes }) => dtypes ?? []));
-  return `0x${[...used].reduce((mask, dtype) => mask + 2 ** DTYPES[dtype].code, 0).toString(16)}ull`;
 }
 
 /**

@@ -2,7 +2,8 @@ import { parse } from "yaml";
 import * as z from "zod";
 import { messageOf, UserError } from "../formats/errors.ts";
 import { didYouMean } from "../formats/suggest.ts";
-import { KERNEL_LIBRARIES, PRIM_OPS_TABLE } from "./layout.ts";
+import { KERNEL_LIBRARIES, PACKED_LIBRARY, PRIM_OPS_TABLE } from "./layout.ts";
+import { PACKED_OPERATORS } from "./own-operators.ts";
 import type { SelectedOperator } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
@@ -96,7 +97,7 @@ export function findKernels(
 ): Kernels {
   const declared = declaredKernels(tree);
   const prims = declaredPrimOperators(tree);
-  const known = [...declared.keys(), ...prims.map(({ name }) => name)];
+  const known = [...declared.keys(), ...PACKED_OPERATORS.keys(), ...prims.map(({ name }) => name)];
   const unknown = operators.filter(({ name }) => !known.includes(name));
   if (unknown.length > 0) {
     throw new UserError(
@@ -112,6 +113,10 @@ export function findKernels(
   const isSelected = (prim: PrimOperator): boolean => operators.some(({ name }) => name === prim.name);
   return {
     kernels: operators.flatMap((operator) => {
+      if (PACKED_OPERATORS.has(operator.name)) {
+        const symbol = operator.name.replace(/.*::|\..*/g, "");
+        return [{ ...operator, symbol, library: PACKED_LIBRARY, source: `op_${symbol}.cpp` }];
+      }
       const declaration = declared.get(operator.name);
       if (!declaration || prims.some(({ name }) => name === operator.name)) return [];
       const source = findSource(tree, operator.name, declaration);

@@ -17,6 +17,9 @@ export const KERNEL_LIBRARIES = [
   { name: "cortex_m_kernels", folder: "backends/cortex_m/ops" },
 ] as const;
 
+/** The library of the operators that only we have. */
+export const PACKED_LIBRARY = "packed_kernels";
+
 /** Linux's driver and other backends share these folders, so each source is named. No release has them all. */
 export const DELEGATE_LIBRARIES: Record<DelegateId, { name: string; sources: RegExp }> = {
   EthosUBackend: {

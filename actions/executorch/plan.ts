@@ -2,9 +2,15 @@ import { UserError } from "../formats/errors.ts";
 import type { ExecutorchSettings } from "../settings/executorch.ts";
 import { dtypeSelectionHeader, registrationSource, wrapperPath, wrapperSource } from "./generate.ts";
 import type { Kernels } from "./kernels.ts";
-import { CORE_SOURCES, DELEGATE_LIBRARIES, KERNEL_LIBRARIES, PRIM_OPS_FOLDER } from "./layout.ts";
+import {
+  CORE_SOURCES,
+  DELEGATE_LIBRARIES,
+  KERNEL_LIBRARIES,
+  PACKED_LIBRARY,
+  PRIM_OPS_FOLDER,
+} from "./layout.ts";
 import { cmsisNnClosure, kernelClosure } from "./needed-sources.ts";
-import { LAYER_SOURCES, type OwnCodeLimits, ownCodeOf } from "./own-kernels.ts";
+import { type OwnCodeLimits, ownCodeOf, type SourceFolder, sourcesIn } from "./own-kernels.ts";
 import type { Selection } from "./selection.ts";
 import type { SourceTree } from "./source-tree.ts";
 
@@ -57,12 +63,14 @@ export function planBuild(
   logging: ExecutorchSettings["executorchLog"],
 ): Plan {
   const kernels = declared.map((kernel) => ({ ...kernel, ...ownCodeOf(kernel, tree, limits) }));
-  const kernelSources = kernels.map(({ source }) => source);
+  const kernelSources = kernels.filter(({ needsUpstream }) => needsUpstream).map(({ source }) => source);
   const used = kernelClosure(tree, kernelSources);
   const shared = used.filter((file) => !kernelSources.includes(file));
   const primSources =
     primOperators.length > 0 ? tree.matching(new RegExp(`^${PRIM_OPS_FOLDER}/\\w+\\.cpp$`)) : [];
   const registrySize = kernels.length + primOperators.length + selection.customOperators.length;
+  const ownSources = (folder: SourceFolder): string[] =>
+    kernels.some(({ folders }) => folders.includes(folder)) ? sourcesIn(folder) : [];
 
   const libraries: Library[] = [
     ...delegateLibraries(tree, selection),
@@ -72,11 +80,12 @@ export function planBuild(
       whole: true,
     },
     { name: "executorch_prim_ops", sources: inExecutorch(primSources), whole: true },
-    ...KERNEL_LIBRARIES.map(({ name }) => {
-      const own = kernels.filter(({ library }) => library === name);
-      const layers = own.some((kernel) => kernel.layers) ? LAYER_SOURCES : [];
-      return { name, sources: [...new Set(own.map(wrapperPath)), ...layers] };
-    }),
+    ...[...KERNEL_LIBRARIES.map(({ name }) => name), PACKED_LIBRARY].map((name) => ({
+      name,
+      sources: [...new Set(kernels.filter(({ library }) => library === name).map(wrapperPath))],
+    })),
+    { name: "et_cm33_layers", sources: ownSources("layers") },
+    { name: "et_cm33_tensors", sources: ownSources("tensors") },
     { name: "kernels_util_all_deps", sources: inExecutorch(shared.filter((file) => file.endsWith(".cpp"))) },
     {
       name: "cmsis-nn",

@@ -1,8 +1,9 @@
 import { UserError } from "../formats/errors.ts";
-import type { Dtype } from "../formats/pte/dtypes.ts";
+import { DTYPES, type Dtype } from "../formats/pte/dtypes.ts";
 import { delegatesOf, kernelCalls, operatorsOf, type Program } from "../formats/pte/program.ts";
 import { displayPath } from "../host/files.ts";
 import { DELEGATE_NAMES, type DelegateId, type ExecutorchSettings } from "../settings/executorch.ts";
+import { OWN_OPERATORS } from "./own-operators.ts";
 
 export interface SelectedOperator {
   name: string;
@@ -19,6 +20,8 @@ export interface NamedProgram {
 /** All that the libraries depend on in a set of models: weights and shapes are not in it. */
 export interface Selection {
   operators: SelectedOperator[];
+  /** Operators whose every call is one that a kernel of ours handles. */
+  covered: string[];
   customOperators: string[];
   delegates: DelegateId[];
   /** Whether a model keeps its constants in the old layout. */
@@ -27,6 +30,13 @@ export interface Selection {
 
 function sortedSet<Item extends string>(items: readonly Item[]): Item[] {
   return [...new Set(items)].sort();
+}
+
+/** A C++ number with a bit for each dtype that one of the operators needs. */
+export function dtypeMask(operators: readonly SelectedOperator[]): string {
+  if (operators.some(({ dtypes }) => dtypes === undefined)) return "~0ull";
+  const used = new Set<Dtype>(operators.flatMap(({ dtypes }) => dtypes ?? []));
+  return `0x${[...used].reduce((mask, dtype) => mask + 2 ** DTYPES[dtype].code, 0).toString(16)}ull`;
 }
 
 const INTEGERS_AS_DOUBLES = /^aten::(fmod|pow)\./;
@@ -56,18 +66,23 @@ export function select(settings: ExecutorchSettings, models: readonly NamedProgr
   if (models.length + operators.length + customOperators.length + delegates.length === 0)
     throw new UserError('Nothing says which kernels to build. Give a "model", or list "operators".');
   const calls = models.flatMap(({ program }) => kernelCalls(program));
-  const dtypesOf = (name: string): Dtype[] =>
-    calls
-      .filter(({ operator }) => operator === name)
-      .flatMap(({ tensors }) => tensors.map(({ dtype }) => dtype));
+  const callsOf = (name: string): Dtype[][] =>
+    calls.filter(({ operator }) => operator === name).map(({ tensors }) => tensors.map(({ dtype }) => dtype));
+  const selected: SelectedOperator[] = sortedSet([
+    ...operators,
+    ...models.flatMap(({ program }) => operatorsOf(program)),
+  ])
+    .filter((name) => !customOperators.includes(name))
+    .map((name) =>
+      dtypes === "all" || operators.includes(name)
+        ? { name }
+        : { name, dtypes: withPromotions(name, callsOf(name).flat()) },
+    );
+  const isCovered = ({ name, dtypes }: SelectedOperator): boolean =>
+    dtypes !== undefined && callsOf(name).every((call) => OWN_OPERATORS.get(name)?.takes(call));
   return {
-    operators: sortedSet([...operators, ...models.flatMap(({ program }) => operatorsOf(program))])
-      .filter((name) => !customOperators.includes(name))
-      .map((name) =>
-        dtypes === "all" || operators.includes(name)
-          ? { name }
-          : { name, dtypes: withPromotions(name, dtypesOf(name)) },
-      ),
+    operators: selected,
+    covered: selected.filter(isCovered).map(({ name }) => name),
     customOperators: sortedSet(customOperators),
     delegates: sortedSet([...delegates, ...models.flatMap(delegatesToBuild)]),
     constantBuffer: models.some(({ program }) => program.constantLayout === "buffer"),

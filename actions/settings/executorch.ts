@@ -5,6 +5,8 @@ import { choice, file, location, settings, single, texts, type Values, withDefau
 import { nameList } from "./name-list.ts";
 import { executorchPatchSettings } from "./patching.ts";
 
+/** Among `executorch-flags`, it builds ExecuTorch's and CMSIS-NN's own code for every operator that they have. */
+export const UPSTREAM_KERNELS_FLAG = "-DET_CM33_UPSTREAM_KERNELS";
 export const DEFAULT_EXECUTORCH_REF = "v1.4.1";
 
 /** The delegates that run on these boards: their id in a .pte, and their short name. */

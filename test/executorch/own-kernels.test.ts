@@ -1,9 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { wrapperSource } from "../../actions/executorch/generate.ts";
 import type { Kernel } from "../../actions/executorch/kernels.ts";
-import { LAYER_SOURCES, type OwnCodeLimits, ownCodeOf } from "../../actions/executorch/own-kernels.ts";
+import { type OwnCodeLimits, ownCodeOf, sourcesIn } from "../../actions/executorch/own-kernels.ts";
 import { SourceTree } from "../../actions/executorch/source-tree.ts";
 import { CORTEX_M33_FLAGS } from "../../actions/toolchain/toolchain.ts";
 import { fixture, repoRoot, scratch } from "../support/files.ts";
@@ -34,11 +35,31 @@ function runOnQemu(program: string, args: string[]) {
   return spawnSync("qemu-system-arm", qemu, { cwd, encoding: "utf8", timeout: 200_000 }).stderr;
 }
 
-test("random layers equal their definitions", () => {
-  const sources = LAYER_SOURCES.map((name) => path.join(project, name));
-  expect(runOnQemu("layers.cpp", [...CORTEX_M33_FLAGS, "-O2", "-DROUNDS=3000", ...sources])).toBe(
-    "3000 layers are equal\n",
-  );
+describe("int8 layers", () => {
+  let layers: string[];
+  beforeAll(() => {
+    const cwd = scratch();
+    const sources = sourcesIn("layers").map((name) => path.join(project, name));
+    const flags = [...CORTEX_M33_FLAGS, "-O2", "-std=gnu++17", "-Wall", "-Werror", `-I${project}/include`];
+    execFileSync("arm-none-eabi-g++", [...flags, "-c", ...sources], { cwd });
+    layers = [...flags, "-w", ...fs.readdirSync(cwd).map((name) => path.join(cwd, name))];
+  });
+
+  test("random layers equal their definitions", () => {
+    expect(runOnQemu("layers.cpp", [...layers, "-DROUNDS=3000"])).toBe("3000 layers are equal\n");
+  });
+
+  test("so do those that the exporter packs and prunes, up to the limit of its proof", () => {
+    const cases = path.join(scratch(), "cases.bin");
+    execFileSync(
+      process.env.TEST_EXPORT_PYTHON!,
+      [fixture("executorch/kernels/packed_cases.py"), cases, "800"],
+      {
+        env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python") },
+      },
+    );
+    expect(runOnQemu("packed.cpp", [...layers, `-DCASES="${cases}"`])).toBe("800 layers are equal\n");
+  });
 });
 
 test.each([
@@ -49,7 +70,12 @@ test.each([
 });
 
 describe("which code is built", () => {
-  const files = { "op_convert.cpp": "", "op_linear.cpp": "arm_fully_connected_s8(&context);" };
+  const files = {
+    "op_convert.cpp": "",
+    "op_linear.cpp": "arm_fully_connected_s8(&context);",
+    "op_mul.cpp": "",
+    "runtime/core/exec_aten/util/tensor_util.h": "",
+  };
   const tree = new SourceTree(scratch(files), Object.keys(files));
   const convert: Kernel = {
     name: "quantized_decomposed::quantize_per_tensor.out",
@@ -59,14 +85,17 @@ describe("which code is built", () => {
     library: "quantized_kernels",
   };
   const linear = { ...convert, name: "cortex_m::quantized_linear.out", source: "op_linear.cpp" };
+  const mul = { ...convert, name: "aten::mul.out", source: "op_mul.cpp" };
   const includes = (kernel: Kernel, limits: Partial<OwnCodeLimits> = {}) => {
-    const own = ownCodeOf(kernel, tree, { flags: [], patched: [], ...limits });
+    const own = ownCodeOf(kernel, tree, { flags: [], patched: [], covered: [], ...limits });
     return wrapperSource(kernel.source, [{ ...kernel, ...own }]).match(/\w+(?=\.(h|cpp)>)/g);
   };
 
   test("ours alone, unless a dtype needs ExecuTorch's", () => {
     expect(includes(convert)).toEqual(["quantize_kernels", "boxing"]);
     expect(includes(linear)).toEqual(["cmsis_layers", "op_linear", "boxing"]);
+    expect(includes(mul, { covered: [mul.name] })).toEqual(["float_kernels", "boxing"]);
+    expect(includes(mul)).toEqual(["op_mul", "float_kernels", "boxing"]);
     for (const dtypes of [undefined, ["float32", "int32"]] as Kernel["dtypes"][])
       expect(includes({ ...convert, dtypes })).toEqual([
         "saturation",
@@ -80,6 +109,7 @@ describe("which code is built", () => {
     "upstream's alone with %j",
     (limits) => {
       expect(includes(convert, limits)).toEqual(["op_convert", "boxing"]);
+      expect(includes(mul, limits)).toEqual(["op_mul", "boxing"]);
       expect(includes(linear, limits)).toEqual(["op_linear", "boxing"]);
     },
   );

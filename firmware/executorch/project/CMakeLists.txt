@@ -60,7 +60,10 @@ function(compile source)
     set(options ${flags} -O2 ${USER_FLAGS})
   elseif(source MATCHES "^layers/")
     # Their assembly takes 13 registers, which a build for debugging would not leave it.
-    set(options ${cxx_flags} ${USER_FLAGS} -O2 -fomit-frame-pointer)
+    set(options ${cxx_flags} ${USER_FLAGS} -O2 -fomit-frame-pointer -fno-lto)
+  elseif(source MATCHES "^tensors/")
+    # On this core a multiplication and an addition are quicker apart than fused.
+    set(options ${cxx_flags} -ffp-contract=off -fno-math-errno ${USER_FLAGS} -O2)
   elseif(source MATCHES "/platform/log.cpp$" AND ET_LOG_ENABLED=0 IN_LIST DEFINITIONS)
     # A project's own ET_LOG calls need the formatter at any log level. Unused, the linker drops it.
     set(options ${cxx_flags} -UET_LOG_ENABLED ${USER_FLAGS})

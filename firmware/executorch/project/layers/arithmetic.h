@@ -47,6 +47,9 @@ inline int32_t bias_of(const Layer& layer, int32_t channel) {
 }
 
 // Rounds twice, as TensorFlow Lite defines it: sum * multiplier / 2^31, then by 2^shift.
+int32_t scale(int32_t sum, int32_t multiplier, int32_t shift);
+
+// Then adds the offset, and saturates to int8.
 int32_t rescale_any(int32_t sum, int32_t multiplier, int32_t shift, int32_t offset);
 
 // A multiplier of 2^30 or more with a shift to the right, as nearly every layer has.
@@ -55,8 +58,8 @@ int32_t rescale_any(int32_t sum, int32_t multiplier, int32_t shift, int32_t offs
   return __builtin_expect((shift & doubled & ~multiplier) < 0, 1);
 }
 
-[[gnu::always_inline]] inline int32_t rescale_usual(int32_t sum, int32_t multiplier, int32_t shift,
-                                                    int32_t offset) {
+[[gnu::always_inline]] inline int32_t rescale_doubled(int32_t sum, uint32_t doubled, int32_t right,
+                                                      int32_t offset) {
   // Doubling the multiplier takes 2^32 off it, which adding `sum` to the high word puts back. The
   // shift leaves its rounding bit in the carry, and a negative number rounds away from zero.
   asm("smmlar %[sum], %[sum], %[doubled], %[sum]\n"
@@ -65,10 +68,14 @@ int32_t rescale_any(int32_t sum, int32_t multiplier, int32_t shift, int32_t offs
       "adc %[sum], %[sum], %[offset]\n"
       "ssat %[sum], #8, %[sum]"
       : [sum] "+&r"(sum)
-      : [doubled] "r"(static_cast<uint32_t>(multiplier) << 1), [right] "r"(-shift),
-        [offset] "r"(offset)
+      : [doubled] "r"(doubled), [right] "r"(right), [offset] "r"(offset)
       : "cc");
   return sum;
+}
+
+[[gnu::always_inline]] inline int32_t rescale_usual(int32_t sum, int32_t multiplier, int32_t shift,
+                                                    int32_t offset) {
+  return rescale_doubled(sum, static_cast<uint32_t>(multiplier) << 1, -shift, offset);
 }
 
 [[gnu::always_inline]] inline int32_t rescale(int32_t sum, int32_t multiplier, int32_t shift,
@@ -78,7 +85,11 @@ int32_t rescale_any(int32_t sum, int32_t multiplier, int32_t shift, int32_t offs
 }
 
 // `rescale` saturates to int8, which is most layers' whole activation. This narrows the others.
-void apply_activation(const Layer& layer, int32_t count);
+void narrow(int8_t* values, int32_t count, int32_t lowest, int32_t highest);
+
+inline void apply_activation(const Layer& layer, int32_t count) {
+  narrow(layer.output, count, layer.lowest, layer.highest);
+}
 
 // One input vector against every filter. `scale_step` is 1 for a multiplier a channel, or else 0.
 void multiply_vector(const Layer& layer, const int8_t* input, int8_t* output, int32_t added,

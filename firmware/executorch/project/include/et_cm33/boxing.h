@@ -41,7 +41,7 @@ template <typename Result, typename... Parameters>
   constexpr size_t count = sizeof...(Parameters);
   if (stack.size() != count + 1) {
     ET_LOG(Error, "The kernel takes %u values, and the model passes %u", unsigned{count + 1},
-           unsigned{stack.size()});
+           static_cast<unsigned>(stack.size()));
     context.fail(executorch::runtime::Error::InvalidProgram);
     return;
   }
@@ -54,6 +54,28 @@ template <typename Result, typename... Parameters>
     // Several results are all written through "out" arguments.
     call_unboxed(kernel, context, stack, indices);
   }
+}
+
+template <typename... Parameters, size_t... Index>
+[[gnu::always_inline]] inline bool call_own(bool (*kernel)(Parameters...), Stack stack,
+                                            std::index_sequence<Index...>) {
+  return kernel(Unbox<std::decay_t<Parameters>>::from(*stack[Index])...);
+}
+
+// A kernel of ours takes no context, and returns false for arguments that it does not handle.
+template <typename... Parameters>
+[[gnu::always_inline]] inline bool call_own(bool (*kernel)(Parameters...), Stack stack) {
+  constexpr size_t count = sizeof...(Parameters);
+  if (stack.size() != count + 1 || !call_own(kernel, stack, std::make_index_sequence<count>{}))
+    return false;
+  if (stack[count]->isTensor() && stack[count] != stack[count - 1])
+    *stack[count] = *stack[count - 1];
+  return true;
+}
+
+inline void refuse(Context& context) {
+  ET_LOG(Error, "The kernel is not built for these dtypes, or the arguments do not fit each other");
+  context.fail(executorch::runtime::Error::InvalidArgument);
 }
 
 }  // namespace et_cm33

@@ -1,4 +1,4 @@
-// Convolutions and linear layers in int8, for a core with the DSP extension. Each gives the same
+// Layers in int8, for a core with the DSP extension. Each gives the same
 // bytes as CMSIS-NN's function for that layer.
 #pragma once
 
@@ -40,5 +40,22 @@ void convolve_depthwise(const Layer& layer);
 
 // Weights are [output channel][input channel]. It reads no size but the batches and the channels.
 void connect_fully(const Layer& layer, int32_t weight_offset);
+
+// It reads no weights, scales or offsets, and padding does not count. False when a window lies
+// wholly on the padding.
+bool pool_averages(const Layer& layer);
+
+struct Scaled {
+  int32_t offset, multiplier, shift;
+};
+
+// Each operand is offset, shifted left and scaled. Their sum is scaled and then offset.
+struct Addition {
+  Scaled first, second, sum;
+  int32_t left_shift, lowest, highest;
+};
+
+void add(const int8_t* first, const int8_t* second, int8_t* output, int32_t count,
+         Addition addition);
 
 }  // namespace et_cm33::layers

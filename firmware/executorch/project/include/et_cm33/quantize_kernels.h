@@ -55,9 +55,4 @@ bool convert(Stack stack) {
   return false;
 }
 
-inline void refuse(Context& context) {
-  ET_LOG(Error, "Cannot convert: the dtypes are not built, or the range or shapes do not fit them");
-  context.fail(executorch::runtime::Error::InvalidArgument);
-}
-
 }  // namespace et_cm33::quantize

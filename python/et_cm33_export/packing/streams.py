@@ -1,0 +1,161 @@
+"""Writes a layer in the order that its kernel reads. docs/internals/kernels.md has the formats."""
+
+from dataclasses import replace
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from .layers import Axis, Integers, Layer
+
+# The convolution works on this many pixels at once, and the linear layer on this many pairs of filters.
+TILE = 4
+# The first filter of a pair is summed 256 times over, in 32 bits.
+PAIRED_SUM_LIMIT = 2**23
+# Added to that sum when the first filter is stored negated.
+NEGATED = 128
+INT16 = np.iinfo(np.int16)
+MOST_CHANNELS = 2**16
+# A 3x3 plane kernel steps by 1 or 2.
+PLANE_KERNEL, PLANE_STRIDE = 3, 2
+
+
+class Kernel(Enum):
+    TILES = "four pixels at a time"
+    PLANES = "one channel at a time"
+    VECTOR = "one input vector at a time"
+
+
+class Packed(NamedTuple):
+    kernel: Kernel
+    data: bytes
+    scratch_bytes: int = 0
+
+
+def words(values: object) -> bytes:
+    return np.asarray(values, np.int64).astype("<u4").tobytes()
+
+
+def header(layer: Layer) -> bytes:
+    sizes = [layer.batches, layer.input_channels, layer.filters, *layer.rows, *layer.columns]
+    return words([*sizes, layer.input_zero_point, layer.output_zero_point, layer.lowest, layer.highest])
+
+
+def pair_words(layer: Layer, ordered: Integers, firsts: Integers) -> Integers | None:
+    """For each of `firsts` and the filter after it: the starts of the two sums, then the weights.
+
+    `ordered` has each filter's weights as the kernel meets them. None if a first filter might not fit.
+    """
+    seconds = np.minimum(firsts + 1, layer.filters - 1)
+    # -128 fits a halfword only beside a second weight of 0 or more, and its negative beside any other.
+    is_negated = (256 * ordered[firsts] + ordered[seconds]).min(axis=1) < INT16.min
+    signs = np.where(is_negated, -1, 1)
+    halves = 256 * signs[:, None] * ordered[firsts] + ordered[seconds]
+    ends = signs * np.stack(layer.sum_bounds())[:, firsts]
+    if halves.max() > INT16.max or ends.min() < -PAIRED_SUM_LIMIT or ends.max() >= PAIRED_SUM_LIMIT:
+        return None
+    biases = layer.raw_biases()
+    starts = 256 * signs * biases[firsts] + NEGATED * is_negated + biases[seconds]
+    return np.column_stack([starts, biases[seconds], np.ascontiguousarray(halves, "<i2").view("<u4")])
+
+
+def as_unpacked(weights: Integers) -> Integers:
+    """Each four in the order that SXTB16 gives the input: 0 and 2, then 1 and 3."""
+    return weights.reshape(*weights.shape[:-1], -1, 2, 2).swapaxes(-1, -2).reshape(weights.shape)
+
+
+def pack_linear(layer: Layer) -> Packed | None:
+    weights = layer.flat_weights
+    if weights.shape[1] < 4:
+        return None
+    # The first word of the input counts only for the values that whole words leave over.
+    spare = -weights.shape[1] % 4
+    padded = np.insert(weights, [4 - spare] * spare, 0, axis=1) if spare else weights
+    pairs = pair_words(layer, as_unpacked(padded), np.arange(0, layer.filters, 2))
+    if pairs is None:
+        return None
+    whole = len(pairs) // TILE * TILE
+    blocks = [
+        words(block[:, :2]) + words(block[:, 2:].T)
+        for block in pairs[:whole].reshape(-1, TILE, pairs.shape[1])
+    ]
+    scales = np.column_stack([2 * layer.multipliers, -layer.shifts])
+    if (scales == scales[0]).all():
+        scales = scales[:1]
+    return Packed(Kernel.VECTOR, header(layer) + b"".join(blocks) + words(pairs[whole:]) + words(scales))
+
+
+def pack_convolution(layer: Layer) -> Packed | None:
+    rows, columns = layer.rows, layer.columns
+    if rows.output * columns.output < TILE or layer.filters < 2:
+        return None
+    runs = layer.weights.reshape(layer.filters, rows.kernel, -1)
+    run = runs.shape[-1]
+    whole = run // 4 * 4
+    spare = np.zeros((*runs.shape[:2], run % 2), np.int64)
+    fours = as_unpacked(runs[..., :whole]) if whole else runs[..., :0]
+    ordered = np.concatenate([fours, runs[..., whole:], spare], axis=-1).reshape(layer.filters, -1)
+    # With an odd number of filters, the last pair overlaps the one before it.
+    firsts = np.minimum(np.arange(0, layer.filters, 2), layer.filters - 2)
+    pairs = pair_words(layer, ordered, firsts)
+    if pairs is None:
+        return None
+    doubled, right = 2 * layer.multipliers, -layer.shifts
+    scales = [doubled[firsts], doubled[firsts + 1], right[firsts] | right[firsts + 1] << 8 | firsts << 16]
+    is_staged = columns.dilation > 1 or rows.meets_padding or columns.meets_padding
+    scratch_bytes = TILE * (2 * ordered.shape[1] + run * is_staged)
+    return Packed(Kernel.TILES, header(layer) + words(np.column_stack([pairs, *scales])), scratch_bytes)
+
+
+def pack_depthwise(layer: Layer, sources: Integers) -> Packed | None:
+    axes = (layer.rows, layer.columns)
+    if any(axis.kernel > PLANE_KERNEL or axis.stride > PLANE_STRIDE or axis.dilation > 1 for axis in axes):
+        return None
+    record = [
+        ("bias", "<i4"),
+        ("doubled", "<u4"),
+        ("weights", "i1", (3, 3)),
+        ("right", "u1"),
+        ("source", "<u2"),
+    ]
+    filters = np.zeros(layer.filters, record)
+    filters["bias"], filters["doubled"] = layer.raw_biases(), 2 * layer.multipliers
+    filters["weights"][:, : layer.rows.kernel, : layer.columns.kernel] = layer.weights[..., 0]
+    filters["right"], filters["source"] = -layer.shifts, sources
+    height, width = ((axis.output + axis.output % 2) * axis.stride + 2 for axis in axes)
+    return Packed(Kernel.PLANES, header(layer) + filters.tobytes(), 2 * height * width)
+
+
+def reshaped(layer: Layer) -> Layer:
+    """The same memory in the shape that suits the kernels best."""
+    rows, columns = (
+        axis._replace(dilation=1) if axis.kernel == 1 else axis for axis in (layer.rows, layer.columns)
+    )
+    if layer.sources is None and rows == columns == Axis() and layer.batches >= TILE and layer.filters > 1:
+        return replace(layer, batches=1, rows=rows, columns=Axis(layer.batches, layer.batches))
+    if columns == Axis():
+        return replace(layer, rows=columns, columns=rows, weights=layer.weights.swapaxes(1, 2))
+    return replace(layer, rows=rows, columns=columns)
+
+
+def pack_as_it_is(layer: Layer) -> Packed | None:
+    has_usual_scales = (
+        layer.multipliers.min() >= 2**30 and layer.shifts.min() >= -31 and layer.shifts.max() < 0
+    )
+    if not has_usual_scales or max(layer.filters, layer.input_channels) > MOST_CHANNELS:
+        return None
+    if layer.sources is not None:
+        return pack_depthwise(layer, layer.sources)
+    if layer.weights.shape[-1] != layer.input_channels:
+        return None
+    sees_whole_input = all(
+        axis.kernel == axis.input and axis.output == 1 and not axis.meets_padding
+        for axis in (layer.rows, layer.columns)
+    )
+    return pack_linear(layer) if sees_whole_input else pack_convolution(layer)
+
+
+def pack_layer(layer: Layer) -> Packed | None:
+    """None when no packed kernel can be proved to give the layer's very bytes."""
+    layer = reshaped(layer)
+    return pack_as_it_is(layer) or pack_as_it_is(layer.with_plain_constants())
