@@ -19,6 +19,7 @@ export interface Lowering {
   backend: string;
   channelsLast: boolean;
   quantizedIo: boolean;
+  packedWeights?: boolean;
   target?: string;
   systemConfig?: string;
   memoryMode?: string;

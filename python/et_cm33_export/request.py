@@ -18,6 +18,7 @@ class Request:
     backend: str
     channels_last: bool
     quantized_io: bool
+    packed_weights: bool = False
     calibration: str | None = None
     test_set: str | None = None
     target: str | None = None

@@ -53,9 +53,7 @@ test("imx93: Vela compiles a script's model, which is cached by what the script 
   const cwd = scratch(project);
   const again = await exportModel(["--ref", "v1.3.1"], { cwd });
   expect(again.json).toMatchObject({ origin: "tool-cache", sha256: first.json.sha256 });
-  expect(again.stderr).toMatch(
-    /stay on the CPU[^]*exporter is ExecuTorch 1.4.1, but the runtime is 1.3.1/,
-  );
+  expect(again.stderr).toMatch(/stay on the CPU[^]*exporter is ExecuTorch 1.4.1, but the runtime is 1.3.1/);
 
   writeTree(cwd, { "my modèls/offset.txt": "one" });
   const broken = await exportModel([], { cwd });
@@ -86,9 +84,9 @@ test("cortex-m: a CNN becomes int8 CMSIS-NN calls, here with int8 ends", async (
   );
   expect(code, stderr).toBe(0);
   expect(json.warnings).toEqual([]);
-  expect(json.cpuOperators.filter((name: string) => name.includes("quantize"))).toEqual([
-    "cortex_m::quantized_conv2d.out",
-    "cortex_m::quantized_linear.out",
+  expect(json.cpuOperators.filter((name: string) => /quantize|packed/.test(name))).toEqual([
+    "et_cm33::packed_conv2d.out",
+    "et_cm33::packed_linear.out",
   ]);
   const { inputs, outputs } = loadModel(json.path).reference!;
   expect(inputs[0]).toMatchObject({ dtype: "int8", dimOrder: [0, 2, 3, 1] });

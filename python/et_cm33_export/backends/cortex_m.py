@@ -9,6 +9,7 @@ from torch.export import ExportedProgram
 from torch.fx import GraphModule
 
 from .. import rewrites
+from ..packing.calls import pack
 from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
 from .cmsis_old_releases import mend_or_refuse
@@ -82,5 +83,7 @@ class CortexM(Backend):
         mend_or_refuse(program.graph_module, version("executorch"))
         restore_tables(program)
         one_channel_as_ordinary_convolution(program, self.options.get("target_config"))
+        if self.request.packed_weights:
+            pack(program)
         edge._edge_programs["forward"] = program
         return edge
