@@ -2,6 +2,7 @@ import type { Board } from "../boards/boards.ts";
 import { UserError } from "../formats/errors.ts";
 import { log } from "../host/log.ts";
 import { CIFARNET_SCRIPT } from "../settings/scripts.ts";
+import { UPSTREAM_KERNELS_FLAG } from "../settings/executorch.ts";
 import type { ExportSettings } from "./environment.ts";
 import type { Lowering } from "./exporter.ts";
 import { exportTarget } from "./target.ts";
@@ -20,6 +21,12 @@ function velaFlags(items: string[]): string[] {
       throw new UserError(`"vela-flags" has ${flag}, which would have no effect. Set "${input}" instead.`);
   }
   return flags;
+}
+
+/** The packed kernels are ours, and need the DSP extension. A pipeline knows how the firmware is built. */
+function packsWeights(settings: ExportSettings & { executorchFlags?: string[] }, board: Board): boolean {
+  const lacksDsp = board.cpuFlags?.some((flag) => flag.includes("+nodsp"));
+  return settings.packedWeights && !lacksDsp && !settings.executorchFlags?.includes(UPSTREAM_KERNELS_FLAG);
 }
 
 /** The board's way of lowering, with the user's changes. It holds only what the backend reads. */
@@ -48,6 +55,7 @@ export function chooseLowering(settings: ExportSettings, board: Board): Lowering
     const usable = [...new Set([usual, "cortex-m", "portable"])].join(", ");
     throw new UserError(`The board ${board.id} has no ${backend} NPU. Set "backend" to one of: ${usable}.`);
   }
+  if (backend === "cortex-m") return { ...common, packedWeights: packsWeights(settings, board) };
   if (backend === "portable" && common.quantizedIo)
     log.warning(
       'The portable backend does not quantise, so "quantized-io" only affects a model that already is.',

@@ -60,6 +60,10 @@ export const exportSettings = {
       "Take and return int8 tensors, with no quantise or dequantise step on the CPU.",
       false,
     ),
+    packedWeights: toggle(
+      "With `cortex-m`, pack weights for our faster kernels. `false` gives a `.pte` that plain ExecuTorch runs too.",
+      true,
+    ),
     ethosUTarget: single("Vela's accelerator configuration. Default: the board's.", (text) =>
       parseVelaName(text).toLowerCase(),
     ),
