@@ -78,7 +78,7 @@ export async function buildFirmware(
   settings: BuildFirmwareSettings,
   provided: Provided = {},
 ): Promise<BuiltFirmware> {
-  const board = requireBoard(settings.board).id;
+  const board = requireBoard(settings.board);
   await withdrawFirmware(settings);
   const outputs = firmwareOutputs(settings);
   outputs.claim(BUILD_RECORD);

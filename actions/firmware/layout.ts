@@ -8,6 +8,7 @@ import { formatAddress, formatBytes, roundUp } from "../formats/units.ts";
 import { log } from "../host/log.ts";
 import type { Model } from "../model/load.ts";
 import type { LayoutPart, LayoutRequest, Placement } from "../settings/layout.ts";
+import { type Area, fitAreas, outgrows } from "./area-sizes.ts";
 import { appNeeds, type Needs, poolNeeds } from "./pool-needs.ts";
 import { type Port, readPort } from "./port.ts";
 import { freeStock, shareStock, stockNeeded, type Wants } from "./stock-layout.ts";
@@ -78,6 +79,7 @@ function refuseBadAreas(layout: Layout, { board, port }: LayoutInputs): void {
   });
   const areas = fixedAreas(layout);
   const usable = port.memory?.map(asArea);
+  const others = port.stockTrees.flatMap(({ reserved }) => reserved.filter(({ owner }) => owner));
   areas.forEach((area, index) => {
     if (endOf(area) > 2 ** 32) refuse(`${area.name} runs past the end of the address space`);
     if (area.address % AREA_ALIGNMENT !== 0)
@@ -86,6 +88,11 @@ function refuseBadAreas(layout: Layout, { board, port }: LayoutInputs): void {
       overlaps(area, other),
     );
     if (clash) refuse(`${describeRange(area)} overlaps ${describeRange(clash)}`);
+    const foreign = others.find((other) => overlaps(area, other));
+    if (foreign)
+      refuse(
+        `${describeRange(area)} would overwrite ${describeRange(foreign)}, which belongs to ${foreign.owner ?? ""}`,
+      );
     if (usable && !usable.some((memory) => contains(memory, area)))
       refuse(`${describeRange(area)} is not inside ${usable.map(describeRange).join(" or ")}`);
   });
@@ -106,7 +113,7 @@ function refuseUnreachable(layout: Layout): void {
   );
 }
 
-/** An area never grows by itself, as the board must reserve it. Undefined for a part that is no area. */
+/** Undefined for a part that is no area. */
 export function largerArea(layout: Layout, part: string, bytes: number): string | undefined {
   const area = fixedAreas(layout).find(({ name }) => name === part);
   const mebibytes = Math.ceil(bytes / 1024 ** 2);
@@ -140,36 +147,46 @@ function warnOfShortfalls(layout: Layout, needs: ReturnType<typeof needsOf>): vo
   }
 }
 
-function areasOf(parts: LayoutRequest): (NamedRange & { name: LayoutPart })[] {
+function areasOf(parts: LayoutRequest): Area[] {
   return Object.entries(parts).flatMap(([name, part]) =>
     part.kind === "area" ? [{ name: name as LayoutPart, address: part.address, size: part.size }] : [],
   );
 }
 
-/** The port's defaults, moved into stock memory if that is asked for, and then the user's changes. */
+/**
+ * The user's parts, and the port's for the rest. With `follows`, the port's areas are sized by `wants`:
+ * always where Linux must give them up, and elsewhere once one is too small.
+ */
 function chooseParts(
   inputs: Pick<LayoutInputs, "board" | "port" | "requested" | "usesMessages">,
   wants: Wants,
+  follows: boolean,
 ): LayoutRequest {
   const { board, port, requested } = inputs;
   const parts = { ...port.layout, ...requested };
-  if (parts.base?.kind !== "stock") return parts;
+  const taken = [...(inputs.usesMessages ? Object.values(port.rpmsg ?? {}) : []), ...areasOf(requested)];
+  const movable = areasOf(port.layout).filter(({ name }) => !requested[name]);
+  if (parts.base?.kind !== "stock") {
+    const resizes = follows && (port.stock !== undefined || outgrows(movable, wants));
+    return resizes ? { ...parts, ...fitAreas(movable, wants, taken) } : parts;
+  }
   if (!port.stock)
     throw new UserError(
       `The board ${board.id} has no "stock" layout. Put it under the board that it is for.`,
     );
-  const rpmsg = inputs.usesMessages ? Object.values(port.rpmsg ?? {}) : [];
-  const movable = areasOf(port.layout).flatMap(({ name }) => (requested[name] ? [] : [name]));
-  return {
-    ...parts,
-    ...shareStock(freeStock(port.stock, [...rpmsg, ...areasOf(requested)]), movable, wants),
-  };
+  const names = movable.map(({ name }) => name);
+  return { ...parts, ...shareStock(freeStock(port.stock, taken), names, wants) };
 }
 
 /** The fixed areas of the board's layout with the user's changes, for firmware that does not say what it uses. */
-export function usualAreas(board: Board, requested: LayoutRequest = {}, model?: Model): NamedRange[] {
+export function usualAreas(
+  board: Board,
+  requested: LayoutRequest = {},
+  model?: Model,
+  { followsModel = false } = {},
+): NamedRange[] {
   const inputs = { board, port: readPort(board), requested, models: model ? [model] : [] };
-  return areasOf(chooseParts(inputs, needsOf(inputs, withPlannedPool(inputs))));
+  return areasOf(chooseParts(inputs, needsOf(inputs, withPlannedPool(inputs)), followsModel));
 }
 
 /** Enough of a layout to tell which pool takes the planned buffers. */
@@ -194,7 +211,8 @@ export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes
   const { port, requested, models, isRunner } = inputs;
   const hasPools = isRunner || inputs.usesModelApi === true;
   const needs = needsOf(inputs, withPlannedPool(inputs));
-  const parts = chooseParts(inputs, hasPools ? needs : {});
+  const wants = hasPools ? needs : { mailbox: SMALLEST.mailbox };
+  const parts = chooseParts(inputs, wants, !hasPools || models.length > 0);
   const layout: Layout = { stack: { size: roundUp(sizeOf(parts.stack) ?? 0, 8) } };
 
   const pool = (

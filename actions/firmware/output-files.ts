@@ -7,7 +7,7 @@ import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
 
 export const WORK_FOLDER = ".build";
-const FIRMWARE_FILE = /^(build\.json|[^/]+\.(elf|bin|hex|map)|licenses\/.*)$/;
+const FIRMWARE_FILE = /^(build\.json|[^/]+\.(elf|bin|hex|map)|(licenses|device-tree)\/.*)$/;
 
 type Place = Parameters<typeof outputFolder>[0];
 

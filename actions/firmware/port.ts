@@ -5,6 +5,15 @@ import { UserError } from "../formats/errors.ts";
 import { unknownName } from "../formats/suggest.ts";
 import { areaSchema, layoutRequestSchema } from "../settings/layout.ts";
 
+const reservedSchema = z
+  .strictObject({
+    node: z.string().describe("Its name under /reserved-memory."),
+    area: areaSchema,
+    noMap: z.boolean().default(true).describe("False for a pool that Linux uses too."),
+    owner: z.string().optional().describe("Another device that uses it. No area may lie there."),
+  })
+  .transform(({ node, area, ...rest }) => ({ name: node, ...area, ...rest }));
+
 export const portSchema = z.strictObject({
   presets: z
     .record(z.string(), z.enum(["release", "debug"]))
@@ -14,9 +23,13 @@ export const portSchema = z.strictObject({
   layout: layoutRequestSchema
     .refine(({ stack }) => stack !== undefined, 'Give the stack a size, such as "stack": "8KiB".')
     .describe(
-      "The default `layout`. A size for `method` or `scratch` is a minimum, which a model can raise.",
+      "The default `layout`. A size for `method` or `scratch` is a minimum, which a model can raise. Areas follow the model.",
     ),
   stock: areaSchema.optional().describe("Memory that the board's stock image reserves, for `layout: stock`."),
+  stockTrees: z
+    .array(z.strictObject({ name: z.string().regex(/^[\w-]+$/), reserved: z.array(reservedSchema) }))
+    .default([])
+    .describe("The device trees that the board is sold with. A build writes the change that each needs."),
   plannedAbove: boardNumber.default(0).describe("Planned buffers up to this total stay in the method pool."),
   memory: z
     .array(z.strictObject({ name: z.string(), origin: boardNumber, length: boardNumber }))

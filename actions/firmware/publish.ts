@@ -1,9 +1,11 @@
 // Puts a linked firmware into the output folder. build.json comes last, and vouches for the rest.
 import fs from "node:fs";
 import path from "node:path";
+import type { Board } from "../boards/boards.ts";
 import { fixedAreas, type Layout } from "../formats/descriptor.ts";
 import { Elf } from "../formats/elf.ts";
 import { remove, writeFileAtomically } from "../host/files.ts";
+import { log } from "../host/log.ts";
 import type { Outputs } from "../host/outputs/outputs.ts";
 import { run } from "../host/process.ts";
 import { productVersion } from "../host/product.ts";
@@ -14,6 +16,7 @@ import { binImage } from "./bin-image.ts";
 import { BUILD_RECORD, type BuildRecord } from "./build-record.ts";
 import { publishComponents } from "./components.ts";
 import type { Ingredients } from "./ingredients.ts";
+import { deviceTreeChange } from "./stock-image.ts";
 
 export interface LinkedFirmware extends Pick<BuildRecord, "program" | "preset" | "buildId" | "flags"> {
   /** Of its files, without an extension. */
@@ -50,7 +53,7 @@ async function intelHex(elf: Buffer, toolchain: Toolchain, workFolder: string): 
 export async function publish(
   { name, elf, map, layout, ...firmware }: LinkedFirmware,
   context: {
-    board: string;
+    board: Board;
     models: readonly Model[];
     ingredients: Ingredients;
     outputs: Outputs;
@@ -59,18 +62,21 @@ export async function publish(
 ): Promise<BuildRecord> {
   const { board, models, ingredients, outputs, workFolder } = context;
   const { toolchain, sdk, executorch } = ingredients;
-  const bin = binImage(new Elf(elf, `${name}.elf`));
+  const image = new Elf(elf, `${name}.elf`);
+  const bin = binImage(image);
   const hex = await intelHex(elf, toolchain, workFolder);
   const files = Object.entries({ elf, bin: bin.bytes, hex, map }).flatMap(([extension, content]) =>
     content === undefined ? [] : [{ file: `${name}.${extension}`, content }],
   );
+  const deviceTree = deviceTreeChange(board, image, models);
+  files.push(...[...deviceTree.files].map(([file, content]) => ({ file, content })));
   outputs.claim(...files.map(({ file }) => file));
 
   const { release, gccVersion, banner, archiveSha256 } = toolchain;
   const record: BuildRecord = {
     schemaVersion: 1,
     etCm33: productVersion(),
-    board,
+    board: board.id,
     ...firmware,
     files: {
       elf: `${name}.elf`,
@@ -94,5 +100,6 @@ export async function publish(
   // Only now, as a model or a licence may have been refused.
   for (const { file, content } of files) outputs.write(file, content);
   outputs.write(BUILD_RECORD, `${JSON.stringify(record, null, 2)}\n`);
+  if (deviceTree.note) log.info(deviceTree.note);
   return record;
 }

@@ -28,7 +28,7 @@ export function shareStock(free: Range, parts: readonly LayoutPart[], wants: Wan
   if (needed > free.size) {
     const list = parts.map((part) => `${part} ${formatBytes(pagesFor(wants[part]))}`).join(", ");
     throw new UserError(
-      `"layout: stock" has ${formatBytes(free.size)}, and this firmware needs ${formatBytes(needed)} (${list}). Remove "stock"; "et-cm33 doctor" then prints what to add to the board's device tree.`,
+      `"layout: stock" has ${formatBytes(free.size)}, and this firmware needs ${formatBytes(needed)} (${list}). Remove "stock": the build then writes what to add to the board's device tree.`,
     );
   }
   const spare = Math.floor((free.size - needed) / parts.length / PAGE) * PAGE;

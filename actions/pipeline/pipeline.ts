@@ -150,15 +150,19 @@ async function runStages(
     };
     new Outputs(folder).write(PIPELINE_FILE, `${JSON.stringify(record, null, 2)}\n`);
   }
-  await storeBuildReport(settings, {
-    verdict,
-    run: run && { on: run.ranOn, emulated: run.emulated, outputsChecked: run.outputsChecked },
-    notChecked,
-    deferred,
-    warnings: firmware?.models.flatMap(({ sidecar }) => sidecar?.warnings ?? []),
-    memory,
-    stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
-  });
+  await storeBuildReport(
+    settings,
+    {
+      verdict,
+      run: run && { on: run.ranOn, emulated: run.emulated, outputsChecked: run.outputsChecked },
+      notChecked,
+      deferred,
+      warnings: firmware?.models.flatMap(({ sidecar }) => sidecar?.warnings ?? []),
+      memory,
+      stages: stages.outcomes.map(({ name, verdict, detail }) => ({ name, verdict, detail })),
+    },
+    { ...firmware, board: settings.board },
+  );
   return {
     verdict,
     board: settings.board,

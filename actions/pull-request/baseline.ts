@@ -139,13 +139,17 @@ export async function reviewMemory(
     const result = await checkMemoryAgainstBase(settings, build, { origin });
     forgetKeptBaseline(settings);
     const deferred = deferredIn(result.document);
-    await storeBuildReport(settings, {
-      verdict: result.document.verdict,
-      stages: [],
-      memory: result.document,
-      deferred,
-      notChecked: namesOf(deferred),
-    });
+    await storeBuildReport(
+      settings,
+      {
+        verdict: result.document.verdict,
+        stages: [],
+        memory: result.document,
+        deferred,
+        notChecked: namesOf(deferred),
+      },
+      { ...build, board: settings.board },
+    );
     return result;
   } catch (error) {
     const stages = [{ name: "Memory", verdict: "error", detail: messageOf(error) } as const];

@@ -157,6 +157,7 @@ function section(report: CollectedReport, rows: number, isAlone: boolean): strin
       .slice(0, MAX_NAMES)
       .map((line) => note(MARKS.deferred, line)),
     ...(report.warnings ?? []).map((line) => note(MARKS.warning, line)),
+    report.deviceTree ? note(MARKS.notice, report.deviceTree) : "",
     linksLine(report),
     rows > 0 ? fullMessages(stages) : "",
     memory ? memoryDetails(memory, rows) : "",

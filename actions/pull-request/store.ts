@@ -1,7 +1,11 @@
+import fs from "node:fs";
 import path from "node:path";
+import type { Board } from "../boards/boards.ts";
 import { messageOf } from "../formats/errors.ts";
+import { readElf } from "../host/elf-file.ts";
 import { hasArtifactService, runContext } from "../host/github/context.ts";
 import { log, redact } from "../host/log.ts";
+import type { Model } from "../model/load.ts";
 import { type MemoryReport, REPORT_FILE } from "../report/document.ts";
 import type { ReviewSettings } from "../settings/review.ts";
 import {
@@ -47,6 +51,19 @@ function forComment(message: string): string {
     : text;
 }
 
+interface Firmware {
+  board?: Board;
+  elf?: string;
+  models?: readonly Model[];
+}
+
+async function deviceTreeNote({ board, elf, models = [] }: Firmware): Promise<string | undefined> {
+  // A link that fails leaves no ELF.
+  if (!board || elf === undefined || !fs.existsSync(elf)) return undefined;
+  const { deviceTreeChange } = await import("../firmware/stock-image.ts");
+  return deviceTreeChange(board, readElf(elf), models).note;
+}
+
 /** Leaves a pull request's result for post-report. It never throws. */
 export async function storeBuildReport(
   settings: ReviewSettings & Named,
@@ -56,11 +73,13 @@ export async function storeBuildReport(
     warnings,
     ...result
   }: Pick<BuildReport, "verdict" | "stages" | "memory" | "run" | "notChecked" | "deferred" | "warnings">,
+  firmware?: Firmware,
 ): Promise<void> {
   const context = runContext();
   const pullRequest = context?.pullRequest?.number;
   if (!context || pullRequest === undefined || !hasArtifactService()) return;
   const { NameTakenError, uploadDocuments } = await import("../host/github/artifacts.ts");
+  const deviceTree = firmware && (await deviceTreeNote(firmware));
   // A build whose name is taken still belongs in the comment, under a numbered one.
   for (let namesake = 1; ; namesake++) {
     const build = {
@@ -72,6 +91,7 @@ export async function storeBuildReport(
       name: buildName(build).slice(0, MAX_NAME),
       pullRequest,
       ...result,
+      deviceTree,
       warnings: warnings?.slice(0, MAX_WARNINGS).map(forComment),
       stages: stages.map((stage) => ({
         ...stage,

@@ -1,11 +1,10 @@
 // The files that put a bundle into service on a board whose core Linux starts.
 import fs from "node:fs";
 import * as z from "zod";
-import { type Board, knownBoard, readBoardFile } from "../boards/boards.ts";
-import { usualAreas } from "../firmware/layout.ts";
+import { knownBoard, readBoardFile } from "../boards/boards.ts";
 import { matchModels } from "../firmware/model-api-interface.ts";
-import { type Descriptor, DESCRIPTOR_SECTION, fixedAreas, parseDescriptor } from "../formats/descriptor.ts";
-import type { Elf } from "../formats/elf.ts";
+import { deviceTreeChange, usedAreas } from "../firmware/stock-image.ts";
+import { type Descriptor, DESCRIPTOR_SECTION, parseDescriptor } from "../formats/descriptor.ts";
 import type { NamedRange, Range } from "../formats/ranges.ts";
 import { shellQuote } from "../formats/text.ts";
 import { readElf } from "../host/elf-file.ts";
@@ -21,15 +20,7 @@ const linuxSchema = z.object({
 /** Each `file` is a name in the bundle. */
 interface Deployed {
   descriptor: Descriptor | undefined;
-  elf: Elf;
   models: readonly { file?: string; model: Model }[];
-}
-
-/** Other firmware does not say what it uses. With a model that it does not hold, it is taken to use what ours does. */
-function areasOf(board: Board, { descriptor, elf, models }: Deployed): NamedRange[] {
-  if (descriptor) return fixedAreas(descriptor.layout);
-  const readsModel = models.some(({ model }) => !elf.bytes.includes(model.bytes));
-  return readsModel ? usualAreas(board).filter(({ name }) => name !== "mailbox") : [];
 }
 
 /** Where the firmware reads models from, and the file for each place. */
@@ -67,14 +58,15 @@ export function deployFiles(
     file: names.models[index],
     model: loadModel(file),
   }));
-  const deployed = { descriptor, elf, models };
-  const areas = areasOf(board, deployed);
-  const places = modelPlaces(deployed, areas);
+  const loaded = models.map(({ model }) => model);
+  const areas = usedAreas(board, elf, loaded);
+  const deviceTrees = deviceTreeChange(board, elf, loaded).files;
+  const places = modelPlaces({ descriptor, models }, areas);
   if (places.some(({ file }) => file === undefined)) {
     log.warning(
       'The bundle has no install script, as it lacks a model that the firmware reads. Set "model".',
     );
-    return new Map();
+    return deviceTrees;
   }
   const hasMessages = descriptor?.layout.rings !== undefined;
   const usesNpu = descriptor ? descriptor.npu !== undefined : areas.length > 0;
@@ -93,6 +85,7 @@ export function deployFiles(
     ...(hasMessages ? ["deploy/read_messages.py"] : []),
   ];
   return new Map([
+    ...deviceTrees,
     ["deploy/install.sh", read("deploy/install.sh").replace("@ELF@", () => shellQuote(`./${names.elf}`))],
     ["deploy/service.json", `${JSON.stringify(service, null, 2)}\n`],
     ["deploy/remoteproc_agent.py", read("remoteproc_agent.py")],

@@ -40,6 +40,8 @@ const storedSchema = z.object({
   deferred: z.array(deferredSchema).max(MAX_DEFERRED).optional(),
   /** What the export warned of, such as a calibration that does not suit the data. */
   warnings: z.array(z.string().max(MAX_DETAIL)).max(MAX_WARNINGS).optional(),
+  /** Says that the board's stock image lacks the firmware's memory. */
+  deviceTree: z.string().max(MAX_DETAIL).optional(),
 });
 
 export type Stage = z.output<typeof stageSchema>;

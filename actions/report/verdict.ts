@@ -16,6 +16,7 @@ export const MARKS = {
   flashed: "⏳",
   accepted: "☑️",
   skipped: "➖",
+  notice: "ℹ️",
   warning: "⚠️",
   error: "⛔",
   fail: "❌",

@@ -1,11 +1,11 @@
 // The fragments that doctor prints, compiled by dtc onto trees shaped like NXP's.
 import { execFileSync } from "node:child_process";
-import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { findBoard } from "../../actions/boards/boards.ts";
 import { usualAreas } from "../../actions/firmware/layout.ts";
 import { readPort } from "../../actions/firmware/port.ts";
+import { deviceTreeChange } from "../../actions/firmware/stock-image.ts";
 import type { NamedRange } from "../../actions/formats/ranges.ts";
 import type { Survey } from "../../actions/targets/remoteproc/agent.ts";
 import { routeData } from "../../actions/targets/board-data.ts";
@@ -13,7 +13,7 @@ import { preflight } from "../../actions/targets/remoteproc/preflight.ts";
 import { layoutInput } from "../../actions/settings/layout.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
 import { RPMSG_NODES } from "../support/board/imx93.ts";
-import { repoRoot, scratch } from "../support/files.ts";
+import { scratch } from "../support/files.ts";
 
 const board = findBoard("imx93");
 const areasOf = (layout: string) => usualAreas(board, parseInput(layoutInput, layout, "", "layout"));
@@ -87,6 +87,29 @@ describe.each(Object.entries(TREES))("the tree of %s", (_, source) => {
   );
 });
 
+function changeFor(layout: string) {
+  const parts = Object.fromEntries(
+    areasOf(layout).map(({ name, ...area }) => [name, { ...area, kind: "memory", above: 0 }]),
+  );
+  const descriptor = {
+    descriptorVersion: 1,
+    buildId: "",
+    board: "imx93",
+    program: "runner",
+    operators: [],
+    delegates: [],
+    layout: { stack: { size: 4096 }, ...parts },
+    versions: { etCm33: "", mailbox: 2, console: 1, compiler: "" },
+  };
+  const elf = { section: () => ({}), sectionBytes: () => Buffer.from(JSON.stringify(descriptor)) };
+  return deviceTreeChange(board, elf as any, []);
+}
+
+test("the stock layout needs no change, and another says how much it asks of Linux", () => {
+  expect(changeFor("stock")).toEqual({ files: new Map() });
+  expect(changeFor("stock, scratch=0xA8000000+2MiB").note).toContain("(scratch: 2");
+});
+
 describe.each(["EVK", "FRDM"] as const)("the stock %s", (name) => {
   const blob = () => dtc(TREES[name], "dts", "dtb");
 
@@ -96,11 +119,15 @@ describe.each(["EVK", "FRDM"] as const)("the stock %s", (name) => {
     expect(problemOn(blob(), [...areasOf("stock"), ...rpmsg])).toBeUndefined();
   });
 
-  test("takes the fragment that the docs give it", () => {
-    const page = fs.readFileSync(path.join(repoRoot, "docs/guide/hardware.md"), "utf8");
-    const fragment = new RegExp(`\`\`\`dts\\n(\\s*// ${name}[^\`]*)`).exec(page)![1];
-    expect(problemOn(patched(blob(), fragment), areasOf(""))).toBeUndefined();
-  });
+  test.each(["", "model=0xC0000000+300MiB\nscratch=0xB0001020+5000"])(
+    "takes the change that a build writes for %j",
+    (layout) => {
+      const { files, note } = changeFor(layout);
+      const file = `device-tree/${name.toLowerCase()}.dtsi`;
+      expect(note).toContain(file);
+      expect(problemOn(patched(blob(), files.get(file)!), areasOf(layout))).toBeUndefined();
+    },
+  );
 });
 
 test.each<[string, string, NamedRange[], string?]>([

@@ -69,7 +69,7 @@ describe("resolving a layout", () => {
       delegates: [ethosUDelegate({ scratchBytes: 1_509_792 })],
     });
     expect(resolve("imx93", [], [large], true)).toMatchObject({
-      model: { address: 0xc0000000, size: 4 << 20 },
+      model: { address: 0xc0000000, size: 1 << 20 },
       scratch: { address: 0xa8000000, size: 2 << 20 },
       planned: { address: 0xa8200000 },
       method: { size: 24576 },
@@ -83,18 +83,63 @@ describe("resolving a layout", () => {
     expect(warning).not.toHaveBeenCalled();
     expect(resolve("imx93", ["planned=none", "method=24K"], hungry).method?.size).toBe(24576);
     expect(warning).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("gives method 24,576 B"));
-    resolve("imx93", [], [model({ plannedBuffers: [33 << 20] })]);
+    resolve("imx93", ["planned=0xA8200000+32M"], [model({ plannedBuffers: [33 << 20] })]);
     expect(warning).toHaveBeenLastCalledWith(expect.stringContaining("{ planned: 0xA8200000+33MiB }"));
     warning.mockRestore();
   });
 
-  test("areas may touch", () => {
-    expect(resolve("imx93", ["mailbox=0xC0400000+1M"]).mailbox).toMatchObject({ address: 0xc0400000 });
+  const inMebibytes = (...args: Parameters<typeof resolve>) =>
+    Object.fromEntries(
+      fixedAreas(resolve(...args)).map(({ name, address, size }) => [
+        name,
+        `${address.toString(16)}+${size / 2 ** 20}`,
+      ]),
+    );
+
+  test("areas follow the model, and one that it does not use is not asked for", () => {
+    expect(inMebibytes("imx93")).toEqual({
+      model: "c0000000+1",
+      scratch: "a8000000+1",
+      mailbox: "aa200000+1",
+    });
+    const large = model({
+      constants: [10 << 20],
+      plannedBuffers: [700_000],
+      delegates: [ethosUDelegate({ scratchBytes: 3 << 20 })],
+    });
+    expect(inMebibytes("imx93", [], [large], true)).toEqual({
+      model: "c0000000+12",
+      scratch: "a8000000+4",
+      planned: "a8400000+1",
+      mailbox: "aa200000+1",
+    });
+    expect(inMebibytes("qemu", [], [model({ constants: [10 << 20] })])).toEqual({
+      model: "80000000+12",
+      mailbox: "80c00000+1",
+    });
+  });
+
+  test("a model that the board's sizes hold needs no more than a board reserved for those", () => {
+    expect(inMebibytes("imx93", [], [model({ constants: [4_100_000] })]).model).toBe("c0000000+4");
+    expect(inMebibytes("qemu")).toEqual({
+      model: "80000000+4",
+      mailbox: "80400000+4",
+      planned: "80800000+8",
+    });
+  });
+
+  test("the user's areas stand, may touch, and move the board's aside", () => {
+    expect(inMebibytes("imx93", ["model=0xA8000000+3M", "mailbox=0xA8300000+1M"])).toEqual({
+      model: "a8000000+3",
+      mailbox: "a8300000+1",
+      scratch: "a8400000+1",
+    });
   });
 
   test.each([
-    ["mailbox=0xC03FFFE0+1M", "overlaps mailbox"],
-    ["scratch=0xA8000000+3M", "overlaps scratch"],
+    ["model=0xC0000000+4M, mailbox=0xC03FFFE0+1M", "overlaps mailbox"],
+    ["scratch=0xA8000000+3M, planned=0xA8200000+1M", "overlaps scratch"],
+    ["model=0xA4020000+2MiB", /ele-reserved@a4120000 .*belongs to the security enclave/],
     ["scratch=0x20010000+4K", "overlaps m_data"],
     ["mailbox=0x90000000+1M", "is not inside low DDR"],
     ["model=0xC0000010+1M", "multiple of 32"],

@@ -1,16 +1,9 @@
-import {
-  describeRange,
-  endOf,
-  type NamedRange,
-  overlaps,
-  type Range,
-  without,
-} from "../../formats/ranges.ts";
+import { deviceTreeFragment, unreserved } from "../../formats/device-tree.ts";
+import { describeRange, endOf, type NamedRange, overlaps, type Range } from "../../formats/ranges.ts";
 import { formatAddress, formatRoundedBytes } from "../../formats/units.ts";
 import type { RunData } from "../board-data.ts";
 import type { RigCheck } from "../route.ts";
 import type { Survey } from "./agent.ts";
-import { deviceTreeFragment } from "./device-tree.ts";
 
 export type RemoteprocData = NonNullable<RunData["remoteproc"]>;
 
@@ -64,17 +57,12 @@ function memoryProblem(
   stock: Range | undefined,
 ): string | undefined {
   const { reserved, iomem, memoryRefusal } = survey;
-  const isExposed = (area: Range): boolean =>
-    without(
-      area,
-      reserved.filter(({ noMap }) => noMap),
-    ).length > 0;
-  const exposed = areas.filter(isExposed);
+  const exposed = unreserved(areas, reserved);
   if (exposed.length > 0) {
     const problem =
       placeProblem(survey, exposed) ??
       `Linux owns memory that the firmware uses: ${describeAreas(exposed)}. Make it no-map reserved memory: add this to the board's device tree, and reboot.\n\n${deviceTreeFragment(exposed, survey)}\n`;
-    return stock && !isExposed(stock)
+    return stock && unreserved([stock], reserved).length === 0
       ? `${problem}\nOr leave the board as it is, and build with "layout: stock", which has ${formatRoundedBytes(stock.size)} for the model and its buffers.`
       : problem;
   }

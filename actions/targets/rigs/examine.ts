@@ -26,7 +26,9 @@ async function examineOne(
   const { board } = rig;
   try {
     const hasPort = boardPath(board, "firmware.json") !== undefined;
-    const areas = hasPort ? usualAreas(board, settings.layout, model) : [];
+    const areas = hasPort
+      ? usualAreas(board, settings.layout, model, { followsModel: model !== undefined })
+      : [];
     const route = await ROUTE_TABLE[rig.via].open(rig, settings);
     return await route.examine({ areas, usesNpu: board.npu !== undefined }, journal);
   } catch (error) {

@@ -1,9 +1,15 @@
 // What a board's device tree must say for the firmware's areas to be safe from Linux.
-import { endOf, type NamedRange, overlaps, type Range, without } from "../../formats/ranges.ts";
-import { roundUp } from "../../formats/units.ts";
-import type { Survey } from "./agent.ts";
+import { endOf, type NamedRange, overlaps, type Range, without } from "./ranges.ts";
+import { roundUp } from "./units.ts";
 
-type Tree = Pick<Survey, "reserved" | "cells">;
+/** A child of /reserved-memory. */
+type Reserved = NamedRange & { noMap: boolean };
+
+interface Tree {
+  reserved: readonly Reserved[];
+  /** Of an address and a size. Null when the tree has no /reserved-memory. */
+  cells: readonly [number, number] | null;
+}
 
 /** The largest page of an arm64 kernel. */
 const PAGE = 0x10000;
@@ -15,6 +21,15 @@ function regProperty({ address, size }: Range, [addressCells, sizeCells]: readon
 
 function block(opening: string, lines: readonly string[]): string[] {
   return [`${opening} {`, ...lines.map((line) => `\t${line}`), "};"];
+}
+
+/** The areas of which Linux may use some part. */
+export function unreserved<Area extends Range>(
+  areas: readonly Area[],
+  reserved: readonly Reserved[],
+): Area[] {
+  const unmapped = reserved.filter(({ noMap }) => noMap);
+  return areas.filter((area) => without(area, unmapped).length > 0);
 }
 
 /** What to add to the end of the board's device tree so that all of `areas` is no-map. */
