@@ -79,7 +79,6 @@ export const usageSchema = z.object({
 export type Usage = z.output<typeof usageSchema>;
 export type Region = z.output<typeof regionSchema>;
 export type Bank = z.output<typeof bankSchema>;
-export type PlacedSection = z.output<typeof sectionSchema>;
 export type Item = z.output<typeof itemSchema>;
 export type Reference = z.output<typeof referenceSchema>;
 export type Advice = z.output<typeof adviceSchema>;

@@ -148,7 +148,6 @@ export type FigureCheck = z.output<typeof figureCheckSchema>;
 export type Figure = z.output<typeof figureSchema>;
 export type Part = z.output<typeof partSchema>;
 export type Figures = NonNullable<MemoryReport["figures"]>;
-export type Amounts = z.output<typeof amountsSchema>;
 export type Layer = z.output<typeof layerSchema>;
 export type PastBuild = z.output<typeof pastBuildSchema>;
 export type Change = z.output<typeof changeSchema>;
