@@ -23,6 +23,8 @@ from .skeleton import Level, Skeleton
 
 # Of the limit. Below it, even a free cure is not worth the time to look for.
 GOOD_ENOUGH = 0.5
+# Leaving out rare values gains a bit at most.
+BEYOND_TRIMMING = 3
 EFFORT_FOR_THE_REPORT = 4e8
 
 
@@ -97,7 +99,7 @@ def choose_precision(
     pins = find_pins(request.precision, planner)
     search = Search(planner, judge, pins, has_npu)
     chosen = search.attempt(pins)
-    if not judge.accepts(chosen.measure, GOOD_ENOUGH):
+    if GOOD_ENOUGH < judge.severity(chosen.measure) < BEYOND_TRIMMING:
         planner.trims = True
         trimmed = search.attempt(pins) if planner.rounding(pins) != chosen.rounding else chosen
         planner.trims = judge.severity(trimmed.measure) < 0.9 * judge.severity(chosen.measure)

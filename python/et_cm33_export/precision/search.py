@@ -1,8 +1,9 @@
 """Finds the cheapest precisions that bring a model within its limits."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from torch.fx import GraphModule, Node
 
@@ -14,10 +15,14 @@ from .plan import Plan, Planner
 from .skeleton import Level, Rounding, Unit
 
 # The choice is fitted to these samples, so it leaves some of the limit for others.
-MARGIN = 0.7
+MARGIN = 0.5
 EFFORT = 8e9
+# A budget of 0 makes any error infinitely severe.
+MOST_SEVERE = 1000
 # How many of the dearest raises are taken back, to see whether they were needed.
-SECOND_THOUGHTS = 4
+SECOND_THOUGHTS = 3
+# Of the cost. A smaller saving is not worth another trial.
+LEAST_SAVING = 0.1
 # Some seconds on the core. The user decides whether a model is worth more.
 MOST_INSTRUCTIONS = 1_000_000_000
 
@@ -145,49 +150,46 @@ class Search:
     def mend(self, start: Trial) -> Trial:
         """The result is still past the limits where nothing that is allowed brings it within them."""
         sites = self._sites(start)
-        plans = [plan for plan in self._ladder(sites) if self._is_affordable(plan)]
-        # The estimates say where on the ladder to look first.
-        harms = [sum(site.harm_under(plan) for site in sites) for plan in plans]
-        wanted = (
-            harms[0]
-            * min(MARGIN * self.judge.error_percent / (100 * start.measure.worst.share or 1), 0.7) ** 2
-        )
-        guess = next((index for index, harm in enumerate(harms) if harm <= wanted), len(plans) // 2)
+        least = self.total_cost(self.pinned).instructions
+        ladder = [(plan, self.total_cost(plan)) for plan in self._ladder(sites)]
+        ladder = [(plan, cost) for plan, cost in ladder if cost.instructions - least <= MOST_INSTRUCTIONS]
+        plans, costs = [plan for plan, _ in ladder], [cost.total for _, cost in ladder]
+        whole = sum(site.harm_under(self.pinned) for site in sites) or 1
+
+        def expected(plan: Plan) -> float:
+            """The share of its limit that a plan should use."""
+            left = sum(site.harm_under(plan) for site in sites) / whole
+            return float(min(self.judge.severity(start.measure), MOST_SEVERE) * left**0.5)
+
+        guess = next((index for index, plan in enumerate(plans) if expected(plan) <= MARGIN), len(plans) // 2)
         failing, passing, best, last = 0, len(plans), None, start
         while passing - failing > 1:
+            if best and costs[failing + 1] > (1 - LEAST_SAVING) * costs[passing]:
+                break
             index = min(max(guess, failing + 1), passing - 1)
             trial = self.attempt(plans[index])
             if self.judge.accepts(trial.measure, MARGIN):
                 passing, best = index, trial
             else:
                 failing, last = index, trial
-            guess = (failing + passing) // 2 if best else min(2 * failing + 1, (failing + passing + 1) // 2)
-        if best is None:
-            return last
+            middle = (failing + passing) // 2
+            guess = middle if best else min(failing + 1 + failing // 2, middle)
         # The margin is not worth twice the cost.
-        if (
-            self.judge.accepts(last.measure)
-            and 2 * self.total_cost(last.plan).total < self.total_cost(best.plan).total
-        ):
-            return self._pruned(last, plans[: failing + 1], 1)
-        return self._pruned(best, plans[: passing + 1], MARGIN)
+        if best is None or (self.judge.accepts(last.measure) and 2 * costs[failing] < costs[passing]):
+            return last
+        return self._pruned(best, plans[: passing + 1], expected)
 
-    def _is_affordable(self, plan: Plan) -> bool:
-        return (
-            self.total_cost(plan).instructions - self.total_cost(self.pinned).instructions
-            <= MOST_INSTRUCTIONS
-        )
-
-    def _pruned(self, best: Trial, plans: list[Plan], margin: float) -> Trial:
+    def _pruned(self, best: Trial, plans: list[Plan], expected: Callable[[Plan], float]) -> Trial:
+        """A later raise may have made an earlier one needless."""
         steps = [
             {unit: before.get(unit, Level.INT8) for unit in after if after[unit] != before.get(unit)}
-            for before, after in zip(plans[:-2], plans[1:-1], strict=True)
+            for before, after in pairwise(plans[:-1])
         ]
         cost = self.total_cost(best.plan).total
-        savings = [(cost - self.total_cost(best.plan | undone).total, undone) for undone in steps]
+        likely = (undone for undone in steps if expected(best.plan | undone) <= 1)
+        savings = [(cost - self.total_cost(best.plan | undone).total, undone) for undone in likely]
         for saving, undone in sorted(savings, key=lambda each: -each[0])[:SECOND_THOUGHTS]:
-            if saving > cost / 20 and self.judge.accepts(
-                (trial := self.attempt(best.plan | undone)).measure, margin
-            ):
-                best = trial
+            if saving > LEAST_SAVING * cost:
+                trial = self.attempt(best.plan | undone)
+                best = trial if self.judge.accepts(trial.measure, MARGIN) else best
         return best
