@@ -3,7 +3,9 @@
 import atexit
 import gc
 import os
+import select
 import sys
+import threading
 from pathlib import Path
 
 
@@ -14,7 +16,18 @@ def leave(status: list[int]) -> None:
     os._exit(status[0])
 
 
+def end_with_the_caller() -> None:
+    """A caller that is killed cannot stop us, but its end of our output closes."""
+    watch = select.poll()
+    watch.register(os.dup(1), select.POLLHUP)
+    watch.poll()
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    # On Windows, Node's children end with it.
+    if sys.platform != "win32":
+        threading.Thread(target=end_with_the_caller, daemon=True).start()
     # Importing torch makes millions of objects that stay. main.py starts collecting again after that.
     gc.disable()
     # Threads that spin while they wait take the cores from the build that runs beside the export.

@@ -114,6 +114,23 @@ test("a model past its limit fails, and a test set that does not fit is named fi
   expect(fs.existsSync(path.join(cwd, "build"))).toBe(false);
 });
 
+test("the exporter ends with a caller that is killed", async () => {
+  const cwd = scratch({
+    "slow.py": "import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(600)",
+  });
+  const { child } = startCli(
+    ["export-model", "--board=qemu", "--script=slow.py", "--exporter-python", python, "--git-mirror", cwd],
+    { cwd },
+  );
+  const pid = () => fs.readFileSync(path.join(cwd, "pid"), "utf8");
+  await vi.waitFor(() => expect(pid()).toMatch(/^\d+$/), { timeout: 300_000, interval: 200 });
+  child.kill("SIGKILL");
+  // Where nothing reaps orphans, one stays listed, with no command line.
+  const commandLine = `/proc/${pid()}/cmdline`;
+  const isRunning = () => fs.existsSync(commandLine) && fs.readFileSync(commandLine).length > 0;
+  await vi.waitFor(() => expect(isRunning()).toBe(false), { timeout: 60_000, interval: 100 });
+});
+
 test("portable: a .pt2 is exported, with its example as the reference", async () => {
   const cwd = scratch();
   const save = `
