@@ -5,8 +5,7 @@ import path from "node:path";
 import { codeOf, UserError } from "../formats/errors.ts";
 import { formatRoundedBytes } from "../formats/units.ts";
 
-/** Reads a file that the user named. `what` is its role in messages, such as "model". */
-export function readUserFile(file: string, what: string, maxBytes: number): Buffer {
+function requireUserFile(file: string, what: string, maxBytes: number): void {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new UserError(`The ${what} ${file} does not exist. Check the path.`);
   if (!stats.isFile()) throw new UserError(`The ${what} ${file} is not a file. Name the file itself.`);
@@ -15,7 +14,30 @@ export function readUserFile(file: string, what: string, maxBytes: number): Buff
       `The ${what} ${file} is ${formatRoundedBytes(stats.size)}, and the limit is ${formatRoundedBytes(maxBytes)}. Check that it is the right file.`,
     );
   }
+}
+
+/** Reads a file that the user named. `what` is its role in messages, such as "model". */
+export function readUserFile(file: string, what: string, maxBytes: number): Buffer {
+  requireUserFile(file, what, maxBytes);
   return fs.readFileSync(file);
+}
+
+/** Enough of such a file to tell its kind. */
+export function readUserFileHead(file: string, what: string, maxBytes: number): Buffer {
+  requireUserFile(file, what, maxBytes);
+  const [head, descriptor] = [Buffer.alloc(512), fs.openSync(file, "r")];
+  try {
+    return head.subarray(0, fs.readSync(descriptor, head));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** What to write. A file that may be too large for memory is named instead. */
+export type Content = string | Uint8Array | { copyOf: string };
+
+export function isCopy(content: Content): content is { copyOf: string } {
+  return typeof content === "object" && "copyOf" in content;
 }
 
 export function remove(target: string): void {
@@ -48,11 +70,12 @@ function removeAbandonedSiblings(target: string): void {
   }
 }
 
-export function writeFileAtomically(file: string, content: string | Uint8Array): void {
+export function writeFileAtomically(file: string, content: Content): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   const temporary = temporarySibling(file);
   try {
-    fs.writeFileSync(temporary, content);
+    if (isCopy(content)) fs.copyFileSync(content.copyOf, temporary, fs.constants.COPYFILE_FICLONE);
+    else fs.writeFileSync(temporary, content);
     fs.renameSync(temporary, file);
   } finally {
     remove(temporary);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { listFiles } from "./files.ts";
+import { type Content, isCopy, listFiles } from "./files.ts";
 
 export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
@@ -18,6 +18,14 @@ export function sha256OfFile(file: string): string {
     fs.closeSync(descriptor);
   }
   return hash.digest("hex");
+}
+
+export function sha256OfContent(content: Content): string {
+  return isCopy(content) ? sha256OfFile(content.copyOf) : sha256(content);
+}
+
+export function fileHolds(file: string, content: Content): boolean {
+  return fs.existsSync(file) && fs.statSync(file).isFile() && sha256OfFile(file) === sha256OfContent(content);
 }
 
 /** A digest of a folder's file names and contents, wherever the folder is. */

@@ -1,10 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { writeFileIfChanged } from "../host/files.ts";
+import { type Content, writeFileAtomically } from "../host/files.ts";
+import { fileHolds } from "../host/hash.ts";
 import type { Outputs } from "../host/outputs/outputs.ts";
 import type { Model } from "./load.ts";
-
-type Content = string | Buffer;
 
 /** `<name>.pte`, its reference data and its sidecar, in the order in which to write them. */
 function modelFiles({ bytes, sidecar, reference, testSet }: Model, name: string): Map<string, Content> {
@@ -31,14 +30,15 @@ function modelFiles({ bytes, sidecar, reference, testSet }: Model, name: string)
       inputs: tensors("input", sidecar.reference.inputs),
       outputs: tensors("output", sidecar.reference.outputs),
     },
-    testSet: testSet && { ...sidecar.testSet, file: put("test-set.npz", fs.readFileSync(testSet)) },
+    testSet: testSet && { ...sidecar.testSet, file: put("test-set.npz", { copyOf: testSet }) },
   };
   return files.set(`${name}.json`, `${JSON.stringify(copied, null, 2)}\n`);
 }
 
 /** Writes `<name>.pte` and what belongs to it into a folder of our own, and returns its path. */
 export function copyModel(model: Model, folder: string, name = model.name): string {
-  for (const [file, content] of modelFiles(model, name)) writeFileIfChanged(path.join(folder, file), content);
+  for (const [file, content] of modelFiles(model, name))
+    writeFileAtomically(path.join(folder, file), content);
   return path.join(folder, `${name}.pte`);
 }
 
@@ -49,9 +49,8 @@ export function publishModel(model: Model, outputs: Outputs, name = model.name):
   const files = new Map([...modelFiles(model, name)].map(([file, content]) => [`models/${file}`, content]));
   const sidecar = `models/${name}.json`;
   const differs = (file: string): boolean => {
-    const [place, content] = [path.join(outputs.folder, file), files.get(file)];
-    const isFile = fs.statSync(place, { throwIfNoEntry: false })?.isFile();
-    return !isFile || content === undefined || !fs.readFileSync(place).equals(Buffer.from(content));
+    const content = files.get(file);
+    return content === undefined || !fileHolds(path.join(outputs.folder, file), content);
   };
   const changed = [...new Set([...files.keys(), sidecar])].filter(differs);
   outputs.claim(...changed);
@@ -61,6 +60,6 @@ export function publishModel(model: Model, outputs: Outputs, name = model.name):
       (file === sidecar && changed.includes(file)) ||
       (file.startsWith(`models/${name}.reference/`) && !files.has(file)),
   );
-  for (const [file, content] of files) outputs.write(file, content);
+  for (const [file, content] of files) if (changed.includes(file)) outputs.write(file, content);
   return target;
 }

@@ -32,7 +32,7 @@ from .request import Refusal, Request
 from .review import NpuRecord, review
 from .source import Source, load_source
 from .speed import without_repeated_work
-from .test_set import Arrays, TestSet, describe, find_arrays, from_arrays
+from .test_set import Arrays, TestSet, describe, from_arrays, from_script, mapped
 from .watch import InputWatcher
 
 NO_CALIBRATION = (
@@ -89,12 +89,12 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
         eager = run_eagerly(source.model, first_sequence(source.example, source.samples()))
         if request.test_set or source.test_set is not None:
             tensors = {"tensors": {"inputs": describe(source.example), "outputs": describe(eager.outputs[0])}}
-        try:
-            arrays = find_arrays(request.test_set, source.test_set, source.example, Path(request.output))
-        except Exception as error:
-            return tensors | {"error": str(error)}
+        arrays = None
+        if source.test_set is not None and not request.test_set:
+            arrays = from_script(source.test_set, source.example, Path(request.output))
 
     try:
+        arrays = mapped(request.test_set) if request.test_set else arrays
         with without_repeated_work():
             return tensors | convert(backend, source, eager, origins, arrays)
     except Exception as error:

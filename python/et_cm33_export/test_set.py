@@ -3,6 +3,8 @@
 Nothing here judges a test set. actions/model/test-set.ts does, for an export and for a run alike.
 """
 
+import tempfile
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +43,9 @@ def as_tensor(value: Any) -> torch.Tensor:
     if isinstance(value, torch.Tensor):
         return value.detach()
     array = np.asarray(value)
-    return torch.from_numpy(array.astype(array.dtype.newbyteorder("=")))
+    return torch.from_numpy(
+        array.astype(array.dtype.newbyteorder("="), order="C", copy=not array.flags.writeable)
+    )
 
 
 def describe(tensors: Iterable[torch.Tensor]) -> list[dict[str, Any]]:
@@ -98,13 +102,18 @@ def gather_arrays(defined: Any, example: Inputs) -> Arrays:
     return {name: torch.cat(pieces).contiguous().numpy() for name, pieces in columns.items()}
 
 
-def find_arrays(file: str | None, defined: Any, example: Inputs, folder: Path) -> Arrays | None:
+def mapped(file: str) -> Arrays:
+    """They stay on disk, since a set may be larger than memory."""
+    with zipfile.ZipFile(file) as archive, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return {
+            name.removesuffix(".npy"): np.load(archive.extract(name, folder), mmap_mode="c")
+            for name in archive.namelist()
+            if name.startswith(("inputs", "labels."))
+        }
+
+
+def from_script(defined: Any, example: Inputs, folder: Path) -> Arrays:
     """Call it while the script is watched: a test set reads files."""
-    if file:
-        with np.load(file, allow_pickle=False) as arrays:
-            return dict(arrays)
-    if defined is None:
-        return None
     try:
         gathered = gather_arrays(defined, example)
     except Exception as error:

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { writeModelHeader } from "../../actions/formats/model-header.ts";
 import { listFiles } from "../../actions/host/files.ts";
 import { Outputs } from "../../actions/host/outputs/outputs.ts";
@@ -15,6 +15,22 @@ const one = Float32Array.of(1);
 const sum = { inputs: [one, one], outputs: [Float32Array.of(2)] };
 const modelIn = (folder = scratch()) =>
   writeModel(path.join(folder, "sum.pte"), { operators: ["aten::add.out"] }, sum);
+
+test("a test set beside a model is copied, and never read whole", () => {
+  const testSet = path.join(scratch({ "set.npz": "samples" }), "set.npz");
+  const [model, outputs] = [{ ...loadModel(modelIn()), testSet }, new Outputs(scratch())];
+  const reading = vi.spyOn(fs, "readFileSync");
+  for (const content of ["samples", "samples", "others"]) {
+    fs.writeFileSync(testSet, content);
+    publishModel(model, outputs);
+  }
+  const read = reading.mock.calls.map(([file]) => String(file));
+  reading.mockRestore();
+  expect(read.filter((file) => file.endsWith(".npz"))).toEqual([]);
+  expect(fs.readFileSync(path.join(outputs.folder, "models/sum.reference/test-set.npz"), "utf8")).toBe(
+    "others",
+  );
+});
 
 test("inspect-model describes every method", async () => {
   const model = writeModel(path.join(scratch(), "two words.pte"), {

@@ -4,23 +4,20 @@ import path from "node:path";
 import { UserError } from "../../formats/errors.ts";
 import {
   buildFolderAtomically,
+  type Content,
   displayPath,
   isInside,
   listFiles,
   remove,
   writeFileAtomically,
 } from "../files.ts";
-import { sha256, sha256OfFile } from "../hash.ts";
+import { fileHolds, sha256OfContent, sha256OfFile } from "../hash.ts";
 import { Ledger } from "./ledger.ts";
 
 const WORK_MARKER = ".et-cm33-work";
 
 function statsOf(file: string): fs.Stats | undefined {
   return fs.lstatSync(file, { throwIfNoEntry: false });
-}
-
-function holds(file: string, content: string | Uint8Array): boolean {
-  return fs.existsSync(file) && fs.statSync(file).isFile() && sha256OfFile(file) === sha256(content);
 }
 
 /** A step's view of an output folder. Names are relative to it, with "/". A refusal is a UserError. */
@@ -43,12 +40,12 @@ export class Outputs {
   }
 
   /** Returns the file's path. A file that already holds these bytes is left alone, whoever made it. */
-  write(name: string, content: string | Uint8Array): string {
+  write(name: string, content: Content): string {
     const file = path.join(this.folder, name);
-    if (holds(file, content)) return file;
+    if (fileHolds(file, content)) return file;
     const ledger = new Ledger(this.folder);
     this.refuse(name, this.objection(name, ledger));
-    ledger.record([[name, sha256(content)]]);
+    ledger.record([[name, sha256OfContent(content)]]);
     writeFileAtomically(file, content);
     return file;
   }
