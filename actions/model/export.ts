@@ -7,7 +7,7 @@ import type { JobReport } from "../formats/job-report.ts";
 import { identifyForeignFile } from "../formats/pte/identify.ts";
 import { readProgram } from "../formats/pte/read.ts";
 import type { Entry } from "../host/cache/store.ts";
-import { displayPath, readUserFile, withScratchFolder } from "../host/files.ts";
+import { displayPath, readUserFileHead, withScratchFolder } from "../host/files.ts";
 import { sha256, sha256OfFile, sha256OfFolder } from "../host/hash.ts";
 import { log, redact } from "../host/log.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
@@ -50,12 +50,12 @@ const NOTHING_TO_EXPORT =
   'There is nothing to export. Set "script" to a .py or a .pt2, or "model" to a .pte.';
 const MAX_INPUT_BYTES = 1024 ** 3;
 
-function digestOfInput(file: string, what: string): string {
-  const content = readUserFile(file, what, MAX_INPUT_BYTES);
+function digestOfInput(file: string, what: string, maxBytes = MAX_INPUT_BYTES): string {
+  const head = readUserFileHead(file, what, maxBytes);
   // A .pt2, .pt or .npz is rightly a zip archive.
-  const foreign = content.toString("latin1", 0, 2) === "PK" ? undefined : identifyForeignFile(content);
+  const foreign = head.toString("latin1", 0, 2) === "PK" ? undefined : identifyForeignFile(head);
   if (foreign !== undefined) throw new UserError(`The ${what} ${displayPath(file)} is ${foreign}`);
-  return sha256(content);
+  return sha256OfFile(file);
 }
 
 async function findScript(settings: ExportSettings): Promise<Script> {
@@ -109,7 +109,7 @@ export async function exportModel(
   outputs.claim(`models/${script.name}.pte`, `models/${script.name}.json`);
   const { calibration, testSet } = settings;
   const calibrationDigest = calibration && digestOfInput(calibration, "calibration data");
-  const testSetDigest = testSet && digestOfInput(testSet, "test set");
+  const testSetDigest = testSet && digestOfInput(testSet, "test set", Infinity);
   const source = async (): Promise<ExecutorchSource> => (provided ??= provideExecutorchSource(settings));
   const exporterPackages = [...settings.exporterPackages, ...(script.env ? ["torchvision"] : [])];
   const exporter = await chooseExporter({ ...settings, exporterPackages }, source);
