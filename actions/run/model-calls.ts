@@ -19,7 +19,7 @@ import { describeInstruction } from "./layers.ts";
 import { figuresOf } from "./timing.ts";
 import { referenceWorkload } from "./workloads/reference.ts";
 import { sampleWorkload } from "./workloads/samples.ts";
-import { encoderFor, valueCount } from "./workloads/tensor-values.ts";
+import { encoderFor, valueCount } from "../model/tensor-values.ts";
 import { type TestSet, withTestSet } from "./workloads/test-set.ts";
 import { methodOf, type Workload } from "./workloads/workload.ts";
 

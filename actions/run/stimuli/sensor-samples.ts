@@ -5,7 +5,7 @@ import { findColumn, parseNumberTable } from "../../formats/number-table.ts";
 import { decodeText } from "../../formats/text.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { BusDevice, SampleFormat } from "../../settings/stimuli/devices.ts";
-import { valuesOf } from "../workloads/tensor-values.ts";
+import { valuesOf } from "../../model/tensor-values.ts";
 
 type Sensor = NonNullable<BusDevice["sensor"]>;
 
