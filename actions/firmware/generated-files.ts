@@ -37,6 +37,7 @@ export function describeFirmware(
     delegates: executorch?.manifest.delegates ?? [],
     constantBuffer: executorch?.manifest.constantBuffer,
     layout,
+    coreMegahertz: plan.options.clock?.coreMhz,
     npu:
       plan.usesNpu && board.npu !== undefined
         ? {

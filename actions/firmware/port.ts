@@ -52,7 +52,13 @@ export const portSchema = z.strictObject({
     .optional()
     .describe("Messages go over RPMsg, and not the console."),
   clocks: z
-    .array(z.strictObject({ name: z.string(), npuMhz: z.int().positive().optional() }))
+    .array(
+      z.strictObject({
+        name: z.string(),
+        coreMhz: z.int().positive().optional().describe("Turns an emulator's cycles into time."),
+        npuMhz: z.int().positive().optional(),
+      }),
+    )
     .default([])
     .describe("The names that `clock` takes. The first is the default."),
   drivers: z

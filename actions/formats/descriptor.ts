@@ -68,6 +68,8 @@ const descriptorSchema = z.object({
   /** Whether the runtime loads constants in the old layout. */
   constantBuffer: z.boolean().optional(),
   layout: layoutSchema,
+  /** Where the port says. It serves an emulator that does not know the board's clock. */
+  coreMegahertz: z.number().optional(),
   /** Present when the firmware starts the NPU. */
   npu: z
     .object({

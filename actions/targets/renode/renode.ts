@@ -85,6 +85,7 @@ function targetOf(
   folder: string,
   log: RenodeLog,
   replay: Replay,
+  megahertz: number | undefined,
 ): Target {
   const onHost = stopwatch();
   let text = "";
@@ -93,7 +94,7 @@ function targetOf(
     silenceHint: `The console is ${uart}. run.log lists the peripherals that Renode only stubs.`,
     instructions: () => printedAt,
     clock: () => ({ seconds: turns * TURN_SECONDS + replay.cycles / (MEGAHERTZ * 1e6), work: onHost() }),
-    timing: () => replay.counts && { ...replay.counts, megahertz: megahertzIn(text) },
+    timing: () => replay.counts && { ...replay.counts, megahertz: megahertzIn(text) ?? megahertz },
     async read() {
       if (log.ending) throw await log.ending;
       if (replay.isRunning) {
@@ -124,7 +125,7 @@ function targetOf(
   };
 }
 
-/** The board's rate, as our firmware reports it. */
+/** The board's rate, as our runner reports it. An app does not. */
 function megahertzIn(console: string): number | undefined {
   const hertz = Number(/^et-cm33 time .*\bhz=(\d+)/m.exec(console)?.[1]);
   return hertz > 0 ? hertz / 1e6 : undefined;
@@ -153,7 +154,9 @@ export function renodeRoute(board: Board, settings: EmulatorSettings): Route {
         const replay = new Replay(replays, trial, journal);
         try {
           await monitor.run(...commands, ...hookCommands(trial.elf, data, replay.entry !== undefined));
-          const result = await watch(targetOf(monitor, data, folder, log, replay));
+          const result = await watch(
+            targetOf(monitor, data, folder, log, replay, trial.descriptor?.coreMegahertz),
+          );
           if (result.verdict === "pass") {
             // Renode runs on to the end of a turn, and what the firmware prints after an ending is no evidence.
             if (log.ending) throw await log.ending;
