@@ -50,7 +50,7 @@ export function peakUses(partOf: (name: string) => string | undefined) {
 }
 
 /** An emulator gives the core's floor. The NPU's share is an estimate, so it is only told. */
-function timeFloor(run: MeasuredRun, npuMegahertz: number | undefined): Value {
+export function timeFloor(run: MeasuredRun, npuMegahertz: number | undefined): Value {
   const { modelledCycles, coreMegahertz, npuEstimate } = run;
   const counted = modelledCycles && coreMegahertz && modelledCycles / coreMegahertz / 1e6;
   const core = counted ?? run.inferenceSeconds;

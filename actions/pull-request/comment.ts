@@ -1,5 +1,6 @@
 import { codeBlock, escapeMarkdown, folded, inlineCode } from "../formats/markup.ts";
 import { memoryDetails, memoryHeadline, memoryProblems, memoryTable } from "../report/render/markdown.ts";
+import { timesBesideFloors } from "../report/render/figures.ts";
 import { awaitsLabel } from "../report/queries.ts";
 import type { BuildReport, Stage } from "../report/build-report.ts";
 import { A_BOARD } from "../report/deferrals.ts";
@@ -143,8 +144,11 @@ function linksLine({ links }: CollectedReport): string {
     .join(" · ");
 }
 
-function section(report: CollectedReport, rows: number, isAlone: boolean): string[] {
+function section(report: CollectedReport, rows: number, all: readonly CollectedReport[]): string[] {
   const { memory } = report;
+  const isAlone = all.length === 1;
+  const built = all.find(({ name }) => `${name} ${RUN_SUFFIX}` === report.name)?.memory;
+  const times = memory && built ? timesBesideFloors(memory, built).slice(0, MAX_NAMES) : [];
   // The table and its problems say all that these stages would.
   const stages = report.stages.filter(({ name }) => !(memory && ["Memory", "Figures"].includes(name)));
   return [
@@ -152,6 +156,7 @@ function section(report: CollectedReport, rows: number, isAlone: boolean): strin
     memory ? memoryProblems(memory) : "",
     labelHint(report),
     memory ? memoryTable(memory) : "",
+    ...times.map((line) => escapeMarkdown(line.slice(0, MAX_WARNING))),
     stages.map(stageLine).join("\n"),
     ...notCheckedLines(report.notChecked, report.deferred)
       .slice(0, MAX_NAMES)
@@ -191,7 +196,7 @@ export function renderComment(given: CommentFacts): string {
 
   for (const rows of [10, 3, 0]) {
     const body = assemble(
-      reports.flatMap((report) => section(report, rows, reports.length === 1)),
+      reports.flatMap((report) => section(report, rows, reports)),
       rows < 10,
     );
     if (fits(body)) return body;

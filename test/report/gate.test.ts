@@ -5,6 +5,7 @@ import { deferralsAfter } from "../../actions/report/deferrals.ts";
 import { type MemoryReport, parseMemoryReport, reportOf } from "../../actions/report/document.ts";
 import { judgeReport } from "../../actions/report/judge.ts";
 import { allChecks, awaitsLabel, deferredIn } from "../../actions/report/queries.ts";
+import { timesBesideFloors } from "../../actions/report/render/figures.ts";
 import { memoryProblems, memoryTable } from "../../actions/report/render/markdown.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
@@ -76,6 +77,7 @@ describe("a deadline", () => {
         "pass",
         [{ what: "max-inference-time", to: "run-firmware on a board" }],
       ]);
+      expect(memoryTable(report)).toContain("| at least 2.2 ms on the core |");
       expect(memoryTable(report)).toContain(
         "at least 3.1 ms: 2.2 on the core at 250 MHz, and about 0.9 on the NPU at 500 MHz",
       );
@@ -87,6 +89,14 @@ describe("a deadline", () => {
     const report = judge([{ name: "net", inferenceSeconds: 0.005 }], limits, { emulated: false });
     expect(statuses(report)).toEqual(["ok", "unchecked"]);
     expect(deferredIn(report)).toEqual([{ what: "instructions", to: "run-firmware on an emulator" }]);
+  });
+
+  it("has a board's time beside the floor", () => {
+    const onBoard = judge([{ name: "net", inferenceSeconds: 0.005 }], [], { emulated: false });
+    expect(timesBesideFloors(onBoard, judge([run]))).toEqual([
+      "net took 5 ms on the board. The emulator gave at least 3.1 ms: 2.2 on the core at 250 MHz, and about 0.9 on the NPU at 500 MHz.",
+    ]);
+    expect(timesBesideFloors(judge([run]), judge([run]))).toEqual([]);
   });
 
   it("never compares a board's time with a floor", () => {

@@ -53,6 +53,19 @@ export function figureNotes(report: MemoryReport): string[] {
   return [...new Set(notes.filter((note) => typeof note === "string"))];
 }
 
+/** A board's time for each model, beside the floor that the build's emulator gave. */
+export function timesBesideFloors(onBoard: MemoryReport, emulated: MemoryReport): string[] {
+  const timesOf = ({ figures }: MemoryReport): Part[] =>
+    figures?.["inference-time"] ? partsOf(figures["inference-time"]) : [];
+  return timesOf(onBoard).flatMap(({ part = "", value, atLeast }) => {
+    const floor = timesOf(emulated).find((each) => each.part === part && each.atLeast);
+    const foreseen = floor?.statement?.replace(/^.*?(?=at least)/, "");
+    return atLeast || foreseen === undefined
+      ? []
+      : `${part} took ${formatAmount(value, "seconds")} on the board. The emulator gave ${foreseen}.`;
+  });
+}
+
 /** Such as `97.5% of 360 samples` and `+1,024 B (+3.2%)`. The change is empty where the baseline lacks the figure. */
 export function describeFigure({ name, part, isPart, value, of, atLeast, baselineValue }: FigureRow): {
   title: string;
@@ -62,8 +75,10 @@ export function describeFigure({ name, part, isPart, value, of, atLeast, baselin
   const { title: own, unit } = FIGURES[name];
   const title = isPart ? `${own}: ${clip(part ?? "", 60)}` : own;
   const whole = unit === "percent" ? `${groupDigits(of ?? 0)} samples` : formatAmount(of ?? 0, unit);
+  // The NPU's share is an estimate, and is in the note.
+  const scope = atLeast && name === "inference-time" ? " on the core" : "";
   const amount =
-    (atLeast ? "at least " : "") + formatAmount(value, unit) + (of === undefined ? "" : ` of ${whole}`);
+    (atLeast ? "at least " : "") + formatAmount(value, unit) + (of === undefined ? scope : ` of ${whole}`);
   if (baselineValue === undefined) return { title, amount, change: "" };
   const change = value - baselineValue;
   if (change === 0) return { title, amount, change: "no change" };

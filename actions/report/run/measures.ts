@@ -1,4 +1,5 @@
 // What a run measured, as lines that say what kind of figure each is.
+import { timeFloor } from "../../figures/readings.ts";
 import { describeShare, formatBytes, formatMilliseconds, groupDigits } from "../../formats/units.ts";
 import { type Accuracy, describeOperator, type OutputReport, type ProfileRow } from "./outcome.ts";
 import type { RunCase, RunContext } from "./document.ts";
@@ -39,7 +40,9 @@ function speedLines(run: RunCase, { emulated, npuMegahertz }: RunContext): (stri
     cycles && `${groupDigits(cycles)} cycles`,
     npuMegahertz && `NPU at ${npuMegahertz} MHz`,
   ].filter(Boolean);
+  const floor = emulated ? timeFloor(run, npuMegahertz).statement : undefined;
   return [
+    floor !== undefined && floor.replace(/^.*?(?=at least)/, "inference: "),
     instructions !== undefined && `inference: ${groupDigits(instructions)} instructions of the core`,
     run.modelledCycles !== undefined &&
       `inference: at least ${groupDigits(run.modelledCycles)} cycles of the core`,
