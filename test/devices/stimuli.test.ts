@@ -47,6 +47,9 @@ describe("a table", () => {
     ["# x y\n 1.5  -2\n 3  +40\n# end"],
     ["time\tX\ty\tlabel\ns\tg\tg\t-\n12:00\t1.5\t-2\twalk\n12:01\t3\t40\trun", "x", "y"],
     ["0,-2,1.5\n1,40,3", "3", "2"],
+    [",0,1\n0,1.5,-2\n1,3,40", "2", "3"],
+    ["Rate,104\nRange,2\nt,x,y\n0,1.5,-2\n1,3,40", "x", "y"],
+    ['note,x,y\n"a\n5"" b",1.5,-2\n3" c,3,40', "x", "y"],
   ])("%j", (text, ...columns) => {
     expect(parseNumberTable(text, columns, "a.csv")).toEqual([
       [1.5, -2],
@@ -60,6 +63,14 @@ describe("a table", () => {
     ["x,y\n1,2\n3\n5,6", /a.csv:3 has nothing in column 2/],
     ["x,y\n1,NaN", /a.csv:2 has "NaN"/],
     ["x;y\n1,234;5", /"1,234" in line 2 may be decimal/],
+    ["16.384;5", /"16.384" in line 1 may be decimal/],
+    ["x\n1,5\n2,25\n3", /names one column, so its commas may be decimal/],
+    ["x,y\n#DIV/0!,2\n3,4", /a.csv:2 has "#DIV\/0!"/],
+    ["x\nnan\n2", /a.csv:2 has "nan"/],
+    ['x\n1\n""\n2', /a.csv:3 has nothing/],
+    ["x,y,z\n1,2,\n3,4,", /a.csv:2 has nothing in column 3/],
+    ["0,1\n0.5,2", /pandas' names/],
+    ["t,x\n0,1\nTotal,1", /a.csv:3 sums up/, "x"],
     ["x,y", /no row of numbers/],
     ["ax,ay\n1,2", /Did you mean "ax"/, "acx"],
   ])("%j is refused", (text, message, ...columns) => {

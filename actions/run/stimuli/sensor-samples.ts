@@ -9,7 +9,7 @@ import { valuesOf } from "../../model/tensor-values.ts";
 
 type Sensor = NonNullable<BusDevice["sensor"]>;
 
-const MAX_BYTES = 16 * 1024 * 1024;
+const MAX_BYTES = 8 * 1024 * 1024;
 const MOST_COLUMNS = 64;
 
 function rowsOfArray(file: Buffer, columns: string[], label: string): number[][] {
@@ -31,7 +31,11 @@ function rowsOf({ samples, columns }: Sensor, label: string): number[][] {
   const text = decodeText(file);
   if (text.includes("\0"))
     throw new UserError(`${label} is neither text nor a .npy file. Save it as .csv or .npy.`);
-  return parseNumberTable(text, columns, label);
+  const rows = parseNumberTable(text, columns, label);
+  const width = rows[0]?.length ?? 0;
+  if (width > MOST_COLUMNS)
+    throw new UserError(`${label} has ${width} values in a row. Save one sample a row, or name "columns".`);
+  return rows;
 }
 
 function encode(value: number, { kind, bytes, isBigEndian }: SampleFormat, data: Buffer, at: number): void {
