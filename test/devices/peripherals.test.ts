@@ -106,7 +106,9 @@ describe("LPI2C and LPSPI", () => {
 
 describe("eDMA", () => {
   test("follows a chain of descriptors", async () => {
-    expect(await play("dma.chain")).toMatchObject(passes("early=0 v=1 v=2 v=3 v=4 v=4 v=3 v=2 v=1 done=1"));
+    expect(await play("dma.chain")).toMatchObject(
+      passes("early=0 v=1 v=2 v=3 v=4 v=4 v=3 v=2 v=1 done=1 done=1 control=2"),
+    );
   });
 
   test("reports a bad descriptor, and may not write Linux's memory", async () => {

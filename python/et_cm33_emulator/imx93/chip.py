@@ -15,6 +15,7 @@ from .caches import Caches
 from .clocks import M33_ROOT, ClockController
 from .console import CONSOLE, Console
 from .edma import Edma
+from .evk import ON_THE_EVK
 from .gpio import Gpio
 from .lpi2c import Lpi2c
 from .lpit import Lpit
@@ -36,17 +37,6 @@ MESSAGE_INTERRUPT, NPU_INTERRUPT = 21, 178
 NPU_ROOTS = (67, 68)
 PIN_REGISTERS = range(0, 0x600, 4)
 RESET_MASK = 0x18
-#: The EVK's ADP5585 and PCAL6524, through which it routes pins, and its WM8962 codec.
-ON_THE_EVK: list[Json] = [
-    {"bus": "LPI2C2", "address": 0x34, "registers": [[0x00, 0x20]]},
-    {
-        "bus": "LPI2C2",
-        "address": 0x22,
-        "addressMask": 0x7F,
-        "registers": [[n, 0xFF] for n in (4, 5, 6, 12, 13, 14)],
-    },
-    {"bus": "LPI2C1", "address": 0x1A, "addressBytes": 2, "registerBytes": 2, "registers": [[0x0F, 0x6243]]},
-]
 
 
 class Chip:

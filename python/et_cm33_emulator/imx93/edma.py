@@ -103,7 +103,8 @@ class Channel(Device):
     def _finish(self, descriptor: Descriptor) -> None:
         control = descriptor.control
         self._descriptor = descriptor.following(self._port)
-        self._done = 0 if control & tcd.SCATTER_GATHER else DONE
+        # Also with the next descriptor loaded, until that begins. NXP's driver and examples count on it.
+        self._done = DONE
         if control & tcd.STOP_AT_END:
             self.stored[CH_CSR] &= ~TAKES_REQUESTS
         if control & tcd.INTERRUPT_AT_END:
@@ -122,6 +123,7 @@ class Channel(Device):
             self.request.refresh()
             return int.from_bytes(self._descriptor.to_bytes()[offset - DESCRIPTOR.start :][:4], "little")
         if offset == CH_CSR:
+            self.request.refresh()
             return self.stored[CH_CSR] | self._done | ACTIVE * bool(self._starts)
         return (
             self.errors if offset == CH_ES else self.interrupt if offset == CH_INT else super().read(offset)

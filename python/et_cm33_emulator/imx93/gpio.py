@@ -96,5 +96,7 @@ class Gpio(Peripheral):
             raise self.lacks(f"ICR{number}.IRQC {field(value, 16, 4)} (a request to eDMA, or a trigger)")
         self.stored[ICR[number]] = value & ~ICR_FLAG
         self._flags &= ~(bool(value & ICR_FLAG) << number)
+        if self._trigger(number):
+            self.wiring.world.await_pin(f"{self.wiring.name}_IO{number:02}")
         # A level sets its flag again at once.
         self._follow(number)

@@ -102,6 +102,8 @@ class Lpi2c(Shifter):
         self._target, self._is_reading = self._targets.get(byte >> 1), bool(byte & 1)
         if self._target:
             self._target.begin(has_address=not self._is_reading)
+        elif expects_answer:
+            self.wiring.world.absences.add_device(self.wiring.name, f"0x{byte >> 1:02X}")
         if bool(self._target) != expects_answer and not self.stored[MCFGR1] & IGNORE_NACK:
             self._flags |= NACK
             self._must_stop = True

@@ -102,8 +102,11 @@ class Lpspi(Shifter):
             self._flags |= FRAME_DONE | TRANSFER_DONE * (not self._queue)
         self._is_selecting = False
 
+    def _select(self) -> int:
+        return field(self.stored[TCR], 24, 2)
+
     def _own_target(self) -> RegisterFile | None:
-        return self._targets.get(field(self.stored[TCR], 24, 2))
+        return self._targets.get(self._select())
 
     def _begin_word(self, word: int) -> None:
         command = self.stored[TCR]
@@ -133,6 +136,8 @@ class Lpspi(Shifter):
         selected = (target for target in self._targets.values() if target.is_selected_by_pin)
         target = next(selected, None) or self._own_target()
         if not target:
+            if not self.stored[TCR] & NO_RECEIVE:
+                self.wiring.world.absences.add_device(self.wiring.name, f"PCS{self._select()}")
             return 0
         if bits % 8:
             raise self.lacks("TCR.FRAMESZ that is not whole bytes, towards a device")

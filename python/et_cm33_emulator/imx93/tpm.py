@@ -118,6 +118,15 @@ class Tpm(Peripheral):
         enabled = sum(bool(self.stored[CONTROL[channel]] & INTERRUPT) << channel for channel in CHANNELS)
         self.wiring.interrupts[0](bool(self._flags & (enabled | bool(control & INTERRUPT) << OVERFLOW)))
 
+    def _is_capturing(self, channel: int) -> bool:
+        mode, edges = self._mode(channel)
+        return mode == CAPTURE and edges > 0
+
+    def _source(self, channel: int) -> int:
+        """The pin that it captures."""
+        is_combined, is_swapped = self._pairing(channel)
+        return channel & ~1 | is_swapped if is_combined else channel
+
     def _capture(self, source: int) -> None:
         level = self._pins[source].level
         if level == self._inputs[source]:
@@ -125,11 +134,9 @@ class Tpm(Peripheral):
         self._inputs[source] = level
         self.refresh()
         for channel in CHANNELS:
-            mode, edges = self._mode(channel)
-            is_combined, is_swapped = self._pairing(channel)
-            hears = (channel & ~1 | is_swapped if is_combined else channel) == source
+            hears = self._is_capturing(channel) and self._source(channel) == source
             is_counting = self.stored[SC] & COUNTS_ROOT
-            if hears and is_counting and mode == CAPTURE and edges & (RISING if level else FALLING):
+            if hears and is_counting and self._mode(channel)[1] & (RISING if level else FALLING):
                 self.stored[VALUE[channel]] = self._count()
                 self._flags |= 1 << channel
         self.refresh()
@@ -153,6 +160,8 @@ class Tpm(Peripheral):
         elif (bit := self._flag_bit(offset)) is not None:
             self._flags &= ~(bool(value & FLAG) << bit)
             self.stored[offset] = value & ~FLAG
+            if bit != OVERFLOW and self._is_capturing(bit):
+                self.wiring.world.await_pin(f"{self.wiring.name}_CH{self._source(bit)}")
         else:
             if offset == GLOBAL and value & SOFTWARE_RESET:
                 self.reset()

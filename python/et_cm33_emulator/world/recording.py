@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clock import SECOND, Clock, duration_of, ticks_in
+from .absences import Absences
 from .losses import sample_losses
 
 #: A row for each channel. Full scale is that of 32 bits.
@@ -31,8 +32,8 @@ def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
 class Recording:
     """With no clips it is silence."""
 
-    def __init__(self, name: str, clock: Clock, stimulus: dict[str, Any]) -> None:
-        self._name, self._clock = name, clock
+    def __init__(self, name: str, clock: Clock, stimulus: dict[str, Any], absences: Absences) -> None:
+        self._name, self._clock, self._absences = name, clock, absences
         self._clips = [
             (np.frombuffer(b64decode(clip["data"]), "<i4").reshape(-1, clip["channels"]).T, clip["rate"])
             for clip in stimulus.get("clips", [])
@@ -57,6 +58,8 @@ class Recording:
             self._started = self._clock.now
             if self._clips:
                 self._clock.after(self._duration, self._finish)
+            else:
+                self._absences.add(self._name)
         if rate != self._rate:
             self._rate, self._channels = rate, {}
         self.position = ticks_in(self._clock.now - self._started, rate)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..clock import Clock
+from .absences import Absences
 from .pins import Pin, PinScript
 from .recording import Recording
 from .register_file import RegisterFile, by_address
@@ -20,14 +21,16 @@ class World:
         self._clock = clock
         self._waits: list[Callable[[], str | None]] = []
         self.pins: defaultdict[str, Pin] = defaultdict(Pin)
+        self._inputs = {each["name"] for each in stimuli.get("pins", [])}
         self._recordings: dict[str, Recording] = {}
         self._terminals: dict[str, Terminal] = {}
         #: By bus, and then by address, by chip select, or by the name of the pin that selects.
         self.targets: defaultdict[str, dict[int | str, RegisterFile]] = defaultdict(dict)
+        self.absences = Absences({each["bus"] for each in stimuli.get("targets", [])})
         #: For each block that is only stood in for, the registers with a fixed value.
         self.stand_ins = {each["name"]: by_address(each["registers"]) for each in stimuli.get("standIns", [])}
         for each in stimuli.get("recordings", []):
-            self._recordings[each["name"]] = recording = Recording(each["name"], clock, each)
+            self._recordings[each["name"]] = recording = Recording(each["name"], clock, each, self.absences)
             self._waits.append(recording.pending)
         for each in on_board + stimuli.get("targets", []):
             self.targets[each["bus"]][each["address"]] = target = RegisterFile(each, self._sensor(each))
@@ -43,12 +46,18 @@ class World:
         if "samples" not in target:
             return None
         pin = target["samples"].get("interrupt")
+        self._inputs.add(pin)
         sensor = Sensor(target["name"], self._clock, target["samples"], pin and self.pins[pin])
         self._waits.append(sensor.pending)
         return sensor
 
+    def await_pin(self, name: str) -> None:
+        """The firmware waits for it to change."""
+        if name not in self._inputs and self.pins[name].output is None:
+            self.absences.add(name)
+
     def recording(self, name: str) -> Recording:
-        return self._recordings.get(name) or Recording(name, self._clock, {})
+        return self._recordings.get(name) or Recording(name, self._clock, {}, self.absences)
 
     def terminal(self, name: str) -> Terminal:
         return self._terminals.get(name) or Terminal(name, self._clock, [])

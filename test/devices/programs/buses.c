@@ -60,6 +60,15 @@ void registers(void) {
   say("id", read(0x6A, 0x0F, 1));
 }
 
+// Waits for good unless a device at ADDRESS is an LSM6DSO.
+#ifdef ADDRESS
+void identify(void) {
+  open_i2c(kLpi2c1);
+  if (!write(ADDRESS, 0x12, 1) || read(ADDRESS, 0x0F, 1) != 0x6C) UNTIL(0);
+  say("z", read(ADDRESS, 0x2D, 1) << 8);
+}
+#endif
+
 // Takes two samples at each interrupt of the sensor, and is busy for BUSY microseconds after that.
 void sensor(void) {
   open_i2c(kLpi2c1);

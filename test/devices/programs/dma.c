@@ -3,6 +3,16 @@
 static volatile uint32_t from[4], to[8];
 static Descriptor second;
 
+// Software starts each descriptor, and DONE tells of the first although the second is loaded.
+static void steps(void) {
+  second = (Descriptor){FOR_DMA(from), 4, 0x202, 4, 0, FOR_DMA(to), 4, 1, 0, 0x02, 1};
+  install(DMA3(30), &(Descriptor){FOR_DMA(from), 4, 0x202, 4, 0, FOR_DMA(to), 4, 1,
+                                  FOR_DMA(&second), 0x13, 1});
+  sleep_until(125);
+  say("done", REG(DMA3(30)) >> 30);
+  say("control", HALF(DMA3(30) + 0x3C));
+}
+
 // Copies forwards, and then through a second descriptor backwards.
 void chain(void) {
   for (int index = 0; index < 4; ++index) from[index] = index + 1;
@@ -13,6 +23,7 @@ void chain(void) {
   sleep_until(130);
   for (int index = 0; index < 8; ++index) say("v", to[index]);
   say("done", REG(DMA4(5)) >> 30);
+  steps();
 }
 
 void misaligned(void) {
