@@ -61,4 +61,5 @@ with torch.enable_grad():
 
 model = nn.Sequential(classifier, nn.Softmax(1)).eval()
 example_inputs = (inputs[:1],)
-calibration_inputs = [(sample[None],) for sample in inputs[::16]]
+calibration_inputs = [(sample[None],) for sample in inputs[torch.randperm(len(inputs))[:60]]]
+test_set = examples(voices=4)

@@ -1,6 +1,7 @@
-// An always-on keyword spotter: audio comes from the host, and each word that is heard goes back.
+// An always-on keyword spotter: each word that it hears goes to the host.
 #include <string.h>
 
+#include "audio.h"
 #include "et_cm33/app.h"
 #include "et_cm33/messages.h"
 #include "et_cm33/models/keywords.h"
@@ -30,11 +31,11 @@ static void listen(void) {
 
 int app_main(void) {
   if (!keywords_load()) et_cm33_model_fail();
+  audio_start();
   et_cm33_log("Listening.");
   for (unsigned frames = 0;;) {
-    int16_t samples[ET_CM33_MESSAGE_BYTES / sizeof(int16_t)];
-    const size_t count =
-        et_cm33_receive(samples, sizeof samples, ET_CM33_FOREVER) / sizeof *samples;
+    int16_t samples[AUDIO_BLOCK];
+    const size_t count = audio_read(samples);
     for (size_t at = 0; at < count; ++at) {
       if (front_end_add(samples[at]) && ++frames % FRAMES_PER_INFERENCE == 0) listen();
     }

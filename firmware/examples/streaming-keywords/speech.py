@@ -1,9 +1,10 @@
 """A toy voice that says "yeah", "no" and other sounds, so that the example needs no data set.
 
-Run this file to write clip.pcm again.
+Run this file to write clip.wav again.
 """
 
 import math
+import wave
 from pathlib import Path
 
 import torch
@@ -51,4 +52,6 @@ if __name__ == "__main__":
     pause = torch.zeros(int(0.4 * RATE))
     clip = torch.cat([pause, *(part for sound in sounds for part in (say(sound), pause))])
     samples = ((clip + background(len(clip))) * 32767).to(torch.int16)
-    Path(__file__).with_name("clip.pcm").write_bytes(samples.numpy().astype("<i2").tobytes())
+    with wave.open(str(Path(__file__).with_name("clip.wav")), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(samples.numpy().astype("<i2").tobytes())
