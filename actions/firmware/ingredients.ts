@@ -5,7 +5,8 @@ import type { Model } from "../model/load.ts";
 import { type Neutron, provideNeutron } from "../model/neutron.ts";
 import { provideBoardSdk } from "../sdk/board-sdk.ts";
 import { type FreeRtos, provideFreeRtos } from "../sdk/freertos.ts";
-import type { Sdk } from "../sdk/sdk.ts";
+import { sdkProfile } from "../sdk/profile.ts";
+import { checkSdk, type Sdk } from "../sdk/sdk.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { findToolchain, type InstalledToolchain } from "../toolchain/setup.ts";
 import { type LinkablePackage, openExecutorchPackage } from "./executorch-package.ts";
@@ -60,8 +61,9 @@ export async function gatherIngredients(
       : undefined,
     wanted.npu ? provideNeutron(settings, source) : undefined,
   ]);
-  const freeRtos = wanted.freeRtos
-    ? await provideFreeRtos(settings, requireBoard(settings.board), sdk)
-    : undefined;
+  const board = requireBoard(settings.board);
+  const profile = sdkProfile(board);
+  if (sdk && profile && wanted.npu) checkSdk(sdk, { ...profile, requires: profile.npuRequires });
+  const freeRtos = wanted.freeRtos ? await provideFreeRtos(settings, board, sdk) : undefined;
   return { toolchain, sdk, executorch, neutron, freeRtos };
 }

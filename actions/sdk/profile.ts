@@ -31,6 +31,10 @@ export const profileSchema = z
       .record(z.string(), z.string())
       .default({})
       .describe("Files that prove the SDK usable, and what each stands for."),
+    npuRequires: z
+      .record(z.string(), z.string())
+      .default({})
+      .describe("The same, for firmware that uses the NPU."),
     variables: z
       .record(z.string(), z.string())
       .default({})

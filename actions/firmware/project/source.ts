@@ -46,7 +46,7 @@ export function projectNeeds(
   const hasDelegate = models.some(({ program }) => delegatesOf(program).length > 0);
   return {
     executorch: isAskedFor || (models.length > 0 && findsExecutorch),
-    npu: buildFiles.includes("NEUTRON_LIB_DIR") || (modelApi && hasDelegate),
+    npu: /NEUTRON_LIB_DIR|ethos-u-core|ethosu_driver/.test(buildFiles) || (modelApi && hasDelegate),
     modelApi,
   };
 }
