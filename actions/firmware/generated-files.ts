@@ -71,6 +71,7 @@ function configHeader({ board, program, layout }: Descriptor, heapBytes: number)
     PLANNED_ABOVE: layout.planned?.above ?? 0,
     SCRATCH_BYTES: layout.scratch?.size ?? 0,
     MAILBOX_BYTES: layout.mailbox?.size ?? 0,
+    FRAMES_BYTES: layout.frames?.size ?? 0,
     RINGS_BYTES: layout.rings?.size ?? 0,
     BUFFERS_BYTES: layout.buffers?.size ?? 0,
     HEAP_BYTES: heapBytes,

@@ -15,6 +15,8 @@ import { freeStock, shareStock, stockNeeded, type Wants } from "./stock-layout.t
 
 /** A cache line, so that maintaining one area never touches another. */
 const AREA_ALIGNMENT = 32;
+/** So that Linux can map an area by itself. */
+const PAGE = 4096;
 const SMALLEST = { stack: 1024, mailbox: messageBytes([]) };
 /** Enough for printf. It is linked only when something calls malloc. */
 const DEFAULT_HEAP_BYTES = 2048;
@@ -153,21 +155,38 @@ function areasOf(parts: LayoutRequest): Area[] {
   );
 }
 
+/** Frames that are given only a size take the mailbox's usual address, which no change of a model moves. */
+function movableFrames({
+  board,
+  port,
+  requested,
+}: Pick<LayoutInputs, "board" | "port" | "requested">): Area[] {
+  const [{ frames }, { mailbox }] = [requested, port.layout];
+  if (frames?.kind !== "size") return [];
+  if (mailbox?.kind !== "area")
+    throw new UserError(
+      `The board ${board.id} shares no memory with a host, so frames needs an address, as in 0x20100000+160KiB. Correct "layout".`,
+    );
+  return [{ name: "frames", address: mailbox.address, size: roundUp(frames.size, PAGE) }];
+}
+
 /**
- * The user's parts, and the port's for the rest. With `follows`, the port's areas are sized by `wants`:
+ * The user's parts, and the port's for the rest. With `follows`, the port's areas are sized by `needs`:
  * always where Linux must give them up, and elsewhere once one is too small.
  */
 function chooseParts(
   inputs: Pick<LayoutInputs, "board" | "port" | "requested" | "usesMessages">,
-  wants: Wants,
+  needs: Wants,
   follows: boolean,
 ): LayoutRequest {
   const { board, port, requested } = inputs;
   const parts = { ...port.layout, ...requested };
   const taken = [...(inputs.usesMessages ? Object.values(port.rpmsg ?? {}) : []), ...areasOf(requested)];
-  const movable = areasOf(port.layout).filter(({ name }) => !requested[name]);
+  const frames = movableFrames(inputs);
+  const movable = [...frames, ...areasOf(port.layout).filter(({ name }) => !requested[name])];
+  const wants = { ...needs, frames: frames[0]?.size };
   if (parts.base?.kind !== "stock") {
-    const resizes = follows && (port.stock !== undefined || outgrows(movable, wants));
+    const resizes = frames.length > 0 || (follows && (port.stock !== undefined || outgrows(movable, wants)));
     return resizes ? { ...parts, ...fitAreas(movable, wants, taken) } : parts;
   }
   if (!port.stock)
@@ -234,6 +253,8 @@ export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes
   if (parts.mailbox?.kind === "area") layout.mailbox = { ...parts.mailbox, kind: "memory" };
   if (parts.mailbox?.kind === "serial")
     layout.mailbox = { kind: "serial", size: isRunner ? needs.mailbox : SMALLEST.mailbox };
+  if (parts.frames?.kind === "area")
+    layout.frames = { address: parts.frames.address, size: parts.frames.size };
   if (inputs.usesMessages) Object.assign(layout, port.rpmsg);
 
   refuseBadAreas(layout, inputs);

@@ -14,6 +14,8 @@ import { includesModelHeader, placeApiModels, type PlacedModel } from "./model-a
 import { choosePreset, type Port, type Preset, readPort } from "./port.ts";
 import { type PortOptions, portOptions } from "./port-options.ts";
 
+const FRAMES_HEADER = "et_cm33/frames.h";
+
 export interface FirmwarePlan {
   program: Descriptor["program"];
   board: Board;
@@ -66,6 +68,10 @@ function planOnPort(
 ): FirmwarePlan {
   const port = readPort(board);
   const options = portOptions(board, port, { clock: settings.clock, app });
+  if (options.headers.includes(FRAMES_HEADER) && !(settings.layout.frames ?? port.layout.frames))
+    throw new UserError(
+      `The app includes ${FRAMES_HEADER}, and has no area for them. Give its size, as in "layout: { frames: 147KiB }".`,
+    );
   const usesNpu = needsNpu(settings, board, port, models);
   const usesModelApi = app ? includesModelHeader(options.headers, models) : program === "project";
   const sizes = resolveLayout({

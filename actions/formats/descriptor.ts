@@ -34,6 +34,8 @@ const layoutSchema = z.object({
       z.object({ kind: z.literal("serial"), size: word }),
     ])
     .optional(),
+  /** What the host shares with an app, beside its messages. */
+  frames: area.optional(),
   /** RPMsg's, in an app that sends messages to Linux. */
   rings: area.optional(),
   buffers: area.optional(),

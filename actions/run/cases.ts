@@ -103,7 +103,13 @@ export async function casesOf(
     descriptor?.models && route.callsFunctions && hasModelApi(firmware)
       ? models.map((model, index) => calledCase(firmware, models, model, index))
       : ((await linkStandIns?.()) ?? []).map((standIn) => standInCase(firmware, models, standIn));
-  const run = (bench: Bench): Promise<Outcome> =>
-    runModels(descriptor?.models ? changed(bench, WITHOUT_MODEL_CHECKS) : bench, models);
+  const run = async (bench: Bench): Promise<Outcome> => {
+    const outcome = await runModels(
+      descriptor?.models ? changed(bench, WITHOUT_MODEL_CHECKS) : bench,
+      models,
+    );
+    // The models' own cases have that.
+    return ofModels.length > 0 ? { ...outcome, profile: undefined } : outcome;
+  };
   return [...ofModels, { name: FIRMWARE_CASE, firmware, run }];
 }

@@ -246,7 +246,7 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
 
 function outputsOf(settings: RunSettings, { elf, bundle, models }: RunRequest): Outputs {
   const files = [...settings.input, ...settings.expectedOutput, ...settings.messages].flatMap((source) =>
-    "file" in source ? source.file : [],
+    "file" in source ? source.file : "frame" in source ? source.frame : [],
   );
   return new Outputs(outputFolder(settings), [
     elf,

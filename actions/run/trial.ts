@@ -128,7 +128,15 @@ export function planRun(
     : modelToRun(firmware, given);
   const writes = isShared ? placeModels(descriptor, models) : modelWrite(areas, given);
   const usesNpu = descriptor ? descriptor.npu !== undefined : areas.length > 0;
-  const trial = { ...firmware, areas, writes, usesNpu, turns: turnsOf(settings.messages) };
+  const turns = turnsOf(
+    settings.messages,
+    areas.find(({ name }) => name === "frames"),
+  );
+  const trial = { ...firmware, areas, writes, usesNpu, turns };
+  if (access !== "read-write" && turns.some((turn) => "frame" in turn))
+    throw new UserError(
+      'This route cannot write to a running core\'s memory, so it cannot "fill". Use "send-file".',
+    );
   if (access === "none" && writes.length > 0)
     throw new UserError('A probe cannot put a model in RAM. Build with "layout: model=embedded".');
   if (settings.expectProfile && PROFILES[settings.expectProfile].loadsModel && !given)

@@ -19,6 +19,7 @@ const FORMS = {
   method: ["size", "area", "auto"],
   planned: ["size", "area", "none"],
   scratch: ["size", "area", "auto"],
+  frames: ["size", "area"],
   stack: ["size"],
   heap: ["size"],
 } satisfies Record<string, Placement["kind"][]>;
@@ -102,7 +103,7 @@ export const clockInput = text(
 
 export const layoutInput: Input<LayoutRequest> = {
   description:
-    "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's.",
+    "Where our runner or an app keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`, `scratch`, `frames`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's.",
   shape: "list",
   fallback: {},
   schema: () => layoutRequestSchema,

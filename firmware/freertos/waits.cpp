@@ -4,6 +4,7 @@
 #include "FreeRTOS.h"
 #include "core/cortex_m.h"
 #include "core/kernel.h"
+#include "core/sleep.h"
 #include "et_cm33/app.h"
 #include "et_cm33/board.h"
 #include "semphr.h"
@@ -11,8 +12,6 @@
 
 namespace et_cm33::kernel {
 namespace {
-
-constexpr uintptr_t kSetEnabled = 0xE000E100;
 
 void* mutexes[static_cast<size_t>(Shared::kCount)];
 

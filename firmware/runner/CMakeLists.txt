@@ -32,7 +32,7 @@ target_compile_options(firmware PRIVATE ${ET_CM33_COMPILE_FLAGS} ${ET_CM33_PATH_
   "$<$<COMPILE_LANGUAGE:CXX>:${ET_CM33_CXX_FLAGS}>")
 
 if(ET_CM33_APP)
-  target_sources(firmware PRIVATE ${ET_CM33_APP_SOURCES})
+  target_sources(firmware PRIVATE ${ET_CM33_APP_SOURCES} core/frames.cpp)
   target_include_directories(firmware PRIVATE "${ET_CM33_APP}")
 else()
   target_sources(firmware PRIVATE program/new.cpp program/runner.cpp program/strings.c program/tensor_values.cpp)

@@ -111,7 +111,9 @@ export async function buildProject(settings: BuildFirmwareSettings, context: Con
     ccache: ccache?.program,
     buildFolder: path.join(workFolder, "project"),
     pathFlags: prefixMapFlags(folders),
-    modelApi: linksModelApi(source.buildFiles) ? provideModelApi(settings, context) : undefined,
+    modelApi: linksModelApi(source.buildFiles)
+      ? provideModelApi(settings, context, source.buildFiles)
+      : undefined,
     modelFolder: model && path.dirname(writeHeader(model, board, path.join(workFolder, "model"))),
   };
   const offered = projectEnvironment(build);

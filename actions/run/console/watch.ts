@@ -85,7 +85,7 @@ class Watch {
       ),
       conversation:
         trial.descriptor?.program === "app" || trial.turns.length > 0
-          ? new Conversation(trial.turns, link)
+          ? new Conversation(trial.turns, link, target)
           : undefined,
     };
   }

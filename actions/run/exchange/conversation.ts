@@ -2,17 +2,19 @@
 import { MAX_MESSAGE_BYTES } from "../../formats/console-messages.ts";
 import type { Elf } from "../../formats/elf.ts";
 import { UserError } from "../../formats/errors.ts";
+import type { Range } from "../../formats/ranges.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
 import type { MessageStep } from "../../settings/messages.ts";
 import type { Pattern } from "../../settings/patterns.ts";
 import { rpmsgDevicesOf } from "../../targets/emulator/rpmsg.ts";
-import type { MessageLink } from "../../targets/route.ts";
+import type { MessageLink, Target } from "../../targets/route.ts";
 import type { Matcher } from "../matcher.ts";
+import { type Frame, frameOf } from "./frames.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const SHOWN_REPLIES = 3;
 
-export type Turn = { message: Uint8Array; what: string } | { reply: Pattern };
+export type Turn = { message: Uint8Array; what: string } | { frame: Frame } | { reply: Pattern };
 
 function piecesOf(file: string): Turn[] {
   const content = readUserFile(file, "file to send", MAX_FILE_BYTES);
@@ -34,9 +36,12 @@ export function checkHasRpmsg(elf: Elf): void {
 }
 
 /** Reads the files, so that a missing one is refused before the firmware is loaded. */
-export function turnsOf(steps: readonly MessageStep[]): Turn[] {
+export function turnsOf(steps: readonly MessageStep[], frames?: Range): Turn[] {
+  if (steps.slice(-1).some((step) => "frame" in step))
+    throw new UserError('"fill" is the last step, so nothing tells the app of it. Follow it with "send".');
   return steps.flatMap((step) => {
     if ("file" in step) return piecesOf(step.file);
+    if ("frame" in step) return { frame: frameOf(step, frames) };
     return "text" in step ? { message: Buffer.from(step.text), what: `the message "${step.text}"` } : step;
   });
 }
@@ -46,14 +51,16 @@ export class Conversation {
   readonly replies: string[] = [];
   readonly #turns: readonly Turn[];
   readonly #link: MessageLink;
+  readonly #memory: Pick<Target, "writeMemory">;
   #done = 0;
   /** Replies before this one have been matched or passed over. */
   #unread = 0;
   #isOpen = false;
 
-  constructor(turns: readonly Turn[], link: MessageLink) {
+  constructor(turns: readonly Turn[], link: MessageLink, memory: Pick<Target, "writeMemory">) {
     this.#turns = turns;
     this.#link = link;
+    this.#memory = memory;
   }
 
   async #receive(): Promise<void> {
@@ -67,6 +74,10 @@ export class Conversation {
   }
 
   async #take(turn: Turn, matcher: Matcher): Promise<boolean> {
+    if ("frame" in turn) {
+      await this.#memory.writeMemory?.(turn.frame.address, turn.frame.data);
+      return true;
+    }
     if ("message" in turn)
       return (this.#isOpen ||= await this.#link.isOpen()) && this.#link.send(turn.message);
     const found = await matcher.find(turn.reply, this.replies.slice(this.#unread));
@@ -86,6 +97,7 @@ export class Conversation {
   get pending(): string | undefined {
     const turn = this.#turns[this.#done];
     if (!turn) return undefined;
+    if ("frame" in turn) return "The frames were not filled.";
     if ("message" in turn)
       return `The app did not take ${turn.what}.${this.#isOpen ? "" : " It never began to receive messages."}`;
     const others = this.replies.slice(this.#unread).slice(-SHOWN_REPLIES);

@@ -1,4 +1,5 @@
 set(port "${CMAKE_CURRENT_LIST_DIR}")
+include("${port}/npu.cmake")
 set(device "${ET_CM33_SDK}/devices/i.MX/i.MX93/MIMX9352")
 
 target_sources(firmware PRIVATE
@@ -10,14 +11,8 @@ target_sources(firmware PRIVATE
   "${device}/drivers/fsl_clock.c"
   "${ET_CM33_SDK}/drivers/cache/xcache/fsl_cache.c")
 target_include_directories(firmware PRIVATE "${port}")
-target_include_directories(firmware SYSTEM PRIVATE
-  "${device}"
-  "${device}/drivers"
-  "${device}/../periph"
-  "${ET_CM33_SDK}/arch/arm/CMSIS/Core/Include"
-  "${ET_CM33_SDK}/drivers/common"
-  "${ET_CM33_SDK}/drivers/cache/xcache")
-target_compile_definitions(firmware PRIVATE CPU_MIMX9352DVVXM_cm33 __STARTUP_CLEAR_BSS __START=start_program)
+target_compile_definitions(firmware PRIVATE __STARTUP_CLEAR_BSS __START=start_program)
+et_cm33_add_device_headers(firmware)
 
 if(ET_CM33_APP)
   set_source_files_properties("${port}/trace.c" PROPERTIES COMPILE_DEFINITIONS TRACE_SCROLLS)
@@ -40,16 +35,7 @@ if(ET_CM33_MESSAGES)
 endif()
 
 if(ET_CM33_NPU)
-  target_compile_definitions(firmware PRIVATE NPU_MHZ=${ET_CM33_NPU_MHZ})
-  set(driver "${ET_CM33_SDK}/middleware/eiq/ethos-u-core-software/core_driver")
-  set(driver_sources "${driver}/src/ethosu_driver.c" "${driver}/src/ethosu_device_u55_u65.c")
-  target_sources(firmware PRIVATE ${driver_sources} "${port}/ethos_u.c" "${port}/driver_log.cpp")
-  target_include_directories(firmware SYSTEM PRIVATE "${driver}/include")
-  # The severity counts only in an SDK that has the ethosu-trace-log patch.
-  set_source_files_properties(${driver_sources} PROPERTIES
-    COMPILE_DEFINITIONS "ETHOSU_ARCH=u65;ETHOSU65;ETHOSU_TRACE_SEVERITY=0;malloc=ethosu_allocate;free=ethosu_free"
-    COMPILE_OPTIONS "-fmacro-prefix-map=${driver}/src/="
-    INCLUDE_DIRECTORIES "${port}/driver-headers")
+  et_cm33_add_npu(firmware)
 endif()
 
 set(ET_CM33_LINKER_SCRIPT "${port}/memory.ld")

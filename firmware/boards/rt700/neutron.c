@@ -15,8 +15,9 @@ const char* board_npu_init(void) {
   return neutronInit() == ENONE ? NULL : "neutronInit() failed";
 }
 
-// The libraries log through this, and their own weak version drops everything.
-int DbgConsole_Vprintf(const char* format, va_list arguments) {
+// The libraries log through this, and their own weak version drops everything. A project's debug
+// console replaces it.
+__attribute__((weak)) int DbgConsole_Vprintf(const char* format, va_list arguments) {
   char message[192];
   const int length = vsnprintf(message, sizeof message, format, arguments);
   message[strcspn(message, "\r\n")] = '\0';

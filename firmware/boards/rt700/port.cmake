@@ -1,4 +1,5 @@
 set(port "${CMAKE_CURRENT_LIST_DIR}")
+include("${port}/npu.cmake")
 set(device "${ET_CM33_SDK}/devices/RT/RT700/MIMXRT798S")
 set(evk "${ET_CM33_SDK}/examples/_boards/mimxrt700evk")
 set(drivers "${ET_CM33_SDK}/drivers")
@@ -30,39 +31,29 @@ target_sources(firmware PRIVATE
   "${drivers}/lpflexcomm/lpi2c/fsl_lpi2c.c"
   "${drivers}/lpflexcomm/lpuart/fsl_lpuart.c"
   "${ET_CM33_SDK}/components/pmic/pca9422/fsl_pca9422.c")
+et_cm33_add_device_headers(firmware)
 target_include_directories(firmware SYSTEM PRIVATE
-  "${device}"
-  "${device}/cm33_core0"
-  "${device}/drivers"
-  "${device}/../periph"
   "${evk}"
   "${evk}/flash_config"
   "${evk}/common/clock/cm33_core0"
   "${drivers}/cache/xcache"
-  "${drivers}/common"
   "${drivers}/glikey"
   "${drivers}/gpio"
   "${drivers}/lpflexcomm"
   "${drivers}/lpflexcomm/lpi2c"
   "${drivers}/lpflexcomm/lpuart"
   "${drivers}/xspi"
-  "${ET_CM33_SDK}/arch/arm/CMSIS/Core/Include"
   "${ET_CM33_SDK}/components/debug_console_lite"
   "${ET_CM33_SDK}/components/pmic/pca9422"
   "${ET_CM33_SDK}/components/str"
   "${ET_CM33_SDK}/components/uart")
-# Releases differ in which of the two parts they know.
 target_compile_definitions(firmware PRIVATE
-  CPU_MIMXRT798SGFOA_cm33_core0 CPU_MIMXRT798SGFOB_cm33_core0 MIMXRT798S_cm33_core0_SERIES
   BOOT_HEADER_ENABLE=1 SDK_I2C_BASED_COMPONENT_USED=1 __STARTUP_CLEAR_BSS __STARTUP_INITIALIZE_NONCACHEDATA)
 set_source_files_properties("${port}/board.c" PROPERTIES
   COMPILE_DEFINITIONS "FAST_CLOCK=$<STREQUAL:${ET_CM33_CLOCK},fast>")
 
 if(ET_CM33_NPU)
-  target_sources(firmware PRIVATE "${port}/neutron.c")
-  # The two libraries call each other.
-  target_link_libraries(firmware PRIVATE -Wl,--start-group
-    "${NEUTRON_LIB_DIR}/libNeutronDriver.a" "${NEUTRON_LIB_DIR}/libNeutronFirmware.a" -Wl,--end-group)
+  et_cm33_add_npu(firmware)
 endif()
 
 set(ET_CM33_LINKER_SCRIPT "${port}/flash.ld")

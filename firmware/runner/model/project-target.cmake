@@ -1,7 +1,7 @@
 # The model API for a user's own project. build-firmware writes the package that includes this.
 #
 #   find_package(et_cm33 CONFIG REQUIRED)
-#   target_link_libraries(app PRIVATE et_cm33::model)
+#   target_link_libraries(app PRIVATE et_cm33::model et_cm33::npu)
 if(TARGET et_cm33::model)
   return()
 endif()
@@ -13,18 +13,35 @@ get_filename_component(_et_cm33_root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 # Objects, not an archive: they replace weak functions of ExecuTorch's that nothing else names.
 add_library(et_cm33_model OBJECT
   "${_et_cm33_root}/core/crc32.cpp"
+  "${_et_cm33_root}/core/frames.cpp"
   "${_et_cm33_root}/core/line.cpp"
   "${_et_cm33_root}/model/standalone.cpp"
   "${ET_CM33_GENERATED}/image.S"
   "${ET_CM33_GENERATED}/models.c")
 add_library(et_cm33::model ALIAS et_cm33_model)
 et_cm33_add_model_api(et_cm33_model)
-et_cm33_link_executorch(et_cm33_model)
-set_target_properties(et_cm33_model PROPERTIES C_STANDARD 11 CXX_STANDARD 17)
-# Ahead of the project's own folders, which may have a config.h too.
-target_include_directories(et_cm33_model BEFORE
-  PRIVATE "${ET_CM33_GENERATED}" "${_et_cm33_root}"
-  PUBLIC "${ET_CM33_GENERATED}/include" "${_et_cm33_root}/include")
-target_compile_definitions(et_cm33_model PRIVATE ET_CM33_NPU=${ET_CM33_NPU})
-target_compile_options(et_cm33_model PRIVATE ${ET_CM33_MODEL_FLAGS} -w "-I${ET_CM33_GENERATED}"
-  "$<$<COMPILE_LANGUAGE:CXX>:${ET_CM33_CXX_FLAGS}>")
+
+function(_et_cm33_set_up target)
+  et_cm33_link_executorch(${target})
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 CXX_STANDARD 17)
+  # Ahead of the project's own folders, which may have a config.h too.
+  target_include_directories(${target} BEFORE
+    PRIVATE "${ET_CM33_GENERATED}" "${_et_cm33_root}"
+    PUBLIC "${ET_CM33_GENERATED}/include" "${_et_cm33_root}/include")
+  target_compile_definitions(${target} PRIVATE ET_CM33_NPU=${ET_CM33_NPU})
+  target_compile_options(${target} PRIVATE ${ET_CM33_MODEL_FLAGS} -w "-I${ET_CM33_GENERATED}"
+    "$<$<COMPILE_LANGUAGE:CXX>:${ET_CM33_CXX_FLAGS}>")
+endfunction()
+_et_cm33_set_up(et_cm33_model)
+
+# Empty when no model uses the NPU, so that one project serves every board and backend.
+if(ET_CM33_NPU_SCRIPT)
+  include("${ET_CM33_NPU_SCRIPT}")
+  add_library(et_cm33_npu OBJECT "${_et_cm33_root}/model/standalone_npu.cpp" ${ET_CM33_NPU_PROJECT_SOURCES})
+  et_cm33_add_device_headers(et_cm33_npu)
+  et_cm33_add_npu(et_cm33_npu)
+  _et_cm33_set_up(et_cm33_npu)
+else()
+  add_library(et_cm33_npu INTERFACE)
+endif()
+add_library(et_cm33::npu ALIAS et_cm33_npu)
