@@ -149,7 +149,7 @@ function asOnBoard(
   return {
     ...timed,
     // The stand-in's clock is not the board's.
-    coreMegahertz: undefined,
+    coreMegahertz: board.coreMegahertz,
     memory: inBoardSizes(outcome.memory, { ran: descriptor.layout, board: board.layout }, planned),
   };
 }
