@@ -22,8 +22,8 @@ static et_cm33_event_t block_end = {DMA3_0_IRQn + (CHANNEL & 0xFF)};
 static volatile uint32_t filled;
 static uint32_t taken;
 
-static void count_blocks(edma_handle_t* handle, void* unused, bool is_done, uint32_t count) {
-  filled += count;
+static void count_block(edma_handle_t* handle, void* unused, bool is_done, uint32_t tcds) {
+  ++filled;
   et_cm33_signal(&block_end);
 }
 
@@ -42,7 +42,7 @@ static void start_dma(void) {
   EDMA_GetDefaultConfig(&config);
   EDMA_Init(DMA3, &config);
   EDMA_CreateHandle(&dma, DMA3, CHANNEL & 0xFF);
-  EDMA_SetCallback(&dma, count_blocks, NULL);
+  EDMA_SetCallback(&dma, count_block, NULL);
   EDMA_InstallTCDMemory(&dma, descriptors, BLOCKS);
   for (int block = 0; block < BLOCKS; ++block) enqueue(blocks[block]);
 }
