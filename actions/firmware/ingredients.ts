@@ -5,7 +5,7 @@ import type { Model } from "../model/load.ts";
 import { type Neutron, provideNeutron } from "../model/neutron.ts";
 import { provideBoardSdk } from "../sdk/board-sdk.ts";
 import { type FreeRtos, provideFreeRtos } from "../sdk/freertos.ts";
-import { sdkProfile } from "../sdk/profile.ts";
+import { namesOwnSdk, sdkProfile } from "../sdk/profile.ts";
 import { checkSdk, type Sdk } from "../sdk/sdk.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { findToolchain, type InstalledToolchain } from "../toolchain/setup.ts";
@@ -63,7 +63,8 @@ export async function gatherIngredients(
   ]);
   const board = requireBoard(settings.board);
   const profile = sdkProfile(board);
-  if (sdk && profile && wanted.npu) checkSdk(sdk, { ...profile, requires: profile.npuRequires });
+  if (wanted.npu && sdk && profile && !namesOwnSdk(profile))
+    checkSdk(sdk, { ...profile, requires: profile.npuRequires });
   const freeRtos = wanted.freeRtos ? await provideFreeRtos(settings, board, sdk) : undefined;
   return { toolchain, sdk, executorch, neutron, freeRtos };
 }
