@@ -34,11 +34,15 @@ function accuracyLines(accuracy: Accuracy): (string | false)[] {
   ];
 }
 
-function speedLines(run: RunCase, { emulated, npuMegahertz }: RunContext): (string | false)[] {
+function speedLines(run: RunCase, context: RunContext): (string | false)[] {
+  const { emulated } = context;
+  const { coreMegahertz, npuMegahertz = context.npuMegahertz } = run;
   const { instructions, totalInstructions, cycles, inferenceSeconds, inferences = 1, npuEstimate } = run;
   const clocks = [
     cycles && `${groupDigits(cycles)} cycles`,
+    coreMegahertz && `core at ${coreMegahertz} MHz`,
     npuMegahertz && `NPU at ${npuMegahertz} MHz`,
+    run.clocksVaried && "the lowest of rates that changed during the run",
   ].filter(Boolean);
   const floor = emulated ? timeFloor(run, npuMegahertz).statement : undefined;
   return [

@@ -60,6 +60,8 @@ export const outcomeSchema = z.object({
   instructions: optionalCount("Of the core, in one inference, as an emulator counted them."),
   modelledCycles: optionalCount("The least cycles that the core needs for those instructions."),
   coreMegahertz: z.number().optional(),
+  npuMegahertz: z.number().optional().describe("As the firmware read it during the inferences."),
+  clocksVaried: z.boolean().optional().describe("A clock changed meanwhile. Each rate is the lowest seen."),
   totalInstructions: optionalCount("In the whole start, for firmware that times no inference."),
   profile: z
     .array(profileRowSchema)
