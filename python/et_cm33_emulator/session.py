@@ -102,6 +102,7 @@ class Session:
             "npuProblem": self._chip.npu.problem,
             "timing": counts and {**counts, "megahertz": clock.core_hertz / 1e6},
             "rpmsg": self._rpmsg and self._take_messages(self._rpmsg),
+            "absences": self._chip.world.absences.report(),
             "pending": self._chip.world.pending(),
             "result": self._result(),
             "ending": self._ending,

@@ -9,6 +9,7 @@ import { describePlace, symbolise } from "../symbols.ts";
 import { routeData } from "../board-data.ts";
 import { TraceHistory } from "../remoteproc/trace.ts";
 import { BeyondEmulator, FirmwareEnded, FirmwareReset, type Route, type Target } from "../route.ts";
+import { withAbsences } from "./absences.ts";
 import { emulatorPython } from "./environment.ts";
 import { type Emulator, type Ending, type Setup, startEmulator, type Turn } from "./process.ts";
 import { setupFor } from "./setup.ts";
@@ -105,9 +106,11 @@ export function emulatorRoute(board: Board, settings: EmulatorSettings): Route {
       const emulator = startEmulator(python, setup);
       const progress: Progress = { kernelLog: [] };
       try {
-        const result = await watch(
+        const watched = await watch(
           targetOf(emulator, setup, progress, (ending) => errorFor(ending, trial.elf)),
         );
+        const hasCrashed = progress.latest?.ending?.kind === "crashed";
+        const result = withAbsences(watched, progress.latest?.absences, hasCrashed);
         const problem = progress.latest?.npuProblem;
         if (!problem || result.verdict === "pass" || !("message" in result)) return result;
         return { ...result, message: `${String(result.message)}\nThe NPU stopped: ${problem}.` };

@@ -6,6 +6,7 @@ import { productPath } from "../../host/product.ts";
 import { collect, startTethered } from "../../host/tethered.ts";
 import { RigError, type Timing } from "../route.ts";
 import type { CallPlaces, Stimuli } from "../start.ts";
+import type { Absences } from "./absences.ts";
 import type { Load, Ram } from "./loader.ts";
 import type { RpmsgPlaces } from "./rpmsg.ts";
 
@@ -46,6 +47,7 @@ export interface Turn {
   rpmsg: { isOpen: boolean; received: string[]; kernelLog: string[] } | null;
   /** What the stimuli still wait for. */
   pending: string | null;
+  absences: Absences | null;
   /** What the last call returned, once it has. */
   result: number | null;
   ending: Ending | null;
