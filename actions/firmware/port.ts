@@ -61,6 +61,10 @@ export const portSchema = z.strictObject({
     )
     .default([])
     .describe("The names that `clock` takes. The first is the default."),
+  silicon: z
+    .array(z.string())
+    .default([])
+    .describe("The chip's revisions, which `silicon` takes and port.cmake gets as ET_CM33_SILICON."),
   drivers: z
     .array(z.string())
     .default([])

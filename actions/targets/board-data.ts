@@ -31,8 +31,10 @@ export const runDataSchema = z.strictObject({
     .optional(),
   remoteproc: z
     .strictObject({
-      /** The core's `name` in sysfs. */
+      /** The core's `name` in sysfs, which counts when no core has `compatible`. */
       core: z.string(),
+      /** Of the core's node in the device tree. Kernels differ in the name that they give it. */
+      compatible: z.string().optional(),
       /** Exists when Linux has powered the NPU. */
       npuDevice: z.string(),
       /** The kernel argument that keeps the core's clocks on. */
