@@ -20,6 +20,8 @@ if(ET_CM33_MESSAGES STREQUAL "rpmsg")
     "${RPMSG_LITE}/rpmsg_lite/rpmsg_lite.c"
     "${RPMSG_LITE}/rpmsg_lite/rpmsg_ns.c"
     "${RPMSG_LITE}/virtio/virtqueue.c")
+  # Only its unused dump prints, and naming printf there would link stdio and a heap.
+  set_property(SOURCE "${RPMSG_LITE}/virtio/virtqueue.c" PROPERTY COMPILE_DEFINITIONS printf=unused_printf)
   target_link_options(firmware PRIVATE -Wl,--wrap=env_tx_callback)
   target_include_directories(firmware PRIVATE "${CMAKE_CURRENT_LIST_DIR}/rpmsg-headers")
   target_include_directories(firmware SYSTEM PRIVATE

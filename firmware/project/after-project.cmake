@@ -1,12 +1,6 @@
 # CMake includes this after each project() of a user's own project.
 
-# First on the command line, so that a project's own -Map wins.
-foreach(language C CXX ASM)
-  if(NOT CMAKE_${language}_LINK_EXECUTABLE MATCHES "-Map|^$")
-    string(REPLACE "<CMAKE_${language}_COMPILER>" "<CMAKE_${language}_COMPILER> -Xlinker -Map=<TARGET>.map"
-      CMAKE_${language}_LINK_EXECUTABLE "${CMAKE_${language}_LINK_EXECUTABLE}")
-  endif()
-endforeach()
+include("${CMAKE_CURRENT_LIST_DIR}/link-map.cmake")
 
 # The same sources give the same bytes in any folder.
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)

@@ -6,6 +6,8 @@ if(TARGET et_cm33::model)
   return()
 endif()
 enable_language(C CXX ASM)
+# A C project now links as C++.
+include("${CMAKE_CURRENT_LIST_DIR}/../../project/link-map.cmake")
 find_package(executorch CONFIG REQUIRED)
 include("${CMAKE_CURRENT_LIST_DIR}/model-api.cmake")
 get_filename_component(_et_cm33_root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
