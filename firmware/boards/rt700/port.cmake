@@ -52,6 +52,13 @@ target_compile_definitions(firmware PRIVATE
 set_source_files_properties("${port}/board.c" PROPERTIES
   COMPILE_DEFINITIONS "FAST_CLOCK=$<STREQUAL:${ET_CM33_CLOCK},fast>")
 
+if(ET_CM33_SILICON)
+  target_sources(firmware PRIVATE "${port}/silicon.c")
+  set_source_files_properties("${port}/silicon.c" PROPERTIES
+    COMPILE_DEFINITIONS "SILICON_IS_A0=$<STREQUAL:${ET_CM33_SILICON},A0>")
+  target_compile_definitions(firmware PRIVATE $<$<STREQUAL:${ET_CM33_SILICON},A0>:FSL_FEATURE_SILICON_VERSION_A=1U>)
+endif()
+
 if(ET_CM33_NPU)
   et_cm33_add_npu(firmware)
 endif()

@@ -6,6 +6,10 @@
 #include "et_cm33/app.h"
 #include "et_cm33/model.h"
 
+namespace et_cm33 {
+void note_clocks() {}
+}  // namespace et_cm33
+
 [[gnu::weak]] void et_cm33_log(const char*) {}
 
 [[gnu::weak]] uint64_t et_cm33_cycles() { return 0; }
