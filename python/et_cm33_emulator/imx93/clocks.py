@@ -11,7 +11,7 @@ AUDIO_PLL, VIDEO_PLL, EXTERNAL = "audio", "video", "external"
 Sources = tuple[int | str, int | str, int | str]
 USUAL_SOURCES: Sources = (500, 400, VIDEO_PLL)
 OTHER_SOURCES: dict[int, Sources] = {
-    7: (1000, 800, 625),
+    **dict.fromkeys((7, 68), (1000, 800, 625)),
     **dict.fromkeys(range(16, 22), (1000, AUDIO_PLL, EXTERNAL)),
     **dict.fromkeys((54, 55, 56, 79), (AUDIO_PLL, VIDEO_PLL, EXTERNAL)),
 }
