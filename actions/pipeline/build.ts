@@ -41,13 +41,6 @@ export async function exportAndBuild(
   stages: Stages,
 ): Promise<BuiltFirmware | undefined> {
   const provided: Provided = {};
-  // TRANSITION
-  settings = {
-    ...settings,
-    script: [(settings.script as unknown) ?? []]
-      .flat()
-      .map((file) => (typeof file === "string" ? { file, budgets: [] } : file)) as never,
-  };
   if (
     settings.script.length > 0 &&
     !(await stages.attempt("Export", () => exportAlongside(settings, provided)))
