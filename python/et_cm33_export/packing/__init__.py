@@ -1,1 +1,1 @@
-"""Weights in the order that our own int8 kernels read. Only calls.py and nodes.py know the graph."""
+"""Weights in the order that our own int8 kernels read. Layers, streams and pruning know no graph."""

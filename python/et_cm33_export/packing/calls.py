@@ -13,6 +13,7 @@ from torch.fx import Node
 from . import operators as operators
 from .layers import Layer
 from .nodes import is_linear, layer_of
+from .padding import absorb_padding
 from .pruning import prune
 from .streams import Kernel, Packed, pack_layer
 
@@ -78,7 +79,8 @@ def without_shared_weights(layers: dict[Node, Layer]) -> dict[Node, Layer]:
 
 def pack(program: ExportedProgram) -> None:
     found = {node: layer for node in program.graph.nodes if (layer := layer_of(node, program))}
-    layers = {node: layer for node, layer in without_shared_weights(found).items() if pack_layer(layer)}
+    absorbed = {node: absorb_padding(node, layer) for node, layer in without_shared_weights(found).items()}
+    layers = {node: layer for node, layer in absorbed.items() if pack_layer(layer)}
     prune_all(layers)
     for node, layer in layers.items():
         packed = pack_layer(layer)

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .layers import Axis, Integers, Layer
 
@@ -14,6 +15,8 @@ TILE = 4
 PAIRED_SUM_LIMIT = 2**23
 # Added to that sum when the first filter is stored negated.
 NEGATED = 128
+# Past this, the weights would grow by more than a fifth.
+MOST_PAIRS_A_FILTER = 0.6
 INT16 = np.iinfo(np.int16)
 MOST_CHANNELS = 2**16
 # A 3x3 plane kernel steps by 1 or 2.
@@ -41,22 +44,35 @@ def header(layer: Layer) -> bytes:
     return words([*sizes, layer.input_zero_point, layer.output_zero_point, layer.lowest, layer.highest])
 
 
-def pair_words(layer: Layer, ordered: Integers, firsts: Integers) -> Integers | None:
+def pair_words(layer: Layer, ordered: Integers, firsts: Integers) -> tuple[Integers, NDArray[np.bool_]]:
     """For each of `firsts` and the filter after it: the starts of the two sums, then the weights.
 
-    `ordered` has each filter's weights as the kernel meets them. None if a first filter might not fit.
+    `ordered` has each filter's weights as the kernel meets them. The flags say which first filters are
+    proved to fit. The others are left out, and their outputs mean nothing.
     """
     seconds = np.minimum(firsts + 1, layer.filters - 1)
     # -128 fits a halfword only beside a second weight of 0 or more, and its negative beside any other.
     is_negated = (256 * ordered[firsts] + ordered[seconds]).min(axis=1) < INT16.min
     signs = np.where(is_negated, -1, 1)
-    halves = 256 * signs[:, None] * ordered[firsts] + ordered[seconds]
     ends = signs * np.stack(layer.sum_bounds())[:, firsts]
-    if halves.max() > INT16.max or ends.min() < -PAIRED_SUM_LIMIT or ends.max() >= PAIRED_SUM_LIMIT:
-        return None
-    biases = layer.raw_biases()
-    starts = 256 * signs * biases[firsts] + NEGATED * is_negated + biases[seconds]
-    return np.column_stack([starts, biases[seconds], np.ascontiguousarray(halves, "<i2").view("<u4")])
+    fits = (ends.min(axis=0) >= -PAIRED_SUM_LIMIT) & (ends.max(axis=0) < PAIRED_SUM_LIMIT)
+    fits &= (256 * signs[:, None] * ordered[firsts] + ordered[seconds]).max(axis=1) <= INT16.max
+    factors, biases = 256 * signs * fits, layer.raw_biases()
+    halves = factors[:, None] * ordered[firsts] + ordered[seconds]
+    starts = factors * biases[firsts] + NEGATED * is_negated + biases[seconds]
+    return np.column_stack([starts, biases[seconds], np.ascontiguousarray(halves, "<i2").view("<u4")]), fits
+
+
+def choose_firsts(fits: NDArray[np.bool_]) -> Integers | None:
+    """Pairs for all filters, from the last. One that does not fit as a first is the next pair's second."""
+    firsts, uncovered = [], len(fits) + 1
+    while uncovered > 0:
+        first = max(uncovered - 2, 0)
+        if first == 0 and not fits[0]:
+            return None
+        firsts.append(first)
+        uncovered = first if fits[first] else first + 1
+    return np.array(firsts) if len(firsts) <= MOST_PAIRS_A_FILTER * (len(fits) + 1) + 1 else None
 
 
 def as_unpacked(weights: Integers) -> Integers:
@@ -71,8 +87,8 @@ def pack_linear(layer: Layer) -> Packed | None:
     # The first word of the input counts only for the values that whole words leave over.
     spare = -weights.shape[1] % 4
     padded = np.insert(weights, [4 - spare] * spare, 0, axis=1) if spare else weights
-    pairs = pair_words(layer, as_unpacked(padded), np.arange(0, layer.filters, 2))
-    if pairs is None:
+    pairs, fits = pair_words(layer, as_unpacked(padded), np.arange(0, layer.filters, 2))
+    if not fits.all():
         return None
     whole = len(pairs) // TILE * TILE
     blocks = [
@@ -95,11 +111,11 @@ def pack_convolution(layer: Layer) -> Packed | None:
     spare = np.zeros((*runs.shape[:2], run % 2), np.int64)
     fours = as_unpacked(runs[..., :whole]) if whole else runs[..., :0]
     ordered = np.concatenate([fours, runs[..., whole:], spare], axis=-1).reshape(layer.filters, -1)
-    # With an odd number of filters, the last pair overlaps the one before it.
-    firsts = np.minimum(np.arange(0, layer.filters, 2), layer.filters - 2)
-    pairs = pair_words(layer, ordered, firsts)
-    if pairs is None:
+    all_pairs, fits = pair_words(layer, ordered, np.arange(layer.filters - 1))
+    firsts = choose_firsts(fits)
+    if firsts is None:
         return None
+    pairs = all_pairs[firsts]
     doubled, right = 2 * layer.multipliers, -layer.shifts
     scales = [doubled[firsts], doubled[firsts + 1], right[firsts] | right[firsts + 1] << 8 | firsts << 16]
     is_staged = columns.dilation > 1 or rows.meets_padding or columns.meets_padding

@@ -17,12 +17,16 @@ torch.manual_seed(0)
 class Net(nn.Module):
     def __init__(self):
         super().__init__()
-        self.first, self.depthwise = nn.Conv2d(3, 12, 3, 2, 1), nn.Conv2d(12, 12, 3, padding=1, groups=12)
+        self.first, self.depthwise = nn.Conv2d(3, 12, 3, 2), nn.Conv2d(12, 12, 3, padding=1, groups=12)
         self.mix, self.whole = nn.Conv2d(12, 6, 1), nn.Conv2d(6, 16, (4, 3))
         self.rows, self.twice, self.last = nn.Linear(4, 4), nn.Linear(16, 16), nn.Linear(16, 3)
+        self.causal = nn.Conv1d(2, 2, 3)
+        for layer in self.children():
+            nn.init.kaiming_normal_(layer.weight)
         self.first.weight.data[:3], self.first.bias.data[:3], self.mix.weight.data[:, 9:] = 0, -1, 0
     def forward(self, x):
-        x = self.whole(self.mix(self.depthwise(self.first(x).relu()).relu()))
+        x = self.whole(self.mix(self.depthwise(self.first(F.pad(x, (0, 1, 2, 0))).relu()).relu()))
+        x = self.causal(F.pad(x.view(1, 2, 8), (2, 0))).flatten()
         return self.last(self.twice(self.twice(self.rows(x.view(4, 4)).view(1, 16)).relu()))
 model = Net()
 example_inputs, calibration_inputs = torch.randn(1, 3, 8, 6), torch.randn(16, 3, 8, 6)
@@ -50,16 +54,17 @@ class PackedMachine(Machine):
 class Packing(ExportTest):
     def test_a_packed_and_pruned_model_gives_the_plain_one_s_bytes(self):
         with patch.object(calls, "replace_call", wraps=calls.replace_call) as replaced:
-            packed = self.export(SCRIPT, "cortex-m", packed_weights=True, quantized_io=True)
+            packed = self.export(SCRIPT, "cortex-m", packed_weights=True, quantized_io=True, max_error=100)
         layers = {each.args[3].data: each.args[2] for each in replaced.call_args_list}
-        plain = self.export(SCRIPT, "cortex-m", packed_weights=False, quantized_io=True)
+        plain = self.export(SCRIPT, "cortex-m", packed_weights=False, quantized_io=True, max_error=100)
         self.assertEqual(
-            [name.removeprefix("packed_") for name in operators(packed)],
+            [name.removeprefix("packed_") for name in operators(packed) if name != "transpose"],
             [
                 "conv2d",
                 "depthwise_conv2d",
                 "conv2d",
                 "global_conv2d",
+                "conv2d",
                 "batched_linear",
                 "quantized_linear",
                 "quantized_linear",

@@ -242,8 +242,10 @@ bool convolve_packed(const PackedCall& call) {
   const int32_t run = layer.columns.kernel * layer.input_channels;
   const int32_t steps = layer.rows.kernel * ((run + 1) / 2);
   const int32_t pixels = layer.rows.output * layer.columns.output;
-  if (pixels < kPixels ||
-      call.filter_words != size_t(pairs_of(layer) * (steps + kPairWordsBesideWeights)) ||
+  // Pairs may overlap, so there may be more of them than half the filters.
+  const size_t pair_words = steps + kPairWordsBesideWeights;
+  if (pixels < kPixels || call.filter_words % pair_words != 0 ||
+      call.filter_words < pairs_of(layer) * pair_words ||
       call.scratch_bytes < steps * sizeof(Step) + (needs_staging(layer) ? kPixels * run : 0))
     return false;
   Step* const windows = static_cast<Step*>(call.scratch);
