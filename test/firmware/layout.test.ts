@@ -63,7 +63,7 @@ describe("resolving a layout", () => {
     expect(fs.existsSync(path.join(findBoard(id).folder, "port.cmake"))).toBe(true);
   });
 
-  test("the i.MX 93 keeps MobileNet-sized buffers in DDR, and its method pool at 24 KiB", () => {
+  test("the i.MX 93 keeps MobileNet-sized buffers in DDR, and its method pool at 6 KiB", () => {
     const large = model({
       plannedBuffers: [752_640],
       delegates: [ethosUDelegate({ scratchBytes: 1_509_792 })],
@@ -72,14 +72,14 @@ describe("resolving a layout", () => {
       model: { address: 0xc0000000, size: 1 << 20 },
       scratch: { address: 0xa8000000, size: 2 << 20 },
       planned: { address: 0xa8200000 },
-      method: { size: 24576 },
+      method: { size: 6144 },
     });
   });
 
   test("a model raises the board's size, but the user's stands, with a warning", () => {
     const warning = vi.spyOn(log, "warning").mockImplementation(() => undefined);
     const hungry = [model({ plannedBuffers: [40_000] })];
-    expect(resolve("imx93", ["planned=none"], hungry).method?.size).toBeGreaterThan(40_000);
+    expect(resolve("imx93", ["planned=none"], hungry).method?.size).toBeGreaterThan(40_000 + 2048);
     expect(warning).not.toHaveBeenCalled();
     expect(resolve("imx93", ["planned=none", "method=24K"], hungry).method?.size).toBe(24576);
     expect(warning).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("gives method 24,576 B"));
