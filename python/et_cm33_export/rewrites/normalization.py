@@ -1,4 +1,4 @@
-"""Batch norm in evaluation mode, which is a scale and a shift for each channel."""
+"""Layers with a factor for each channel: batch norm in evaluation mode, and PReLU."""
 
 from typing import Any
 
@@ -72,13 +72,27 @@ def fold_banded_batch_norm(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
     return [reshape(aten.cat.default(parts, 2), list(x.shape))]
 
 
-@rewrite(batch_norm)
-def batch_norm_as_depthwise(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
-    """For one that cannot be folded. That convolution has a scale for each channel on every backend."""
-    if not is_constant(statistics):
-        return None
-    scale, shift = scale_and_shift(*statistics)
+def by_channel(x: Tensor, scale: Tensor, shift: Tensor | None) -> Any:
+    """As a depthwise convolution, which has a scale for each channel on every backend."""
     batch, channels = x.shape[:2]
     image = x if x.dim() == 4 else reshape(x, [batch, channels, 1, x.numel() // (batch * channels)])
     scaled = aten.conv2d.default(image, scale.reshape(-1, 1, 1, 1), shift, groups=channels)
-    return [reshape(scaled, list(x.shape))]
+    return reshape(scaled, list(x.shape))
+
+
+@rewrite(batch_norm)
+def batch_norm_as_depthwise(_: OpOverload, x: Tensor, *statistics: Any) -> Any:
+    """For one that cannot be folded."""
+    if not is_constant(statistics):
+        return None
+    return [by_channel(x, *scale_and_shift(*statistics))]
+
+
+@rewrite(aten.prelu.default)
+def prelu_as_two_halves(_: OpOverload, x: Tensor, slopes: Tensor) -> Any:
+    """The backends would compare and select in float."""
+    if not is_constant(slopes):
+        return None
+    if slopes.numel() == 1:
+        return aten.leaky_relu.default(x, float(slopes))
+    return aten.add.Tensor(aten.relu.default(x), by_channel(aten.clamp.default(x, None, 0.0), slopes, None))

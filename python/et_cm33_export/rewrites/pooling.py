@@ -102,6 +102,28 @@ def pad_before_average_pool(
     return op(padded, kernel, stride, [0, 0], False, False, divisor)
 
 
+@rewrite(max_pool, late=True)
+def repeat_edge_for_ceil_mode(
+    op: OpOverload,
+    x: Tensor,
+    kernel: list[int],
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    ceil_mode: bool,
+) -> Any:
+    """CMSIS-NN has no window that hangs over the edge. Its maximum is the same with the edge repeated."""
+    if not ceil_mode or max(dilation) > 1:
+        return None
+    counts = op(plain(x), kernel, stride, padding, dilation, True).shape[-2:]
+    for dim, count, size, step, pad in zip((-2, -1), counts, kernel, stride, padding, strict=True):
+        if (overhang := (count - 1) * step + size - 2 * pad - x.shape[dim]) > 0:
+            edge = aten.slice.Tensor(x, x.dim() + dim, x.shape[dim] - 1, x.shape[dim])
+            x = aten.cat.default([x, *[edge] * overhang], x.dim() + dim)
+    is_same = op(plain(x), kernel, stride, padding).shape[-2:] == counts
+    return op(x, kernel, stride, padding) if is_same else None
+
+
 @rewrite(aten.relu.default, aten.hardtanh.default, aten.clamp.default)
 def clamp_before_max_pool(op: OpOverload, x: Tensor, *bounds: Any) -> Any:
     """The order makes no difference, and there it fuses with the convolution."""

@@ -139,6 +139,11 @@ CASES = {
     "reduction_as_pool": (lambda x: x.mean((2, 3)), IMAGE, "avg_pool2d reshape"),
     "simplify_pool": (nn.AvgPool2d((8, 6), ceil_mode=True), IMAGE, "avg_pool2d"),
     "pad_before_average_pool": (nn.AvgPool2d(3, 2, (1, 0)), IMAGE, "constant_pad_nd avg_pool2d"),
+    "repeat_edge_for_ceil_mode": (
+        nn.MaxPool2d((3, 4), (2, 3), (1, 0), ceil_mode=True),
+        IMAGE,
+        "slice cat slice cat max_pool2d",
+    ),
     "clamp_before_max_pool": (lambda x: F.max_pool2d(x, 2).relu(), IMAGE, "relu max_pool2d"),
     "long_stride_as_rows": (
         nn.MaxPool2d(4),
@@ -157,6 +162,11 @@ CASES = {
         "reshape conv2d reshape linear",
     ),
     "batch_norm_as_depthwise": (nn.Sequential(nn.ReLU(), norm(nn.BatchNorm2d, 3)), IMAGE, "relu conv2d"),
+    "prelu_as_two_halves": (
+        lambda x: F.prelu(F.prelu(x, WEIGHT[0, 0, 0] * 2), WEIGHT[0, 0, 0, :1]),
+        IMAGE,
+        "relu clamp conv2d add leaky_relu",
+    ),
     "relu6_as_hardtanh": (lambda x: F.relu6(x * 9), FLAT, "mul hardtanh"),
     "max_as_values_and_indices": (lambda x: x.max(1)[1], FLAT, "argmax"),
     "product_with_weights_as_linear": (lambda x: x @ WEIGHT.flatten(1), FLAT, "linear"),
