@@ -18,6 +18,7 @@ import torch
 
 from .graph import Inputs
 from .request import Refusal, Request
+from .torchscript import without_torchscript
 
 LABELS = {"labels", "label", "y", "targets", "target"}
 
@@ -213,6 +214,8 @@ def load_source(request: Request, quantizes: bool) -> Source:
         raise Refusal(
             f"{file.name} does not define `example_inputs`. Add a tuple of tensors, one for each input."
         )
+    model = without_torchscript(model, example)
+    float_model = None if float_model is None else without_torchscript(float_model, example)
     return Source(
         model, example, samples and list(fitted(samples, example)), defined.get("test_set"), float_model
     )
