@@ -14,7 +14,14 @@ import { loadModel, type Model } from "../model/load.ts";
 import type { FirmwareFiles } from "./firmware-files.ts";
 
 const linuxSchema = z.object({
-  remoteproc: z.object({ core: z.string(), npuDevice: z.string(), kernelArgument: z.string() }).optional(),
+  remoteproc: z
+    .object({
+      core: z.string(),
+      compatible: z.string().optional(),
+      npuDevice: z.string(),
+      kernelArgument: z.string(),
+    })
+    .optional(),
 });
 
 /** Each `file` is a name in the bundle. */
@@ -81,6 +88,7 @@ export function deployFiles(
   const read = (name: string): string => fs.readFileSync(productPath("python", "board", name), "utf8");
   const copied = [
     "deploy/et-cm33.service",
+    "deploy/et-cm33-sleep.service",
     "deploy/service.py",
     ...(hasMessages ? ["deploy/read_messages.py"] : []),
   ];

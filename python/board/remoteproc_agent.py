@@ -26,6 +26,7 @@ from typing import Any
 # Login scripts may print on stdout too.
 REPLY_PREFIX = "@et-cm33 "
 CORES = "/sys/class/remoteproc"
+CORE_NODE = "device/of_node"
 TRACES = "/sys/kernel/debug/remoteproc"
 DEVICE_TREE = "/proc/device-tree"
 RESERVED_MEMORY = f"{DEVICE_TREE}/reserved-memory"
@@ -43,6 +44,11 @@ WORK_SECONDS = 90
 # Each earlier "start" raised the core's use count, and each "stop" lowers it by one.
 MAX_STOPS = 100
 MAX_TRACE_READS = 10
+MAX_TRACE_BYTES = 16 << 20
+# Its driver takes memory only while NXP's firmware has the core.
+NPU_COMPATIBLE = "arm,ethosu"
+# The secure world's regions, which no device need name.
+SECURE_REGION = re.compile(r"(op-?tee|tee|ele|atf|tf-?a|bl3\d|secure)([-_@]|$)")
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -55,6 +61,16 @@ def read_bytes(path: str) -> bytes | None:
 
 def read_text(path: str) -> str:
     return (read_bytes(path) or b"").decode(errors="replace").strip("\0\n")
+
+
+def read_trace(path: str) -> bytes | None:
+    """One read() only. A second would copy what was added since from an odd address, which faults in
+    Device memory and oopses the kernel."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(MAX_TRACE_BYTES)
+    except FileNotFoundError:
+        return None
 
 
 def list_folder(path: str) -> list[str]:
@@ -74,7 +90,31 @@ def reserved_cells() -> tuple[int, int]:
     return cells(f"{RESERVED_MEMORY}/#address-cells", 2), cells(f"{RESERVED_MEMORY}/#size-cells", 1)
 
 
-def reserved_memory() -> Iterator[dict[str, Any]]:
+def compatibles(node: str) -> set[str]:
+    return set(read_text(f"{node}/compatible").split("\0")) - {""}
+
+
+def other_users(ours: set[str]) -> dict[bytes, str]:
+    """By a region's phandle, the device that names it and is compatible with none of `ours`."""
+    users = {}
+    for node, _, properties in os.walk(DEVICE_TREE):
+        if "memory-region" not in properties or compatibles(node) & ours:
+            continue
+        if read_text(f"{node}/status") != "disabled":
+            phandles = read_bytes(f"{node}/memory-region") or b""
+            for start in range(0, len(phandles), 4):
+                users[phandles[start : start + 4]] = node[len(DEVICE_TREE) :]
+    return users
+
+
+def owner_of(region: str, users: dict[bytes, str]) -> str | None:
+    user = users.get(read_bytes(f"{region}/phandle") or b"")
+    driver = min(compatibles(region) - {"shared-dma-pool"}, default=None)
+    return user or driver or ("the secure world" if SECURE_REGION.match(os.path.basename(region)) else None)
+
+
+def reserved_memory(core_node: str) -> Iterator[dict[str, Any]]:
+    users = other_users(compatibles(core_node) | {NPU_COMPATIBLE})
     address_bytes, step = 4 * reserved_cells()[0], 4 * sum(reserved_cells())
     for name in list_folder(RESERVED_MEMORY):
         node = f"{RESERVED_MEMORY}/{name}"
@@ -88,6 +128,7 @@ def reserved_memory() -> Iterator[dict[str, Any]]:
                 "size": int.from_bytes(reg[start + address_bytes : start + step], "big"),
                 "noMap": os.path.exists(f"{node}/no-map"),
                 "isDefaultPool": os.path.exists(f"{node}/linux,cma-default"),
+                "owner": owner_of(node, users),
             }
 
 
@@ -191,12 +232,14 @@ class Agent:
         custom = read_text(FIRMWARE_PATH_PARAMETER)
         return custom if custom and os.access(custom, os.W_OK) else "/lib/firmware"
 
-    def survey(self, core: str, npu_device: str) -> dict[str, Any]:
+    def survey(self, core: str, npu_device: str, compatible: str | None = None) -> dict[str, Any]:
         names = {folder: read_text(f"{CORES}/{folder}/name") for folder in list_folder(CORES)}
-        self._core = next((folder for folder, name in names.items() if name == core), "")
+        matches = [folder for folder in names if compatible in compatibles(f"{CORES}/{folder}/{CORE_NODE}")]
+        self._core = next(iter(matches + [folder for folder in names if names[folder] == core]), "")
         state = f"{CORES}/{self._core}/state"
         return {
             "cores": list(names.values()),
+            "core": names.get(self._core),
             "state": read_text(state) if self._core else None,
             "stateRefusal": refusal_to_open(state, os.O_WRONLY) if self._core else None,
             "memoryRefusal": refusal_to_open("/dev/mem", os.O_RDWR),
@@ -205,7 +248,7 @@ class Agent:
             "hasNpuDevice": os.path.exists(npu_device),
             "commandLine": read_text("/proc/cmdline"),
             "iomem": read_text("/proc/iomem"),
-            "reserved": list(reserved_memory()),
+            "reserved": list(reserved_memory(f"{CORES}/{self._core}/{CORE_NODE}")),
             "cells": reserved_cells() if os.path.isdir(RESERVED_MEMORY) else None,
         }
 
@@ -304,9 +347,9 @@ class Agent:
     def poll(self) -> dict[str, Any]:
         # A read that the next one does not continue may have been torn by a scroll.
         path = f"{TRACES}/{self._core}/trace0"
-        trace = read_bytes(path)
+        trace = read_trace(path)
         for _ in range(MAX_TRACE_READS):
-            again = read_bytes(path)
+            again = read_trace(path)
             if trace is None or (again or b"").startswith(trace):
                 break
             trace = again

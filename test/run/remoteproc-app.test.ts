@@ -1,5 +1,5 @@
 // An app with messages on the simulated i.MX 93: under test, and then in service.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
@@ -7,7 +7,7 @@ import { readElf } from "../../actions/host/elf-file.ts";
 import { buildBoardApp } from "../support/board/firmware.ts";
 import { type SimulatedImx93, startImx93, STOCK_DEVICE_TREE } from "../support/board/imx93.ts";
 import { cliJson } from "../support/cli.ts";
-import { scratch } from "../support/files.ts";
+import { repoRoot, scratch, writeTree } from "../support/files.ts";
 import { standInMethod, standInPackage, writeStandInModel } from "../support/firmware.ts";
 import { writeModel } from "../support/pte.ts";
 import { expectVerdict, type Inputs, startRun } from "./support.ts";
@@ -21,6 +21,9 @@ int app_main(void) {
   et_cm33_log("The model is loaded.");
   for (;;) __asm volatile("wfi");
 }`;
+
+const MANUAL = fs.readFileSync(path.join(repoRoot, "docs/guide/deploying.md"), "utf8");
+const READ_TRACE = /`(.*\/trace0.*?)`/.exec(MANUAL)![1]!;
 
 let board: SimulatedImx93;
 let firmware: { elf: string; model: string };
@@ -83,7 +86,8 @@ describe("the bundle", () => {
   const RUNNING = { state: "running", useCount: 1, firmware: "et-cm33-service.elf" };
   const expectLoaded = async () => {
     expect(await board.state()).toMatchObject(RUNNING);
-    const trace = await board.shell("cat /sys/kernel/debug/remoteproc/remoteproc1/trace0");
+    const trace = await board.shell(READ_TRACE.replace("remoteproc0", "remoteproc1"));
+    expect((await board.state()).events).not.toContain("oops");
     expect(trace.stdout).toMatch(/^et-cm33 boot [^]*scrolled bytes[^]*The model is loaded.\n/);
   };
 
@@ -96,14 +100,24 @@ describe("the bundle", () => {
     await expectLoaded();
     expect((await install()).exitCode).toBe(0);
 
-    await board.powerOn({ reserved: STOCK_DEVICE_TREE, keepsFiles: true, channelCloses: true });
+    await board.powerOn({
+      reserved: STOCK_DEVICE_TREE,
+      keepsFiles: true,
+      channelCloses: true,
+      coreName: "remoteproc-cm33",
+    });
     expect((await board.shell("systemctl boot")).exitCode).toBe(0);
     await expectLoaded();
     const clip = path.join(scratch({ clip: `${"x".repeat(496)}sey` }), "clip");
     const read = await board.shell(`python3 /opt/et-cm33/deploy/read_messages.py ${clip}`);
     expect(read.output).toBe(`hello\n${"x".repeat(496)}\nyes\n`);
 
-    await board.shell("systemctl stop et-cm33.service");
+    await board.shell("systemctl sleep");
+    expect((await board.state()).state).toBe("offline");
+    await board.shell("systemctl wake");
+    await expectLoaded();
+
+    await board.shell("systemctl stop et-cm33.service; systemctl sleep; systemctl wake");
     expect((await board.state()).state).toBe("offline");
     await board.set({ state: "running", useCount: 1, firmware: "ethosu_firmware" });
     expect((await install("--remove")).exitCode).toBe(0);
@@ -132,19 +146,54 @@ describe("the bundle", () => {
     [{ reserved: [] }, "must be no-map"],
     [{ reservationsHold: false }, "must be no-map"],
     [{ messageDriver: "absent" as const }, "CONFIG_RPMSG_CHAR"],
-    [{ coreName: "other" }, "no remoteproc core"],
+    [{ coreName: "other", coreCompatible: "other" }, "no remoteproc core"],
+    [
+      { reserved: STOCK_DEVICE_TREE.map((node) => ({ ...node, user: "firmware/enclave" as const })) },
+      "belongs to /firmware/enclave",
+    ],
   ])("leaves a board with %j as it is", async (state, words) => {
     await board.set(state);
     expect(await install()).toMatchObject({ exitCode: 1, output: expect.stringContaining(words) });
     expect([(await board.state()).files, board.hasWrittenMemory()]).toEqual([[], false]);
   });
 
-  test("lays its files out for an image", () => {
-    const DESTDIR = scratch();
-    execFileSync("sh", [path.join(bundle, "deploy/install.sh")], { env: { ...process.env, DESTDIR } });
-    expect(fs.readFileSync(`${DESTDIR}/lib/firmware/et-cm33-service.elf`)).toEqual(
-      fs.readFileSync(firmware.elf),
+  const layOut = (cwd: string, DESTDIR: string, ...args: string[]) =>
+    spawnSync("sh", [path.join(bundle, "deploy/install.sh"), ...args], {
+      cwd,
+      env: { ...process.env, DESTDIR },
+      encoding: "utf8",
+    });
+
+  test("lays its files out for an image, and replaces only what it wrote", () => {
+    const cwd = scratch({ "rootfs/opt/et-cm33.new/notes": "mine" });
+    for (const time of ["first", "again"]) expect(layOut(cwd, "rootfs").status, time).toBe(0);
+    const inImage = (name: string) => fs.readFileSync(path.join(cwd, "rootfs", name));
+    expect(inImage("lib/firmware/et-cm33-service.elf")).toEqual(fs.readFileSync(firmware.elf));
+    expect(String(inImage("etc/systemd/system/multi-user.target.wants/et-cm33.service"))).toContain("start");
+    expect(fs.existsSync(path.join(bundle, "rootfs"))).toBe(false);
+
+    writeTree(cwd, { "rootfs/opt/et-cm33/models/kept.pte": "mine" });
+    for (const args of [[], ["--remove"]])
+      expect(layOut(cwd, "rootfs", ...args)).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining("models/kept.pte"),
+      });
+    fs.rmSync(path.join(cwd, "rootfs/opt/et-cm33/models/kept.pte"));
+    expect(layOut(cwd, "rootfs", "--remove").status).toBe(0);
+    expect(execFileSync("find", [".", "!", "-type", "d"], { cwd, encoding: "utf8" })).toBe(
+      "./rootfs/opt/et-cm33.new/notes\n",
     );
-    expect(fs.existsSync(`${DESTDIR}/etc/systemd/system/multi-user.target.wants/et-cm33.service`)).toBe(true);
+  });
+
+  test("takes no image that lies in the bundle, or whose links lead out of it", () => {
+    expect(layOut(bundle, "rootfs").stderr).toContain("inside the bundle");
+    expect(fs.existsSync(path.join(bundle, "rootfs"))).toBe(false);
+    const [image, outside] = [scratch(), scratch()];
+    fs.symlinkSync(outside, path.join(image, "lib"));
+    expect(layOut(image, image)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("leads out of"),
+    });
+    expect([fs.readdirSync(image), fs.readdirSync(outside)]).toEqual([["lib"], []]);
   });
 });

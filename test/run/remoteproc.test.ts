@@ -55,6 +55,7 @@ async function expectTidyBoard() {
   expect({ state, files }).toEqual({ state: "offline", files: [] });
   expect(events).not.toContain("npu");
   expect(events).not.toContain("dsp");
+  expect(events).not.toContain("oops");
 }
 
 async function expectUntouchedBoard() {
@@ -102,8 +103,8 @@ describe("a good run", () => {
   });
 
   test.each<Partial<BoardState>>([
-    { state: "detached" },
-    { state: "attached", useCount: 1 },
+    { state: "detached", coreName: "remoteproc-cm33" },
+    { state: "attached", useCount: 1, coreCompatible: "vendor,cm33" },
     { state: "crashed", useCount: 1 },
     { state: "crashed", useCount: 1, oldKernel: true },
   ])("starts from %j", async (state) => {
@@ -187,7 +188,31 @@ describe("before anything is written", () => {
     ],
     ["a disabled region", { reserved: changing("model", { status: "disabled" }) }, /uses: model \(/],
     ["a reservation that the kernel dropped", { reservationsHold: false }, /System RAM/],
-    ["a board with other cores only", { coreName: "other" }, /only imx-dsp-rproc, other/],
+    [
+      "a board with other cores only",
+      { coreName: "other", coreCompatible: "other" },
+      /fsl,imx93-cm33: it lists only imx-dsp-rproc, other/,
+    ],
+    [
+      "a region that another device names",
+      { reserved: changing("model", { user: "firmware/enclave" }) },
+      /belongs to \/firmware\/enclave, .* model \(/,
+    ],
+    [
+      "a pool of another device, though it could be made no-map",
+      { reserved: changing("ethosu", { kind: "reusable", user: "firmware/enclave" }) },
+      /belongs to \/firmware\/enclave/,
+    ],
+    [
+      "a region with a driver of its own",
+      { reserved: changing("model", { compatible: "ramoops" }) },
+      /belongs to ramoops/,
+    ],
+    [
+      "OP-TEE's region",
+      { reserved: changing("model", { name: "optee_core@c0000000" }) },
+      /belongs to the secure world/,
+    ],
   ])("%s is refused", async (_, state, message) => {
     await board.set(state);
     expectVerdict(await run(), "error", message);

@@ -19,6 +19,8 @@ const bytes = z.string().transform((text) => Buffer.from(text, "base64"));
 const RESULTS = {
   survey: z.object({
     cores: z.array(z.string()),
+    /** The name of the one that was asked for. */
+    core: z.string().nullish(),
     state: z.string().nullable(),
     stateRefusal: z.string().nullable(),
     memoryRefusal: z.string().nullable(),
@@ -33,6 +35,8 @@ const RESULTS = {
         size: z.number(),
         noMap: z.boolean(),
         isDefaultPool: z.boolean(),
+        /** Who has it, if that is neither the core nor its NPU. */
+        owner: z.string().nullish(),
       }),
     ),
     /** Of an address and a size in /reserved-memory. Null when the tree has no such node. */
@@ -68,7 +72,7 @@ export type Survey = Results["survey"];
 export type Ask = <Request extends keyof Results>(
   request: Request,
   doing: string,
-  fields?: Record<string, string | number | boolean>,
+  fields?: Record<string, string | number | boolean | undefined>,
 ) => Promise<Results[Request]>;
 
 /** A system call on the board failed. */

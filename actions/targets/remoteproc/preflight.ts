@@ -36,6 +36,16 @@ function rpmsgProblem({ reserved }: Survey, areas: readonly NamedRange[]): strin
   return undefined;
 }
 
+/** `no-map` only keeps Linux's allocator out. The security enclave's pool has it too. */
+function ownerProblem({ reserved }: Survey, areas: readonly NamedRange[]): string | undefined {
+  for (const region of reserved) {
+    const inside = areas.filter((area) => overlaps(area, region));
+    if (region.owner && inside.length > 0)
+      return `${describeRange(region)} belongs to ${region.owner}, and the firmware would overwrite it with ${describeAreas(inside)}. Move that with "layout".`;
+  }
+  return undefined;
+}
+
 /** Areas that no fragment can save. */
 function placeProblem({ reserved, iomem }: Survey, exposed: readonly NamedRange[]): string | undefined {
   const end = Math.max(...[...listedIn(iomem, "System RAM", "reserved"), ...reserved].map(endOf));
@@ -62,7 +72,11 @@ function memoryProblem(
     const problem =
       placeProblem(survey, exposed) ??
       `Linux owns memory that the firmware uses: ${describeAreas(exposed)}. Make it no-map reserved memory: add this to the board's device tree, and reboot.\n\n${deviceTreeFragment(exposed, survey)}\n`;
-    return stock && unreserved([stock], reserved).length === 0
+    return stock &&
+      unreserved(
+        [stock],
+        reserved.filter(({ owner }) => !owner),
+      ).length === 0
       ? `${problem}\nOr leave the board as it is, and build with "layout: stock", which has ${formatRoundedBytes(stock.size)} for the model and its buffers.`
       : problem;
   }
@@ -77,7 +91,7 @@ function memoryProblem(
 /** What must hold before anything is written. A check stops the list when the later ones depend on it. */
 export function preflight(
   survey: Survey,
-  { core, npuDevice, stock }: RemoteprocData & { stock?: Range },
+  { core, compatible, npuDevice, stock }: RemoteprocData & { stock?: Range },
   { areas, usesNpu }: { areas: readonly NamedRange[]; usesNpu: boolean },
 ): RigCheck[] {
   const check = (name: string, problem: string | false | undefined, fine: string): RigCheck =>
@@ -86,10 +100,10 @@ export function preflight(
   const access = check(
     "core",
     survey.state === null
-      ? `The board has no remoteproc core named ${core}: it lists ${others}. Enable the Cortex-M33's node in the device tree, and CONFIG_IMX_REMOTEPROC.`
+      ? `The board has no remoteproc core ${compatible === undefined ? `named ${core}` : `compatible with ${compatible}`}: it lists ${others}. Enable the Cortex-M33's node in the device tree, and CONFIG_IMX_REMOTEPROC.`
       : survey.stateRefusal !== null &&
           `This user cannot control the core (${survey.stateRefusal}). Log in as root, or set "board-sudo".`,
-    `${core} is ${survey.state ?? ""}`,
+    `${survey.core ?? core} is ${survey.state ?? ""}`,
   );
   if (!access.ok) return [access];
   const noDebugfs =
@@ -103,7 +117,7 @@ export function preflight(
       ? [
           check(
             "reserved memory",
-            rpmsgProblem(survey, areas) ?? memoryProblem(survey, areas, stock),
+            rpmsgProblem(survey, areas) ?? ownerProblem(survey, areas) ?? memoryProblem(survey, areas, stock),
             describeAreas(areas),
           ),
         ]

@@ -15,7 +15,7 @@ import { openSerialPort } from "../probe/serial-port.ts";
 import type { Start } from "../start.ts";
 import { type Ask, BoardRefusal, type Survey, withAgent } from "./agent.ts";
 import { kernelArgumentWarning, preflight } from "./preflight.ts";
-import { traceBufferOf, traceEraser, TraceHistory } from "./trace.ts";
+import { TRACE_ALIGNMENT, traceBufferOf, traceEraser, TraceHistory } from "./trace.ts";
 
 /** Small enough that each request is quick on a slow link, and a whole number of words. */
 const CHUNK_BYTES = 256 * 1024;
@@ -183,7 +183,11 @@ export function remoteprocRoute(rig: Rig): Route {
   const stock = boardPath(rig.board, "firmware.json") === undefined ? undefined : readPort(rig.board).stock;
   const data = { ...routeData(rig.board, "remoteproc"), stock };
   const surveyBoard = async (ask: Ask): Promise<Survey> => {
-    const survey = await ask("survey", "looking at it", { core: data.core, npu_device: data.npuDevice });
+    const survey = await ask("survey", "looking at it", {
+      core: data.core,
+      compatible: data.compatible,
+      npu_device: data.npuDevice,
+    });
     const warning = survey.state === null ? undefined : kernelArgumentWarning(survey, data);
     if (warning !== undefined) log.warning(warning);
     return survey;
@@ -213,6 +217,10 @@ export function remoteprocRoute(rig: Rig): Route {
         }, rig.lockTimeout);
 
         const trace = traceBufferOf(trial.elf);
+        if (trace && trace.address % TRACE_ALIGNMENT !== 0)
+          log.warning(
+            `The trace buffer at ${formatAddress(trace.address)} can crash the kernel that reads it. Align it to ${TRACE_ALIGNMENT} bytes.`,
+          );
         const needsUart = !trace || trial.exchange?.serialRequest !== undefined;
         const uart =
           needsUart && rig.serialPort !== undefined

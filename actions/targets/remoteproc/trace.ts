@@ -9,8 +9,10 @@ const PT_LOAD = 1;
 const PROGRAM_HEADER_BYTES = 32;
 const AT = { programHeaders: 28, programHeaderSize: 42, programHeaderCount: 44 };
 const VECTORS = 16;
-/** `wfi`, then a branch back to it. */
-const SLEEP_FOR_EVER = 0xe7fdbf30;
+/** A branch to itself. A `wfi` would enter whatever power mode an earlier firmware chose. */
+const SPIN = 0xe7fee7fe;
+/** arm64 copies a short text in words of up to this size, and TCM is Device memory to it. */
+export const TRACE_ALIGNMENT = 8;
 
 function words(values: readonly number[]): Buffer {
   const bytes = Buffer.alloc(4 * values.length);
@@ -23,14 +25,14 @@ function words(values: readonly number[]): Buffer {
  * this, firmware that dies early would seem to have printed what the last run did.
  *
  * It keeps the sections of `elf`, where the kernel finds the boot address and the resource table. Its
- * two segments are a vector table with a sleep loop, and zeros for the buffer.
+ * two segments are a vector table with an endless loop, and zeros for the buffer.
  */
 export function traceEraser(elf: Elf, trace: Range): Buffer {
   const start =
     elf.section(".interrupts")?.address ??
     Math.min(...elf.segments.filter(({ loadable }) => loadable).map(({ loadAddress }) => loadAddress));
   const loop = start + 4 * VECTORS + 1;
-  const code = words([elf.wordAt(start) ?? 0, ...new Array<number>(VECTORS - 1).fill(loop), SLEEP_FOR_EVER]);
+  const code = words([elf.wordAt(start) ?? 0, ...new Array<number>(VECTORS - 1).fill(loop), SPIN]);
   const offset = roundUp(elf.bytes.length, 4);
   const zerosOffset = offset + code.length + 2 * PROGRAM_HEADER_BYTES;
   const eraser = Buffer.concat([

@@ -6,51 +6,93 @@
 #
 # With DESTDIR set, it only lays the files out there, for an image that is being built.
 set -eu
-
-bundle=$(cd "$(dirname "$0")/.." && pwd -P)
-root=${DESTDIR:-}
-home=$root/opt/et-cm33
-units=$root/etc/systemd/system
-firmware=$root/lib/firmware/et-cm33-service.elf
+unset CDPATH
 
 fail() {
-  echo "$1" >&2
+  printf '%s\n' "$1" >&2
   exit 2
 }
 
 on_board() {
-  [ -n "$root" ] || "$@"
+  [ -n "${DESTDIR:-}" ] || "$@"
 }
 
-[ "$bundle" != "$home" ] || [ "${1:-}" = --remove ] || fail "This is the installed copy. Run the one in a bundle."
-[ ! -e "$home" ] || [ -f "$home/deploy/service.json" ] || fail "$home holds other files. Move them."
+# The absolute path with no links in it, of a folder that need not exist yet.
+resolve() {
+  if [ -d "$1" ]; then (cd -- "$1" && pwd -P); else
+    parent=$(resolve "$(dirname -- "$1")")
+    printf '%s\n' "${parent%/}/$(basename -- "$1")"
+  fi
+}
 
-case "${1:-}" in
---remove)
+bundle=$(resolve "$(dirname -- "$0")/..")
+root=$(resolve "${DESTDIR:-/}")
+root=${root%/}
+home=$root/opt/et-cm33
+units=$root/etc/systemd/system
+at_boot=$units/multi-user.target.wants
+at_sleep=$units/sleep.target.requires
+firmware=$root/lib/firmware/et-cm33-service.elf
+
+list_files() {
+  (cd "$1" && find . ! -type d)
+}
+
+# An installation with no list is known by its two folders.
+strangers() {
+  if [ -f "$home/deploy/installed" ]; then
+    list_files "$home" | grep -vxFf "$home/deploy/installed"
+  elif [ -f "$home/deploy/service.json" ]; then
+    list_files "$home" | grep -vE '^\./(deploy|models)/'
+  else
+    list_files "$home"
+  fi
+}
+
+case "$*" in "" | --remove) ;; *) fail "Usage: sh install.sh [--remove]" ;; esac
+case $root/ in "$bundle"/*) fail "DESTDIR is $root, inside the bundle. Name the image's folder." ;; esac
+# A link to an absolute path in an image means the board's folder, and here leads to this machine's.
+for folder in "$home" "$at_boot" "$at_sleep" "${firmware%/*}"; do
+  case $(resolve "$folder") in "$root"/*) ;; *) fail "A link in $folder leads out of DESTDIR. Make it relative." ;; esac
+done
+if [ -e "$home" ]; then
+  [ -d "$home" ] || fail "$home is not a folder. Move it."
+  others=$(strangers) || true
+  [ -z "$others" ] || fail "$home holds files that this script did not install. Move them:
+$others"
+fi
+
+if [ "$*" = --remove ]; then
   [ ! -f "$units/et-cm33.service" ] || on_board systemctl stop et-cm33.service
-  rm -rf "$home" "$firmware" "$units/et-cm33.service" "$units/multi-user.target.wants/et-cm33.service"
+  rm -f "$firmware" "$units/et-cm33.service" "$at_boot/et-cm33.service" \
+    "$units/et-cm33-sleep.service" "$at_sleep/et-cm33-sleep.service"
+  rm -rf "$home"
   on_board systemctl daemon-reload
   exit
-  ;;
-"") ;;
-*) fail "Usage: sh install.sh [--remove]" ;;
-esac
+fi
 
 # Whatever runs now is left alone until the new firmware is known to suit this board.
+[ "$bundle" != "$(resolve "$home")" ] || fail "This is the installed copy. Run the one in a bundle."
 cd "$bundle"
 sha256sum -c SHA256SUMS >/dev/null || fail "The bundle is damaged. Unpack it again."
 on_board python3 -B deploy/service.py check
-rm -rf "$home.new"
-mkdir -p "$home.new" "$units/multi-user.target.wants" "$root/lib/firmware"
-cp -R deploy "$home.new"
-[ ! -d models ] || cp -R models "$home.new"
+mkdir -p "${home%/*}" "$at_boot" "$at_sleep" "${firmware%/*}"
+staged=$(mktemp -d "$home.XXXXXX")
+trap 'rm -rf "$staged"' EXIT
+chmod 755 "$staged"
+cp -R deploy "$staged"
+[ ! -d models ] || cp -R models "$staged"
+: >"$staged/deploy/installed"
+list_files "$staged" >"$staged/deploy/installed"
 
 [ ! -f "$units/et-cm33.service" ] || on_board systemctl stop et-cm33.service
 rm -rf "$home"
-mv "$home.new" "$home"
+mv "$staged" "$home"
+rm -f "$firmware" "$units/et-cm33.service" "$units/et-cm33-sleep.service"
 cp @ELF@ "$firmware"
-cp deploy/et-cm33.service "$units"
-ln -sf ../et-cm33.service "$units/multi-user.target.wants/et-cm33.service"
+cp deploy/et-cm33.service deploy/et-cm33-sleep.service "$units"
+ln -sf ../et-cm33.service "$at_boot/et-cm33.service"
+ln -sf ../et-cm33-sleep.service "$at_sleep/et-cm33-sleep.service"
 sync
 on_board systemctl daemon-reload
 on_board systemctl start et-cm33.service || fail 'It is installed, and did not start. See "journalctl -u et-cm33".'

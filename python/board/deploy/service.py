@@ -14,6 +14,7 @@ from remoteproc_agent import Agent
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 FIRMWARE = "et-cm33-service.elf"
+SUSPENDED = "/run/et-cm33.suspended"
 BOOT_SECONDS = 10
 # An app loads its models first, and says so if it cannot.
 SETTLE_SECONDS = 1
@@ -33,9 +34,9 @@ def is_reserved(area: dict[str, Any], regions: list[dict[str, Any]]) -> bool:
 
 
 def survey(agent: Agent, service: dict[str, Any]) -> dict[str, Any]:
-    board = agent.survey(service["core"], service["npuDevice"] or "/")
+    board = agent.survey(service["core"], service["npuDevice"] or "/", service.get("compatible"))
     if board["state"] is None:
-        sys.exit(f"The board has no remoteproc core named {service['core']}. Enable it in the device tree.")
+        sys.exit("The board has no remoteproc core for the Cortex-M33. Enable its node in the device tree.")
     if board["stateRefusal"]:
         sys.exit(f"This user cannot control the core ({board['stateRefusal']}). Run this as root.")
     return board
@@ -47,6 +48,12 @@ def check(agent: Agent, service: dict[str, Any]) -> None:
     ram = [(int(first, 16), int(last, 16)) for first, last in listed]
     for area in service["areas"]:
         start, end = area["address"], area["address"] + area["size"]
+        for region in board["reserved"]:
+            if region["owner"] and region["address"] < end and start < region["address"] + region["size"]:
+                sys.exit(
+                    f"{region['name']} belongs to {region['owner']}, and the firmware's {area['name']} "
+                    'memory would overwrite it. Build it with another "layout".'
+                )
         if not is_reserved(area, board["reserved"]) or any(
             first < end and start <= last for first, last in ram
         ):
@@ -119,18 +126,35 @@ def start(agent: Agent, service: dict[str, Any]) -> None:
     print("The firmware runs.")
 
 
+def is_running(agent: Agent, service: dict[str, Any]) -> bool:
+    return bool(survey(agent, service)["state"] != "offline" and agent.poll()["firmware"] == FIRMWARE)
+
+
 def stop(agent: Agent, service: dict[str, Any]) -> None:
     """Another firmware is left alone."""
-    survey(agent, service)
-    if agent.poll()["firmware"] == FIRMWARE:
+    if is_running(agent, service):
         claim(agent)
         stop_core(agent)
 
 
+def suspend(agent: Agent, service: dict[str, Any]) -> None:
+    """While Linux sleeps DDR is in retention and the NPU's bus is off, so a core that ran on would hang."""
+    if is_running(agent, service):
+        claim(agent)
+        stop_core(agent)
+        open(SUSPENDED, "w").close()
+
+
+def resume(agent: Agent, service: dict[str, Any]) -> None:
+    if os.path.exists(SUSPENDED):
+        os.remove(SUSPENDED)
+        start(agent, service)
+
+
 def main() -> None:
-    commands = {"check": check, "start": start, "stop": stop}
+    commands = {"check": check, "start": start, "stop": stop, "suspend": suspend, "resume": resume}
     if len(sys.argv) != 2 or sys.argv[1] not in commands:
-        sys.exit("Usage: service.py check|start|stop")
+        sys.exit(f"Usage: service.py {'|'.join(commands)}")
     agent = Agent()
     try:
         commands[sys.argv[1]](agent, json.loads(read_file("service.json")))

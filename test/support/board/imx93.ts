@@ -14,6 +14,9 @@ export interface ReservedNode {
   size: number;
   kind: "no-map" | "reusable";
   status?: string;
+  compatible?: string;
+  /** The device whose memory-region names it. */
+  user?: "remoteproc-cm33" | "ethosu" | "firmware/enclave";
 }
 
 const noMap = (name: string, address: number, size: number): ReservedNode => ({
@@ -28,8 +31,13 @@ export const RPMSG_NODES = [
     noMap(`vdev${name}`, 0xa4000000 + index * 0x8000, 0x8000),
   ),
   noMap("vdevbuffer", 0xa4020000, 0x100000),
-];
-const ETHOS_U = { name: "ethosu_region@A8000000", address: 0xa8000000, size: 0x8000000 };
+].map((node): ReservedNode => ({ ...node, user: "remoteproc-cm33" }));
+const ETHOS_U = {
+  name: "ethosu_region@A8000000",
+  address: 0xa8000000,
+  size: 0x8000000,
+  user: "ethosu",
+} as const;
 export const STOCK_DEVICE_TREE: ReservedNode[] = [...RPMSG_NODES, { ...ETHOS_U, kind: "reusable" }];
 export const PREPARED_DEVICE_TREE: ReservedNode[] = [
   ...RPMSG_NODES,
@@ -37,14 +45,16 @@ export const PREPARED_DEVICE_TREE: ReservedNode[] = [
   noMap("model", 0xc0000000, 0x400000),
 ];
 
-/** `start` and `stop` are writes to `state`; `memory`, `trace` and `npu` are opens; `dsp` is a write to the wrong core. */
-export type BoardEvent = "stop" | "start" | "firmware" | "upload" | "memory" | "trace" | "npu" | "dsp";
+/** `start` and `stop` are writes to `state`; `memory`, `trace` and `npu` are opens; `dsp` is a write to the wrong core; `oops` is a second read of the trace. */
+export type BoardEvent =
+  "stop" | "start" | "firmware" | "upload" | "memory" | "trace" | "npu" | "dsp" | "oops";
 
 const AT_POWER_ON = {
   state: "offline",
   useCount: 0,
   firmware: "rproc-imx-rproc-fw",
   coreName: "imx-rproc",
+  coreCompatible: "fsl,imx93-cm33",
   reserved: PREPARED_DEVICE_TREE,
   reservationsHold: true,
   commandLine: "console=ttyLP0 clk-imx93.mcore_booted",
@@ -71,12 +81,14 @@ export type BoardState = typeof AT_POWER_ON;
 const SCRIPTS = {
   sudo: '[ "$1" = -n ] || exit 1\nshift\nunset BOARD_USER\nexec "$@"',
   modprobe: '[ "$1" = rpmsg_char ] && echo > /sys/modprobe',
-  // It runs the unit's own commands. "boot" starts what multi-user.target wants.
+  // It runs the unit's own commands. "boot" starts what multi-user.target wants; "sleep" and "wake" go to and from sleep.target.
   systemctl: `units=/etc/systemd/system
 case $1 in
   start) exec $(sed -n s/^ExecStart=//p "$units/$2") ;;
   stop) exec $(sed -n s/^ExecStop=//p "$units/$2") ;;
   boot) for unit in $(ls $units/multi-user.target.wants); do systemctl start "multi-user.target.wants/$unit"; done ;;
+  sleep) for unit in $(ls $units/sleep.target.requires); do systemctl start "sleep.target.requires/$unit"; done ;;
+  wake) for unit in $(ls $units/sleep.target.requires); do systemctl stop "sleep.target.requires/$unit"; done ;;
 esac`,
 };
 

@@ -24,6 +24,7 @@ OWN_FOLDERS = ("bin", "sbin", "dev", "lib", "proc", "run", "sys")
 # The machine's, less what an installed firmware writes.
 PRIVATE_PARTS = {"etc": {"systemd", "os-release"}, "opt": {"et-cm33"}}
 FIRMWARE = "/firmware/"
+DEVICES = {"ethosu": "arm,ethosu", "firmware/enclave": "fsl,imx93-se"}
 
 
 def fixed(content: bytes) -> File:
@@ -115,6 +116,9 @@ class Linux:
             self.core.pass_on_writes()
 
     def read_trace(self, offset: int) -> bytes:
+        if offset > 0:
+            # Had a short line been added since the first read, the kernel's copy would be unaligned.
+            self.happen("oops")
         trace = self.remoteproc.read_trace()
         return (trace.replace(b"pool", b"p\xff\x1bl") if self.board["garblesTrace"] else trace)[offset:]
 
@@ -155,12 +159,19 @@ class Linux:
         tree: Tree = {f"{base}/#{kind}-cells": fixed(struct.pack(">I", 2)) for kind in ("address", "size")}
         tree["/proc/device-tree/model"] = fixed(b"Simulated i.MX93 board\0")
         tree["/proc/device-tree/serial-number"] = fixed(b"0123456789abcdef\0")
-        tree["/proc/device-tree/remoteproc-cm33/compatible"] = fixed(b"fsl,imx93-cm33\0")
-        for node in self.board["reserved"]:
+        for device, compatible in {"remoteproc-cm33": self.board["coreCompatible"], **DEVICES}.items():
+            named = [
+                index for index, node in enumerate(self.board["reserved"], 1) if node.get("user") == device
+            ]
+            tree[f"/proc/device-tree/{device}/compatible"] = fixed(f"{compatible}\0".encode())
+            tree[f"/proc/device-tree/{device}/memory-region"] = fixed(struct.pack(f">{len(named)}I", *named))
+        for index, node in enumerate(self.board["reserved"], 1):
+            if "user" in node:
+                tree[f"{base}/{node['name']}/phandle"] = fixed(struct.pack(">I", index))
             tree[f"{base}/{node['name']}/reg"] = fixed(struct.pack(">QQ", node["address"], node["size"]))
             tree[f"{base}/{node['name']}/{node['kind']}"] = fixed(b"")
-            if "status" in node:
-                tree[f"{base}/{node['name']}/status"] = fixed(node["status"].encode() + b"\0")
+            for name in node.keys() & {"status", "compatible"}:
+                tree[f"{base}/{node['name']}/{name}"] = fixed(node[name].encode() + b"\0")
         return tree
 
     def iomem(self) -> bytes:
@@ -181,6 +192,7 @@ class Linux:
             f"{dsp}/name": fixed(b"imx-dsp-rproc\n"),
             f"{dsp}/state": File(lambda offset: b"running\n"[offset:], lambda _: self.happen("dsp")),
             f"{m33}/name": fixed(f"{board['coreName']}\n".encode()),
+            f"{m33}/device/of_node": Link(lambda: "/proc/device-tree/remoteproc-cm33"),
             f"{m33}/state": self.attribute("state", lambda: board["state"], remoteproc.set_state),
             f"{m33}/firmware": self.attribute(
                 "firmware",
