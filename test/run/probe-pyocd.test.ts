@@ -28,9 +28,14 @@ function run(inputs: Inputs = {}, target?: string) {
     .done;
 }
 
-test("writes every byte of the image, and leaves the chip reset and running", async () => {
+test("writes every byte of the image, and leaves the chip reset and running, past a core that is off", async () => {
+  port.chip.hasIdleCore = true;
   const file = buildForeignFirmware("qemu", "Hello\n");
-  expectVerdict(await run({ elf: file }), "flashed");
+  const result = await run({ elf: file });
+  expectVerdict(result, "flashed");
+  expect(result.read("run.log")).toMatch(
+    /pyOCD: reset[^]*Error reading AP#3 IDR: .*SWD\/JTAG communication failure/,
+  );
   const elf = readElf(file);
   const stored = elf.segments.filter(({ loadable, fileSize }) => loadable && fileSize > 0);
   expect(stored.length).toBeGreaterThan(0);

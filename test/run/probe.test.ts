@@ -102,6 +102,11 @@ test.each<[string, Inputs, RegExp]>([
   expect(board.state.calls).toEqual([]);
 });
 
+test("a connection that works at the second attempt is no fault", async () => {
+  board.state.fault = "slow to connect";
+  expectVerdict(await run({ "serial-port": undefined }), "flashed");
+});
+
 test("a tool that hangs is ended", async () => {
   board.state.fault = "hang";
   const mark = scratch();

@@ -33,6 +33,7 @@ export const jlink: ProbeTool = {
   list: script([], ["ShowEmuList"]),
   listedProbe: /Serial number: \d+/,
   downloadStart: /Downloading file \[/,
+  resetStart: /^J-Link>r\s*$|^Reset (delay|type)/m,
   // The line about the USB connection ends in "O.K." too, so the order counts, and the line must be whole.
   showsDownload: (output) =>
     /Downloading file \[[^]*J-Link: Flash download: Bank \d+ @ 0x[\da-f]+: (\d+ ranges? affected|Skipped\. Contents already match)[^]*^O\.K\.\s*$/im.test(

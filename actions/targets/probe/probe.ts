@@ -56,10 +56,11 @@ async function perform(
   journal(`${tool.name}: ${job}`, output);
   const opening = `The ${job} failed.`;
   const said = `\n${lastLines(output, 8)}`.trimEnd();
-  const hasWorked = exitCode === 0 && (job === "reset" || tool.showsDownload(output));
+  const isShown = job === "flash" ? tool.showsDownload(output) : (tool.resetEnd?.test(output) ?? true);
+  const hasWorked = exitCode === 0 && isShown;
   // A first attempt to connect may fail, and the tool's own second one succeed.
-  const decisive =
-    hasWorked && job === "flash" ? output.slice(Math.max(0, output.search(tool.downloadStart))) : output;
+  const start = job === "flash" ? tool.downloadStart : tool.resetStart;
+  const decisive = hasWorked && start ? output.slice(Math.max(0, output.search(start))) : output;
   const symptom = tool.symptoms.find(({ sign }) => sign.test(decisive));
   if (symptom) throw new symptom.kind(`${opening} ${symptom.message}${said}`);
   if (timedOut)
@@ -68,7 +69,9 @@ async function perform(
     );
   if (exitCode !== 0) throw new RigError(`${opening} ${tool.name} exited with ${exitCode}.${said}`);
   if (!hasWorked)
-    throw new RigError(`${opening} ${tool.name} exited with 0, but shows no download to flash.${said}`);
+    throw new RigError(
+      `${opening} ${tool.name} exited with 0, but shows no ${job === "flash" ? "download to flash" : job}.${said}`,
+    );
 }
 
 async function examineProbe(

@@ -9,7 +9,7 @@ import { BUSY_PROBE, FIRMWARE_FILE, NO_TARGET, type ProbeTool } from "./tool.ts"
 function connection(board: Board, probe: string | undefined): string[] {
   const { target, pack } = routeData(board, "pyocd");
   return [
-    ...["--no-wait", "--no-config", `--target=${target}`],
+    ...["--no-wait", "--no-config", "--color=never", `--target=${target}`],
     ...(probe === undefined ? [] : [`--uid=${probe}`]),
     ...(pack === undefined ? [] : [`--pack=${boardPath(board, pack) ?? path.resolve(board.folder, pack)}`]),
   ];
@@ -21,13 +21,14 @@ export const pyocd: ProbeTool = {
   folders: [],
   installHint: 'Install it with "pipx install pyocd"',
   flash: (board, probe) => ({ args: ["load", ...connection(board, probe), "--no-reset", FIRMWARE_FILE] }),
-  reset: (board, probe) => ({ args: ["reset", ...connection(board, probe)] }),
+  reset: (board, probe) => ({ args: ["reset", ...connection(board, probe), "--verbose"] }),
   list: { args: ["list", "--no-config"] },
   listedProbe: /^\s*\d+\s+\S/,
   downloadStart: /Loading /,
   // An interrupted pyOCD exits with 0, before it prints these totals.
   showsDownload: (output) =>
     /programmed [1-9]\d* bytes|programmed 0 bytes .*, \w+ [1-9]\d* bytes/.test(output),
+  resetEnd: /Performing \S+ reset[^]* Done\./,
   symptoms: [
     {
       sign: /More than one debug probe|Enter the number of the debug probe/,
@@ -55,7 +56,8 @@ export const pyocd: ProbeTool = {
       kind: UserError,
     },
     {
-      sign: /No ACK|No cores were discovered|SWD\/JTAG communication failure/,
+      // Only a critical line ends pyOCD. It logs an error for each of the RT700's cores that is off, and goes on.
+      sign: /^\d+ C .*(No ACK|Target not detected|No cores were discovered|SWD\/JTAG communication failure)/m,
       message: NO_TARGET,
       kind: BoardAbsent,
     },

@@ -33,6 +33,10 @@ export interface ProbeTool {
   downloadStart: RegExp;
   /** Whether the output proves that the flash holds the firmware. */
   showsDownload(output: string): boolean;
+  /** Where it turns from connecting to resetting. */
+  resetStart?: RegExp;
+  /** Proves the reset, for a tool that says so. */
+  resetEnd?: RegExp;
   /** The first that matches is the cause. */
   symptoms: Symptom[];
 }

@@ -6,6 +6,8 @@ import { createInterface } from "node:readline";
 const DHCSR = 0xe000edf0;
 const AIRCR = 0xe000ed0c;
 const [CSW, TAR, DRW] = [0x00, 0x04, 0x0c];
+const IDR = 0xfc;
+const IDLE_CORE_ID = (3 << 24) | IDR;
 const DEVICE_ENABLED = 0x40;
 const HALT = 2;
 const TRANSFER_ERROR = 10;
@@ -23,7 +25,7 @@ const FIXED_WORDS = new Map([
   [0xe000efbc, 0x47702a04],
   [0xe000ed00, 0x410fd213],
 ]);
-const ACCESS_PORT: Record<number, number> = { [CSW]: 0x03000052, 0xf8: 0xe00ff003, 0xfc: 0x24770011 };
+const ACCESS_PORT: Record<number, number> = { [CSW]: 0x03000052, 0xf8: 0xe00ff003, [IDR]: 0x24770011 };
 const PROPERTIES: Record<string, unknown> = {
   capabilities: [],
   supported_wire_protocols: ["DEFAULT", "SWD"],
@@ -31,7 +33,14 @@ const PROPERTIES: Record<string, unknown> = {
 };
 
 export async function startDebugPort() {
-  const chip = { memory: new Map<number, number>(), isPowered: true, isHalted: false, resets: 0 };
+  const chip = {
+    memory: new Map<number, number>(),
+    isPowered: true,
+    isHalted: false,
+    resets: 0,
+    hasIdleCore: false,
+  };
+  let idleCoreReads = 0;
   const readBytes = (address: number, count: number) =>
     Array.from({ length: count }, (_, index) => chip.memory.get(address + index) ?? 0);
   const read = (address: number) =>
@@ -64,8 +73,11 @@ export async function startDebugPort() {
       .on("error", () => undefined)
       .on("line", (line) => {
         const { id, request, arguments: args = [] } = JSON.parse(line);
+        // As on the RT700, pyOCD learns of a fourth access port, which then does not answer.
+        const isIdleCore = chip.hasIdleCore && request === "read_ap" && args[0] === IDLE_CORE_ID;
+        if (isIdleCore && idleCoreReads++ % 2 === 0) args[0] = IDR;
         const answer =
-          request === "read_dp" && !chip.isPowered
+          (request === "read_dp" && !chip.isPowered) || (isIdleCore && idleCoreReads % 2 === 0)
             ? { status: TRANSFER_ERROR, error: "SWD/JTAG communication failure (No ACK)" }
             : { status: 0, result: requests[request]?.(...args) };
         socket.write(`${JSON.stringify({ id, ...answer })}\n`);

@@ -12,6 +12,7 @@ export type ProbeFault =
   | "unknown device"
   | "no download"
   | "reset fails"
+  | "slow to connect"
   | "hang";
 
 /** The board and the probe, as a tool sees them. */
@@ -65,6 +66,7 @@ export async function jlinkExe(args: string[], cwd: string, chip: Chip): Promise
     return end(
       `The selected device "${option("-Device")}" is unknown to this version of the J-Link software.`,
     );
+  if (chip.fault === "slow to connect") output.push("Failed to power up DAP", "Cortex-M33 identified.");
   const isFlashing = commands.some((command) => command.startsWith("loadfile"));
   if (chip.fault === "no target" || (chip.fault === "reset fails" && !isFlashing))
     return end("Cannot connect to target.");
