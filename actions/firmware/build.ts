@@ -51,6 +51,10 @@ function ownBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): 
 async function projectBuilder(settings: BuildFirmwareSettings, models: readonly Model[]): Promise<Builder> {
   if (settings.app !== undefined)
     throw new UserError('"project" and "app" each name what to build. Keep one.');
+  if (settings.silicon !== undefined)
+    throw new UserError(
+      '"silicon" does not reach a "project". Choose the revision in its own flags: see docs/guide/rt700.md.',
+    );
   const { projectNeeds } = await import("./project/source.ts");
   const { modelApi, ...wants } = projectNeeds(settings, models);
   if (!modelApi && Object.keys(settings.layout).length + settings.firmwareFlags.length > 0)

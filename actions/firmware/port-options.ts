@@ -19,6 +19,18 @@ export interface PortOptions {
   headers: string[];
   /** Undefined when the port offers no choice. */
   clock?: Port["clocks"][number];
+  /** Undefined leaves the choice to the SDK. */
+  silicon?: string;
+}
+
+function chooseSilicon(board: Board, { silicon }: Port, wanted: string | undefined): string | undefined {
+  const revision = silicon.find((name) => name.toLowerCase() === wanted?.toLowerCase());
+  if (revision !== undefined || wanted === undefined) return revision;
+  throw new UserError(
+    silicon.length > 0
+      ? `${board.id}: ${unknownName("silicon", wanted, silicon)}`
+      : `One firmware suits every revision of ${board.id}. Put "silicon" under the board that it is for.`,
+  );
 }
 
 function chooseClock(board: Board, { clocks }: Port, wanted: string | undefined): PortOptions["clock"] {
@@ -35,7 +47,7 @@ function chooseClock(board: Board, { clocks }: Port, wanted: string | undefined)
 export function portOptions(
   board: Board,
   port: Port,
-  { clock, app }: { clock?: string; app?: Parameters<typeof foreignHeaders>[0] },
+  { clock, silicon, app }: { clock?: string; silicon?: string; app?: Parameters<typeof foreignHeaders>[0] },
 ): PortOptions {
   const headers = app ? foreignHeaders(app) : [];
   const usesMessages = headers.includes(MESSAGES_HEADER);
@@ -48,6 +60,7 @@ export function portOptions(
     usesFreeRtos: headers.includes("FreeRTOS.h"),
     headers,
     clock: chooseClock(board, port, clock),
+    silicon: chooseSilicon(board, port, silicon),
   };
 }
 
@@ -71,6 +84,7 @@ export function portVariables(
     ET_CM33_MESSAGES: options.usesMessages ? transport : undefined,
     ET_CM33_MESSAGE_BYTES: String(MAX_MESSAGE_BYTES),
     ET_CM33_CLOCK: options.clock?.name,
+    ET_CM33_SILICON: options.silicon,
     ET_CM33_NPU_MHZ: options.clock?.npuMhz?.toString(),
     ET_CM33_DRIVER_SOURCES: drivers.filter((file) => file.endsWith(".c")),
     ET_CM33_DRIVER_FOLDERS: [...new Set(drivers.map((file) => path.posix.dirname(file)))],

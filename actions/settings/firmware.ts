@@ -1,4 +1,4 @@
-import { file, settings, texts } from "./input.ts";
+import { file, settings, text, texts } from "./input.ts";
 import { clockInput, layoutInput } from "./layout.ts";
 import { projectSettings } from "./project.ts";
 
@@ -9,6 +9,9 @@ export const firmwareSettings = {
     ),
     layout: layoutInput,
     clock: clockInput,
+    silicon: text(
+      "The revision of the chip, for our runner or an `app`. `rt700`: `A0` or `B0`, whose flash blocks differ. Default: the SDK's.",
+    ),
     firmwareFlags: texts(
       "More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`.",
     ),

@@ -7,8 +7,11 @@ import { portOptions } from "../../actions/firmware/port-options.ts";
 import { readPort } from "../../actions/firmware/port.ts";
 import { fixture, repoRoot, scratch } from "../support/files.ts";
 
-const HEADERS = "board config ethosu_driver fsl_cache fsl_clock fsl_power pmic_support".split(" ");
-const REST_OF_FIRMWARE = `void __libc_init_array(void) {}
+const HEADERS = "board config ethosu_driver fsl_cache fsl_clock fsl_power pmic_support flash_config".split(
+  " ",
+);
+const REST_OF_FIRMWARE = `#include "et_cm33/wait.h"
+void __libc_init_array(void) {}
 void trace_init(void) {}
 void publish_resource_table(void) {}
 void uart_init(void) { SAY("console"); }
@@ -29,6 +32,7 @@ function callsOf(sources: string[], body: string, macros: string[] = []) {
   const folders = ["-I.", `-I${repoRoot}/firmware/runner/include`, "-include", fixture("ports/sdk.h")];
   execFileSync("gcc", ["-D_start=start", ...macros.map((macro) => `-D${macro}`), ...folders, "main.c"], {
     cwd,
+    stdio: "pipe",
   });
   return execFileSync("./a.out", { cwd, encoding: "utf8" }).trimEnd().split("\n");
 }
@@ -49,6 +53,22 @@ describe("the i.MX 93", () => {
       `kCLOCK_Root_Ml ${core} MHz`,
       `kCLOCK_Root_MlApb ${bus} MHz`,
       "ethosu_init",
+    ]);
+  });
+
+  test("leaves the power mode that an earlier firmware chose", () => {
+    expect(withNpu('board_init(); SAY("%d", GPC_CTRL_CM33->CM_MODE_CTRL);').at(-1)).toBe("0");
+  });
+
+  test("reads the rates that Linux has set, in each of its drive modes", () => {
+    const modes = ["{1, 2}, {1, 1}", "{2, 2}, {2, 1}", "{2, 3}, {1, 2}"].map(
+      (mode) => `{ clock_root_config_t set[] = {${mode}}; roots[0] = set[0], roots[1] = set[1]; }
+        SAY("%u %u", board_cpu_hz(), board_npu_hz());`,
+    );
+    expect(callsOf(["imx93/board.c"], modes.join(""), ["ET_CM33_NPU=1"])).toEqual([
+      "250000000 1000000000",
+      "200000000 800000000",
+      "133333333 500000000",
     ]);
   });
 
@@ -110,6 +130,22 @@ describe("the RT700", () => {
       "high-speed clock",
     ]);
   });
+});
+
+test("the RT700's revision is one that the chip has, and that the SDK has a flash block for", () => {
+  const choose = (id: string, silicon?: string) =>
+    portOptions(findBoard(id), readPort(findBoard(id)), { silicon }).silicon;
+  expect([choose("rt700"), choose("rt700", "a0")]).toEqual([undefined, "A0"]);
+  expect(() => choose("rt700", "C0")).toThrow("Valid values: A0, B0");
+  expect(() => choose("imx93", "A0")).toThrow("suits every revision");
+  const build = (isA0: number, words: number) =>
+    callsOf(["rt700/silicon.c"], "", [
+      `SILICON_IS_A0=${isA0}`,
+      `fc_xspi_mem_config_t=struct { uint32_t lookupTable[${words}]; }`,
+    ]);
+  build(1, 80);
+  build(0, 90);
+  expect(() => build(0, 80)).toThrow("no flash block for that silicon");
 });
 
 test("a clock that the board lacks is refused", () => {

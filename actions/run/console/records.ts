@@ -26,6 +26,10 @@ function runIdOf(boot: Boot): string | undefined {
   return boot.verdict?.fields.run ?? all(boot, "run")[0]?.fields.id;
 }
 
+function megahertzOf(hertz: string | undefined): number | undefined {
+  return Number(hertz) > 0 ? Math.round(Number(hertz) / 1e5) / 10 : undefined;
+}
+
 /** Firmware that goes on running repeats these records, and the last are the latest. */
 function measuresOf(boot: Boot): Partial<Outcome> {
   const time = all(boot, "time").at(-1)?.fields;
@@ -35,6 +39,9 @@ function measuresOf(boot: Boot): Partial<Outcome> {
     inferences: time?.count === undefined ? undefined : Number(time.count),
     cycles: timed && Number(timed.cycles),
     inferenceSeconds: Number(timed?.hz) > 0 ? Number(timed?.cycles) / Number(timed?.hz) : undefined,
+    coreMegahertz: megahertzOf(timed?.hz),
+    npuMegahertz: megahertzOf(timed?.npu),
+    clocksVaried: timed?.varied === undefined ? undefined : true,
     memory: [...pools].map(([name, { used, size }]) => ({ name, used: Number(used), size: Number(size) })),
   };
 }

@@ -1,5 +1,5 @@
-// The i.MX 93's Cortex-M33. Linux owns the pins and every clock but the NPU's, so
-// the same firmware suits any board with this chip.
+// The i.MX 93's Cortex-M33. Linux owns the pins, and we set only the NPU's clocks, so the same
+// firmware suits any board with this chip.
 #include "et_cm33/board.h"
 
 #include "config.h"
@@ -76,19 +76,32 @@ static void map_memory(void) {
 }
 
 void board_init(void) {
+  // NXP's firmware can leave "suspend" here, and the first WFI would then power the core down.
+  GPC_CTRL_CM33->CM_MODE_CTRL = 0;
   trace_init();
   publish_resource_table();
   map_memory();
   SystemCoreClock = board_cpu_hz();
 }
 
-// CLOCK_GetIpFreq would link a table of every root's sources. The fourth, the video PLL, has no
-// fixed rate.
+// Read each time, since NXP's kernel changes both roots with the chip's drive mode, as when it is
+// hot. CLOCK_GetIpFreq would link a table of every root's sources.
+static uint32_t root_hz(clock_root_t root, const uint16_t source_mhz[4]) {
+  return source_mhz[CLOCK_GetRootClockMux(root)] * 1000000u / CLOCK_GetRootClockDiv(root);
+}
+
+// The fourth source, the video PLL, has no fixed rate.
 uint32_t board_cpu_hz(void) {
   static const uint16_t source_mhz[4] = {24, 500, 400};
-  return source_mhz[CLOCK_GetRootClockMux(kCLOCK_Root_M33)] * 1000000u /
-         CLOCK_GetRootClockDiv(kCLOCK_Root_M33);
+  return root_hz(kCLOCK_Root_M33, source_mhz);
 }
+
+#if ET_CM33_NPU
+uint32_t board_npu_hz(void) {
+  static const uint16_t source_mhz[4] = {24, 1000, 800, 625};
+  return root_hz(kCLOCK_Root_Ml, source_mhz);
+}
+#endif
 
 void board_cache_clean(const void* start, size_t bytes) { __DSB(); }
 

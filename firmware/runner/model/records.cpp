@@ -6,14 +6,36 @@
 #include "model/pool.h"
 #include "model/timing.h"
 
+[[gnu::weak]] uint32_t board_npu_hz() { return 0; }
+
 namespace et_cm33 {
+namespace {
+
+// The lowest, so that cycles never turn into less time than they took.
+uint32_t lowest_cpu_hz, lowest_npu_hz;
+bool have_clocks_changed;
+
+void note_rate(uint32_t& lowest, uint32_t now) {
+  if (lowest != 0 && lowest != now) have_clocks_changed = true;
+  if (lowest == 0 || now < lowest) lowest = now;
+}
+
+}  // namespace
+
+void note_clocks() {
+  note_rate(lowest_cpu_hz, board_cpu_hz());
+  note_rate(lowest_npu_hz, board_npu_hz());
+}
 
 void report_model_usage() {
   static Reported inferences, pools[3];
   if (timing.count > 0 && inferences.update(timing.count)) {
     Line line("time");
-    line.key("cycles").number(timing.slowest_cycles).count("hz", board_cpu_hz());
-    line.count("count", timing.count).key("total").number(timing.total_cycles).send_record();
+    line.key("cycles").number(timing.slowest_cycles).count("hz", lowest_cpu_hz);
+    line.count("count", timing.count).key("total").number(timing.total_cycles);
+    if (lowest_npu_hz != 0) line.count("npu", lowest_npu_hz);
+    if (have_clocks_changed) line.count("varied", 1);
+    line.send_record();
   }
   Reported* reported = pools;
   for (const Pool* pool : {&method_pool, &planned_pool, &scratch_pool}) {

@@ -63,9 +63,11 @@ size_t tensor_count(const et_cm33_model_t* model, Side side) {
 [[gnu::noipa, gnu::used]] bool et_cm33_model_run(et_cm33_model_t* model) {
   using namespace et_cm33;
   const Lock lock(Shared::kModels);
+  note_clocks();
   const uint64_t start = et_cm33_cycles();
   if (!attempt(run, model)) return false;
   const uint64_t cycles = et_cm33_cycles() - start;
+  note_clocks();
   timing = {timing.count + 1, std::max(timing.slowest_cycles, cycles),
             timing.total_cycles + cycles};
   return true;

@@ -13,4 +13,7 @@ struct Timing {
 
 extern Timing timing;
 
+// Called on both sides of an inference, since another processor may own the clocks.
+void note_clocks();
+
 }  // namespace et_cm33

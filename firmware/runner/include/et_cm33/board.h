@@ -41,6 +41,9 @@ void board_cache_invalidate(const void* start, size_t bytes);
 // Starts the NPU. Returns NULL, or what went wrong. Needed only when ET_CM33_NPU is 1.
 const char* board_npu_init(void);
 
+// The NPU's rate at this moment, for the report. A port need not define it.
+uint32_t board_npu_hz(void);
+
 // The other way: a port calls this before the host can see a message. In a test of an app, it
 // prints the stack, pool and time records that have changed.
 void et_cm33_report_usage(void);
