@@ -35,6 +35,9 @@ on:
       rig:
         description: The board's name in the runner's inventory. By default, any free one.
         type: string
+      labgrid-place:
+        description: A labgrid place to run on, by its name or its tags, in place of the inventory.
+        type: string
       runs-on:
         description: The label of the ordinary runner that plans the jobs.
         type: string
@@ -131,6 +134,7 @@ jobs:
           elf: ${{ steps.firmware.outputs.elf }}
           model: ${{ steps.firmware.outputs.model }}
           rig: ${{ inputs.rig }}
+          labgrid-place: ${{ inputs.labgrid-place }}
           report-name: ${{ inputs.report-name }}
           comment: ${{ inputs.comment }}
           ssh-key: ${{ secrets.ssh-key }}

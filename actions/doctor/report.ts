@@ -59,7 +59,12 @@ function privateNames(rigs: readonly Rig[]): string[] {
     os.hostname(),
     process.env.USER,
     ...hosts.flatMap((host) => (typeof host === "object" ? [host.host, host.user] : [])),
-    ...rigs.map(({ probe }) => probe),
+    ...rigs.flatMap(({ probe, place, labgridCoordinator }) => [
+      probe,
+      place?.exporter?.name,
+      labgridCoordinator,
+    ]),
+    process.env.LG_COORDINATOR,
   ];
   return names
     .flatMap((name) => (name && !["root", "/"].includes(name) ? name : []))

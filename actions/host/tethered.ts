@@ -80,17 +80,28 @@ export function collect(...streams: Readable[]): () => string {
 export async function runTethered(
   command: string,
   args: readonly string[],
-  options: { timeoutSeconds: number; cwd?: string; env?: NodeJS.ProcessEnv; input?: string },
+  options: {
+    timeoutSeconds: number;
+    cwd?: string;
+    env?: NodeJS.ProcessEnv;
+    input?: string;
+    signal?: AbortSignal;
+  },
 ): Promise<Omit<Finished, "stdout">> {
+  options.signal?.throwIfAborted();
   const child = startTethered(command, args, options);
+  const stop = (): void => void child.kill();
+  options.signal?.addEventListener("abort", stop);
   const output = collect(child.stdout, child.stderr);
   child.stdin.end(options.input);
   let timedOut = false;
   const timer = setTimeout(() => {
     timedOut = true;
-    void child.kill();
+    stop();
   }, options.timeoutSeconds * 1000);
   const exitCode = await child.exited;
   clearTimeout(timer);
+  options.signal?.removeEventListener("abort", stop);
+  options.signal?.throwIfAborted();
   return { exitCode, timedOut, output: output() };
 }

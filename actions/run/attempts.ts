@@ -7,12 +7,11 @@ import { runTethered } from "../host/tethered.ts";
 import type { VerdictSettings } from "../settings/run.ts";
 import { NpuNotEmulated } from "../targets/npu-not-emulated.ts";
 import type { Rig } from "../targets/rig.ts";
-import { BoardAbsent, type Journal, RigError, BeyondEmulator } from "../targets/route.ts";
+import { type Journal, RigError, BeyondEmulator } from "../targets/route.ts";
+import { BOOT_POLL_MS, isStarting } from "../targets/waiting.ts";
 import { errored, failed, type Outcome } from "../report/run/outcome.ts";
 
 const POWER_CYCLE_SECONDS = 120;
-const BOOT_SECONDS = 120;
-const BOOT_POLL_MS = 1000;
 
 export interface Attempts {
   outcome: Outcome;
@@ -21,10 +20,19 @@ export interface Attempts {
   stoppedAtNpu?: boolean;
 }
 
-async function powerCycle(command: string, journal: Journal): Promise<void> {
+async function powerCycle({ powerCycle: command, place }: Rig, journal: Journal): Promise<void> {
+  if (command === undefined) {
+    await withProgress("Power-cycling the board", async () => place?.powerCycle?.());
+    journal("Power cycle", "Done, through labgrid.");
+    return;
+  }
   const [shell, flag] = process.platform === "win32" ? ["cmd.exe", "/c"] : ["/bin/sh", "-c"];
   const { exitCode, timedOut, output } = await withProgress("Power-cycling the board", () =>
-    runTethered(shell, [flag, command], { timeoutSeconds: POWER_CYCLE_SECONDS }),
+    runTethered(shell, [flag, command], {
+      timeoutSeconds: POWER_CYCLE_SECONDS,
+      env: place?.env,
+      signal: place?.lost,
+    }),
   );
   journal("Power cycle", output || "Done.");
   if (exitCode === 0) return;
@@ -39,15 +47,17 @@ export async function runWithRetries(
   settings: VerdictSettings,
   journal: Journal,
 ): Promise<Attempts> {
-  const retries = settings.retries ?? (rig.powerCycle === undefined ? 0 : 1);
+  const hasPower = (rig.powerCycle ?? rig.place?.powerCycle) !== undefined;
+  const retries = settings.retries ?? Number(hasPower);
   const earlierErrors: string[] = [];
-  let sincePowerCycle: (() => number) | undefined;
+  let sincePowerCycle = rig.place?.sincePowerOn;
   for (;;) {
     let outcome: Outcome;
     try {
-      outcome = await attempt();
+      // Once the place is lost, whatever the board did may be another job's doing.
+      outcome = await attempt().finally(() => rig.place?.lost.throwIfAborted());
     } catch (error) {
-      if (error instanceof BoardAbsent && sincePowerCycle && sincePowerCycle() < BOOT_SECONDS) {
+      if (isStarting(error, sincePowerCycle)) {
         await sleep(BOOT_POLL_MS);
         continue;
       }
@@ -65,8 +75,8 @@ export async function runWithRetries(
     earlierErrors.push(outcome.message);
     journal(`Attempt ${earlierErrors.length}`, outcome.message);
     log.warning(`Attempt ${earlierErrors.length} of ${retries + 1} ended in an error. ${outcome.message}`);
-    if (rig.powerCycle === undefined) continue;
-    await powerCycle(rig.powerCycle, journal);
+    if (!hasPower) continue;
+    await powerCycle(rig, journal);
     sincePowerCycle = stopwatch();
   }
 }

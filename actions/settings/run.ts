@@ -30,7 +30,7 @@ export interface SshAddress {
 }
 
 /** The strict alphabet keeps an address from becoming an ssh option or a shell word. */
-function parseAddress(address: string): SshAddress {
+export function parseAddress(address: string): SshAddress {
   const [, user, name, ipv6, port] =
     /^(?:ssh:\/\/)?(?:(\w[\w.-]*)@)?(?:(\w[\w.-]*)|\[([\da-f:]+)\])(?::(\d{1,5}))?\/?$/i.exec(address) ?? [];
   const host = name ?? ipv6;
@@ -42,10 +42,36 @@ function parseAddress(address: string): SshAddress {
   return { user, host, port: port === undefined ? undefined : Number(port) };
 }
 
-function parseProbe(serial: string): string {
+export function parseProbe(serial: string): string {
   if (!/^\w[\w.:-]*$/.test(serial))
     throw new UserError(`"${serial}" is not a probe's serial number, which has only letters and digits.`);
   return serial;
+}
+
+/** A place's name, or the tags that it must have. */
+function parsePlace(text: string): string | Record<string, string> {
+  if (/^[^\s=]+$/.test(text)) return text;
+  const tags = text
+    .replace(/\s*=\s*/g, "=")
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map((tag) => tag.split("="));
+  if (
+    tags.every((tag) => tag.length === 2 && !tag.includes("")) &&
+    new Set(tags.map(([key]) => key)).size === tags.length
+  )
+    return Object.fromEntries(tags) as Record<string, string>;
+  throw new UserError(
+    `"${text}" is neither a place's name nor tags, each once, such as "board=imx93 rack=2".`,
+  );
+}
+
+export function parseCoordinator(address: string): string {
+  const [, port = "20408"] = /^(?:\w[\w.-]*|\[[\da-f:]+\])(?::(\d+))?$/i.exec(address) ?? ["", "0"];
+  if (Number(port) > 0 && Number(port) <= 65_535) return address;
+  throw new UserError(
+    `"${address}" is not a coordinator's address. Write host or host:port. It must run labgrid 25 or later, which has no "ws://".`,
+  );
 }
 
 export type TensorSource = { numbers: string } | { file: string };
@@ -90,6 +116,14 @@ export const wiringSettings = settings({
   baud: count("The UART's speed. Default: 115200."),
   flashTimeout: single("How long the probe may take to flash. Default: 5 minutes.", parseTimeout),
   powerCycle: text("A shell command that power-cycles the board before a retry."),
+  labgridPlace: single(
+    "A labgrid place to run on: its name, or tags such as `board=imx93 rack=2` for any free one. Its resources give the wiring.",
+    parsePlace,
+  ),
+  labgridCoordinator: single(
+    "labgrid's coordinator, as `host:port`. Default: `LG_COORDINATOR`.",
+    parseCoordinator,
+  ),
 });
 
 export const rigSettings = {
@@ -141,7 +175,9 @@ export const verdictSettings = settings({
   ]),
   messages: messagesInput,
   stimuli: stimuliInput,
-  retries: count("How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."),
+  retries: count(
+    "How often to try again after an `error`. Default: 1 with `power-cycle` or a place's power, or else 0.",
+  ),
 });
 
 export const runSettings = {

@@ -1,58 +1,27 @@
-import fs from "node:fs";
-import path from "node:path";
-import { UserError } from "../../formats/errors.ts";
 import { lastLines } from "../../formats/text.ts";
-import { withScratchFolder } from "../../host/files.ts";
-import { executableName, findOnPath } from "../../host/process.ts";
 import { withProgress } from "../../host/progress.ts";
-import { runTethered } from "../../host/tethered.ts";
 import type { Rig } from "../rig.ts";
 import { type RigCheck, type Journal, RigError, type Route, type Target } from "../route.ts";
-import { openSerialPort } from "./serial-port.ts";
-import { FIRMWARE_FILE, type Invocation, type ProbeTool } from "./tool.ts";
+import { findTool, type InstalledTool } from "./machine.ts";
+import { openConsole } from "./serial-port.ts";
+import { FIRMWARE_FILE, type ProbeTool } from "./tool.ts";
 
 const DEFAULT_FLASH_SECONDS = 300;
 const COMMAND_SECONDS = 60;
 
-function findProgram(tool: ProbeTool, named: string | undefined): string {
-  const installed = tool.folders.map((folder) => path.join(folder, executableName(tool.program)));
-  const candidates =
-    named === undefined
-      ? [findOnPath(tool.program), ...installed]
-      : [path.isAbsolute(named) ? named : findOnPath(named)];
-  const found = candidates.find((file) => file !== undefined && fs.existsSync(file));
-  if (found !== undefined) return found;
-  throw new UserError(
-    `${named ?? tool.program} was not found. ${tool.installHint}, and put it on PATH or in "probe-tool".`,
-  );
-}
-
-function invoke(
-  program: string,
-  { args, files = {} }: Invocation,
-  cwd: string,
-  timeoutSeconds: number,
-): ReturnType<typeof runTethered> {
-  for (const [name, content] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name), content);
-  return runTethered(program, args, { cwd, timeoutSeconds });
-}
-
-/** Exit status 0 is not enough: J-Link gives it after a failure too. */
+/** Flashes `elf`, or with none resets the chip. Exit status 0 is not enough: J-Link gives it after a failure too. */
 async function perform(
-  tool: ProbeTool,
+  tool: ProbeTool & InstalledTool,
   rig: Rig,
-  job: "flash" | "reset",
-  folder: string,
   journal: Journal,
+  elf?: Uint8Array,
 ): Promise<void> {
+  const job = elf ? "flash" : "reset";
   const seconds = job === "flash" ? (rig.flashTimeout ?? DEFAULT_FLASH_SECONDS) : COMMAND_SECONDS;
-  const invocation = tool[job](rig.board, rig.probe, folder);
-  const { exitCode, timedOut, output } = await invoke(
-    findProgram(tool, rig.probeTool),
-    invocation,
-    folder,
-    seconds,
-  );
+  const { exitCode, timedOut, output } = await tool.run((folder) => {
+    const invocation = tool[job](rig.board, rig.probe, folder);
+    return { ...invocation, files: { ...invocation.files, ...(elf && { [FIRMWARE_FILE]: elf }) } };
+  }, seconds);
   journal(`${tool.name}: ${job}`, output);
   const opening = `The ${job} failed.`;
   const said = `\n${lastLines(output, 8)}`.trimEnd();
@@ -75,12 +44,11 @@ async function perform(
 }
 
 async function examineProbe(
-  tool: ProbeTool,
+  tool: ProbeTool & InstalledTool,
   { probe }: Rig,
-  program: string,
   journal?: Journal,
 ): Promise<RigCheck> {
-  const { output } = await withScratchFolder((folder) => invoke(program, tool.list, folder, COMMAND_SECONDS));
+  const { output } = await tool.run(() => tool.list, COMMAND_SECONDS);
   journal?.(`${tool.name}: probes`, output);
   const listed = output
     .split("\n")
@@ -111,48 +79,45 @@ function failingWith(task: Promise<void>, target: Target): Target {
   };
 }
 
-export function probeRoute(rig: Rig, tool: ProbeTool): Route {
-  const { serialPort, baud } = rig;
-  const checkPort = async (): Promise<void> => {
-    if (serialPort !== undefined) (await openSerialPort(serialPort, baud)).close();
+export function probeRoute(rig: Rig, kind: ProbeTool): Route {
+  const prepare = async (): Promise<ProbeTool & InstalledTool> => {
+    const installed = await findTool(kind, rig);
+    (await openConsole(rig))?.close();
+    return { ...kind, ...installed };
   };
   return {
     mailbox: "none",
     async examine(_, journal) {
-      const program = findProgram(tool, rig.probeTool);
-      await checkPort();
+      const tool = await prepare();
       return [
-        { name: tool.name, ok: true, detail: program },
-        await examineProbe(tool, rig, program, journal),
-        { name: "serial port", ok: true, detail: serialPort ?? 'none, so the best verdict is "flashed"' },
+        { name: tool.name, ok: true, detail: tool.program },
+        await examineProbe(tool, rig, journal),
+        { name: "serial port", ok: true, detail: rig.serialPort ?? 'none, so the best verdict is "flashed"' },
       ];
     },
-    run: (trial, journal, watch) =>
-      withScratchFolder(async (folder) => {
-        findProgram(tool, rig.probeTool);
-        await checkPort();
-        fs.writeFileSync(path.join(folder, FIRMWARE_FILE), trial.elf.bytes);
-        await withProgress(`Flashing with ${tool.name}`, () => perform(tool, rig, "flash", folder, journal));
-        if (serialPort === undefined) {
-          await perform(tool, rig, "reset", folder, journal);
-          return watch(undefined);
-        }
-        const uart = await openSerialPort(serialPort, baud);
-        try {
-          // Only now is the earlier firmware gone. Nothing is discarded after the reset.
-          await uart.drain();
-          // The firmware asks for its request while the tool is still closing down.
-          const reset = perform(tool, rig, "reset", folder, journal);
-          const [judged, wasReset] = await Promise.allSettled([
-            watch({ ...failingWith(reset, uart.target), started: reset }),
-            reset,
-          ]);
-          if (wasReset.status === "rejected") throw wasReset.reason;
-          if (judged.status === "rejected") throw judged.reason;
-          return judged.value;
-        } finally {
-          uart.close();
-        }
-      }),
+    async run(trial, journal, watch) {
+      const tool = await prepare();
+      await withProgress(`Flashing with ${tool.name}`, () => perform(tool, rig, journal, trial.elf.bytes));
+      const uart = await openConsole(rig);
+      if (!uart) {
+        await perform(tool, rig, journal);
+        return watch(undefined);
+      }
+      try {
+        // Only now is the earlier firmware gone. Nothing is discarded after the reset.
+        await uart.drain();
+        // The firmware asks for its request while the tool is still closing down.
+        const reset = perform(tool, rig, journal);
+        const [judged, wasReset] = await Promise.allSettled([
+          watch({ ...failingWith(reset, uart.target), started: reset }),
+          reset,
+        ]);
+        if (wasReset.status === "rejected") throw wasReset.reason;
+        if (judged.status === "rejected") throw judged.reason;
+        return judged.value;
+      } finally {
+        uart.close();
+      }
+    },
   };
 }

@@ -3,16 +3,19 @@ import { type Board, boardPath } from "../../boards/boards.ts";
 import { UserError } from "../../formats/errors.ts";
 import { routeData } from "../board-data.ts";
 import { BoardAbsent, RigError } from "../route.ts";
-import { BUSY_PROBE, FIRMWARE_FILE, NO_TARGET, type ProbeTool } from "./tool.ts";
+import { BUSY_PROBE, FIRMWARE_FILE, type Invocation, NO_TARGET, type ProbeTool } from "./tool.ts";
 
 /** Without --no-wait it waits for a probe for ever. */
-function connection(board: Board, probe: string | undefined): string[] {
+function invocation(command: string[], board: Board, probe: string | undefined): Invocation {
   const { target, pack } = routeData(board, "pyocd");
-  return [
+  const reads = pack === undefined ? undefined : (boardPath(board, pack) ?? path.resolve(board.folder, pack));
+  const args = [
+    ...command,
     ...["--no-wait", "--no-config", "--color=never", `--target=${target}`],
     ...(probe === undefined ? [] : [`--uid=${probe}`]),
-    ...(pack === undefined ? [] : [`--pack=${boardPath(board, pack) ?? path.resolve(board.folder, pack)}`]),
+    ...(reads === undefined ? [] : [`--pack=${reads}`]),
   ];
+  return { args, reads };
 }
 
 export const pyocd: ProbeTool = {
@@ -20,8 +23,8 @@ export const pyocd: ProbeTool = {
   program: "pyocd",
   folders: [],
   installHint: 'Install it with "pipx install pyocd"',
-  flash: (board, probe) => ({ args: ["load", ...connection(board, probe), "--no-reset", FIRMWARE_FILE] }),
-  reset: (board, probe) => ({ args: ["reset", ...connection(board, probe), "--verbose"] }),
+  flash: (board, probe) => invocation(["load", "--no-reset", FIRMWARE_FILE], board, probe),
+  reset: (board, probe) => invocation(["reset", "--verbose"], board, probe),
   list: { args: ["list", "--no-config"] },
   listedProbe: /^\s*\d+\s+\S/,
   downloadStart: /Loading /,

@@ -6,7 +6,8 @@ import { codeOf, messageOf, UserError } from "../../formats/errors.ts";
 import { lastLines } from "../../formats/text.ts";
 import { stopwatch } from "../../host/progress.ts";
 import { runTethered } from "../../host/tethered.ts";
-import { BoardAbsent, RigError, type Target } from "../route.ts";
+import type { Rig, SerialPort } from "../rig.ts";
+import { BoardAbsent, RigError } from "../route.ts";
 
 const DEFAULT_BAUD = 115_200;
 /** 8N1, with no flow control, echo or translation. */
@@ -16,13 +17,6 @@ const QUIET_SECONDS = 0.75;
 const MAX_DRAIN_SECONDS = 3;
 const STALLED_WRITE_SECONDS = 5;
 const MAX_READS_AT_ONCE = 256;
-
-export interface SerialPort {
-  target: Target;
-  /** Discards what has arrived, and what is still on its way. */
-  drain(): Promise<void>;
-  close(): void;
-}
 
 function notAPort(device: string): UserError {
   return new UserError(`${device} is not a serial port. Look in /dev/serial/by-id/.`);
@@ -60,7 +54,12 @@ async function configure(device: string, descriptor: number, baud: number): Prom
     throw new UserError(`Cannot set ${device} to ${baud} baud. Check "baud".\n${lastLines(output, 3)}`);
 }
 
-export async function openSerialPort(device: string, baud = DEFAULT_BAUD): Promise<SerialPort> {
+/** `name` is for messages, where the device only stands for the port. */
+export async function openSerialPort(
+  device: string,
+  baud = DEFAULT_BAUD,
+  name = device,
+): Promise<SerialPort> {
   if (process.platform === "win32")
     throw new UserError(
       'A serial port is read on Linux or macOS. Use such a runner, or leave out "serial-port" to only flash.',
@@ -75,7 +74,7 @@ export async function openSerialPort(device: string, baud = DEFAULT_BAUD): Promi
   });
 
   const lost = (): RigError =>
-    new RigError(`The serial port ${device} went away. Check the USB cable and the board's power.`);
+    new RigError(`The serial port ${name} went away. Check the USB cable and the board's power.`);
   /** Undefined when the call would have to wait. */
   const attempt = (call: () => number): number | undefined => {
     try {
@@ -103,7 +102,7 @@ export async function openSerialPort(device: string, baud = DEFAULT_BAUD): Promi
       sent += length;
       if (length > 0) stalled = stopwatch();
       else if (stalled() > STALLED_WRITE_SECONDS)
-        throw new RigError(`The serial port ${device} takes no more data.`);
+        throw new RigError(`The serial port ${name} takes no more data.`);
       else await sleep(5);
     }
   };
@@ -116,6 +115,11 @@ export async function openSerialPort(device: string, baud = DEFAULT_BAUD): Promi
       output = "";
     }
   };
-  const silenceHint = `If it has worked before, it died early. If not, check that ${device} is this board's console, and the boot switches.`;
+  const silenceHint = `If it has worked before, it died early. If not, check that ${name} is this board's console, and the boot switches.`;
   return { target: { read, send, silenceHint, isWire: true }, drain, close };
+}
+
+/** Undefined when the rig has none. */
+export async function openConsole({ place, serialPort, baud }: Rig): Promise<SerialPort | undefined> {
+  return place?.openConsole?.() ?? (serialPort === undefined ? undefined : openSerialPort(serialPort, baud));
 }

@@ -12,7 +12,9 @@ export interface Symptom {
 export interface Invocation {
   args: string[];
   /** Files to write in the working folder first. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Uint8Array>;
+  /** A file of this machine that `args` names. */
+  reads?: string;
 }
 
 /** A probe's command-line program. Its working folder holds the firmware as FIRMWARE_FILE. */

@@ -121,6 +121,7 @@ function talkTo(child: Tethered, rig: Rig): Ask {
   });
 
   return async (request, doing, fields) => {
+    rig.place?.lost.throwIfAborted();
     const timer = setTimeout(() => void child.kill(), REPLY_SECONDS * 1000);
     const line = await new Promise<string | undefined>((resolve) => {
       deliver = resolve;

@@ -11,7 +11,7 @@ import { routeData } from "../board-data.ts";
 import { describeHolder, waitForBoard } from "../waiting.ts";
 import type { Rig } from "../rig.ts";
 import { type Journal, type MessageLink, RigError, type Route, type Target } from "../route.ts";
-import { openSerialPort } from "../probe/serial-port.ts";
+import { openConsole } from "../probe/serial-port.ts";
 import type { Start } from "../start.ts";
 import { type Ask, BoardRefusal, type Survey, withAgent } from "./agent.ts";
 import { kernelArgumentWarning, preflight } from "./preflight.ts";
@@ -222,10 +222,7 @@ export function remoteprocRoute(rig: Rig): Route {
             `The trace buffer at ${formatAddress(trace.address)} can crash the kernel that reads it. Align it to ${TRACE_ALIGNMENT} bytes.`,
           );
         const needsUart = !trace || trial.exchange?.serialRequest !== undefined;
-        const uart =
-          needsUart && rig.serialPort !== undefined
-            ? await openSerialPort(rig.serialPort, rig.baud)
-            : undefined;
+        const uart = needsUart ? await openConsole(rig) : undefined;
         let leaveRunning = false;
         try {
           const messages = trial.descriptor?.layout.rings && (await prepareMessages(ask));

@@ -66,8 +66,10 @@ export function includeIfTrusted(file: string): string[] {
 }
 
 /** A configuration file, unlike options on the command line, also applies to the jump host. */
-function writeConfig(folder: string, { sshKnownHosts, sshKey }: Rig): string {
+function writeConfig(folder: string, { sshKnownHosts, sshKey, sshJump, place }: Rig): string {
   const options = [...FIXED_OPTIONS];
+  if (place?.sshProxy && !sshJump)
+    options.push(`ProxyCommand ${place.sshProxy.map(shellQuote).join(" ").replaceAll("%", "%%")}`);
   if (sshKnownHosts.length > 0) {
     const lines = sshKnownHosts.map((item) =>
       "line" in item

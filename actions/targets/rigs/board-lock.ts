@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { messageOf } from "../../formats/errors.ts";
 import { tryLockFile } from "../../host/exclusive-file.ts";
@@ -7,16 +6,8 @@ import { writeFileAtomically } from "../../host/files.ts";
 import { sha256 } from "../../host/hash.ts";
 import { log } from "../../host/log.ts";
 import { ROUTE_TABLE } from "../table.ts";
-import type { Rig } from "../rig.ts";
-import { describeHolder, waitForBoard } from "../waiting.ts";
-
-/** One folder for every runner and user of the machine, so neither TMPDIR nor RUNNER_TEMP will do. */
-function lockFolder(): string {
-  const shared = process.platform === "win32" ? (process.env.ProgramData ?? os.tmpdir()) : "/tmp";
-  const folder = process.env.ET_CM33_LOCK_DIR || path.join(shared, "et-cm33-locks");
-  if (fs.mkdirSync(folder, { recursive: true }) !== undefined) fs.chmodSync(folder, 0o777);
-  return folder;
-}
+import type { Claim, Rig } from "../rig.ts";
+import { describeHolder, lockFolder, waitForBoard } from "../waiting.ts";
 
 function holderOf(file: string): string {
   try {
@@ -36,41 +27,55 @@ function nameHolder(file: string): void {
 }
 
 /** Takes all of a rig's resources or none, so that two jobs cannot each hold a half. */
-function tryHold(rig: Rig): { release: () => void } | { holder: string } {
-  const releases: (() => void)[] = [];
+function claimOnThisMachine(rig: Rig): Claim {
+  const unlocks: (() => void)[] = [];
   const release = (): void => {
-    for (const next of releases) next();
+    for (const unlock of unlocks.splice(0)) unlock();
   };
-  for (const resource of ROUTE_TABLE[rig.via].locks(rig)) {
-    const file = path.join(lockFolder(), sha256(resource).slice(0, 16));
-    const unlock = tryLockFile(file);
-    if (!unlock) {
-      release();
-      return { holder: `${rig.name} is held by ${holderOf(file)}` };
+  const take = (): Rig | string => {
+    for (const resource of ROUTE_TABLE[rig.via].locks(rig)) {
+      const file = path.join(lockFolder(), sha256(resource).slice(0, 16));
+      const unlock = tryLockFile(file);
+      if (!unlock) {
+        release();
+        return `${rig.name} is held by ${holderOf(file)}`;
+      }
+      unlocks.push(unlock);
+      nameHolder(file);
     }
-    releases.push(unlock);
-    nameHolder(file);
-  }
-  return { release };
+    return rig;
+  };
+  return { take, release };
 }
 
-/** Runs `work` on the first of the rigs that is free, while no other job on this machine can have it. */
+async function claim(rig: Rig): Promise<Claim> {
+  if (rig.labgridPlace === undefined) return claimOnThisMachine(rig);
+  return (await import("../labgrid/place.ts")).claimPlace(rig);
+}
+
+/** Runs `work` on the first of the rigs that is free, while no other job can have it. */
 export async function withFreeRig<Result>(
   rigs: readonly Rig[],
   work: (rig: Rig) => Promise<Result>,
 ): Promise<Result> {
-  const { rig, release } = await waitForBoard(() => {
-    const holders: string[] = [];
-    for (const candidate of rigs) {
-      const hold = tryHold(candidate);
-      if ("release" in hold) return { rig: candidate, ...hold };
-      holders.push(hold.holder);
-    }
-    return holders.join("; ");
-  }, rigs[0]?.lockTimeout);
+  const claims = new Map<Rig, Claim>();
+  const releaseAllBut = async (kept?: Rig): Promise<void> => {
+    for (const [rig, each] of claims) if (rig !== kept && claims.delete(rig)) await each.release();
+  };
   try {
-    return await work(rig);
+    const held = await waitForBoard(async () => {
+      const holders: string[] = [];
+      for (const rig of rigs) {
+        const wish = claims.get(rig) ?? (await claim(rig));
+        claims.set(rig, wish);
+        const taken = await wish.take();
+        if (typeof taken !== "string") return releaseAllBut(rig).then(() => taken);
+        holders.push(taken);
+      }
+      return holders.join("; ");
+    }, rigs[0]?.lockTimeout);
+    return await work(held);
   } finally {
-    release();
+    await releaseAllBut();
   }
 }

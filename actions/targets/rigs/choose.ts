@@ -2,16 +2,19 @@ import type { Board } from "../../boards/boards.ts";
 import { UserError } from "../../formats/errors.ts";
 import { unknownName } from "../../formats/suggest.ts";
 import { displayPath } from "../../host/files.ts";
+import type { PythonSettings } from "../../host/python.ts";
 import { type RigSettings, type Wiring, wiringSettings } from "../../settings/run.ts";
 import { defaultVia, ROUTE_TABLE } from "../table.ts";
 import { findInventory, type InventoryEntry, readInventory } from "./inventory.ts";
 import type { Rig } from "../rig.ts";
 
+type Settings = RigSettings & PythonSettings;
+
 function isGiven(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value !== undefined;
 }
 
-function rigOf(board: Board, settings: RigSettings, entry?: InventoryEntry): Rig {
+function rigOf(board: Board, settings: Settings, entry?: InventoryEntry): Rig {
   const keys = Object.keys(wiringSettings) as (keyof Wiring)[];
   const wiring = Object.fromEntries(
     keys.map((key) => [key, isGiven(settings[key]) ? settings[key] : (entry?.wiring[key] ?? settings[key])]),
@@ -22,7 +25,9 @@ function rigOf(board: Board, settings: RigSettings, entry?: InventoryEntry): Rig
       `The ${board.id} board does not run via ${via}. Valid values: ${board.via.join(", ")}.`,
     );
   const { sshKey, lockTimeout } = settings;
-  return { ...wiring, name: entry?.name ?? board.id, board, via, sshKey, lockTimeout };
+  const labgridPlace = ROUTE_TABLE[via].isEmulator ? undefined : wiring.labgridPlace;
+  const name = entry?.name ?? board.id;
+  return { ...wiring, labgridPlace, name, board, via, sshKey, lockTimeout, python: settings };
 }
 
 function namedEntry(name: string, board: Board, file: string | undefined): InventoryEntry {
@@ -52,8 +57,8 @@ function isEmulated(board: Board, { via }: RigSettings): boolean {
   return ROUTE_TABLE[via ?? defaultVia(board)].isEmulator;
 }
 
-function isWiredByHand({ boardHost, probe, serialPort }: RigSettings): boolean {
-  return [boardHost, probe, serialPort].some(isGiven);
+function isWiredByHand({ boardHost, probe, serialPort, labgridPlace }: RigSettings): boolean {
+  return [boardHost, probe, serialPort, labgridPlace].some(isGiven);
 }
 
 function listedEntries(board: Board, { inventory, via }: RigSettings): InventoryEntry[] {
@@ -64,7 +69,7 @@ function listedEntries(board: Board, { inventory, via }: RigSettings): Inventory
 }
 
 /** The rigs that may serve, of which any free one will do. Inputs beat the inventory. */
-export function candidateRigs(board: Board, settings: RigSettings): Rig[] {
+export function candidateRigs(board: Board, settings: Settings): Rig[] {
   if (isEmulated(board, settings)) return [rigOf(board, settings)];
   if (settings.rig !== undefined)
     return [rigOf(board, settings, namedEntry(settings.rig, board, findInventory(settings.inventory)))];

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Board, boardPath } from "../../boards/boards.ts";
 import { usualAreas } from "../../firmware/layout.ts";
 import { UserError } from "../../formats/errors.ts";
@@ -7,6 +8,8 @@ import type { EmulatorSettings } from "../../settings/routes.ts";
 import type { RigSettings } from "../../settings/run.ts";
 import type { Journal, RigCheck } from "../route.ts";
 import { ROUTE_TABLE } from "../table.ts";
+import { BOOT_POLL_MS, isStarting } from "../waiting.ts";
+import { withFreeRig } from "./board-lock.ts";
 import { candidateRigs, isAttached } from "./choose.ts";
 import type { Rig } from "../rig.ts";
 
@@ -15,6 +18,11 @@ type Settings = RigSettings & EmulatorSettings & { board: Board; layout?: Layout
 export interface Examination {
   rig: Rig;
   checks: RigCheck[];
+}
+
+function failedCheck(name: string, error: unknown): RigCheck {
+  if (!(error instanceof UserError)) throw error;
+  return { name, ok: false, detail: error.message };
 }
 
 async function examineOne(
@@ -32,8 +40,18 @@ async function examineOne(
     const route = await ROUTE_TABLE[rig.via].open(rig, settings);
     return await route.examine({ areas, usesNpu: board.npu !== undefined }, journal);
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return [{ name: rig.via, ok: false, detail: error.message }];
+    if (!isStarting(error, rig.place?.sincePowerOn)) return [failedCheck(rig.via, error)];
+    await sleep(BOOT_POLL_MS);
+    return examineOne(rig, settings, model, journal);
+  }
+}
+
+/** A place's resources are served only while it is held, so this takes one that is free. */
+async function examinePlace(rig: Rig, examine: (held: Rig) => Promise<Examination>): Promise<Examination> {
+  try {
+    return await withFreeRig([{ ...rig, lockTimeout: rig.lockTimeout ?? 0 }], examine);
+  } catch (error) {
+    return { rig, checks: [failedCheck("labgrid", error)] };
   }
 }
 
@@ -45,14 +63,16 @@ export async function examineRigs(
 ): Promise<Examination[]> {
   if (settings.rig === undefined && settings.via === undefined && !isAttached(settings.board, settings))
     return [];
-  const examinations: Examination[] = [];
-  for (const rig of candidateRigs(settings.board, settings)) {
+  const examine = async (rig: Rig): Promise<Examination> => {
     const note: Journal | undefined =
       journal &&
       ((title, text) => {
         journal(`${rig.name}: ${title}`, text);
       });
-    examinations.push({ rig, checks: await examineOne(rig, settings, model, note) });
-  }
+    return { rig, checks: await examineOne(rig, settings, model, note) };
+  };
+  const examinations: Examination[] = [];
+  for (const rig of candidateRigs(settings.board, settings))
+    examinations.push(await (rig.labgridPlace === undefined ? examine(rig) : examinePlace(rig, examine)));
   return examinations;
 }

@@ -104,6 +104,8 @@ export async function startRt700() {
 
   return {
     port,
+    /** The terminal's own name. */
+    device: () => fs.realpathSync(port),
     bin,
     serial: chip.serial,
     state,
