@@ -80,10 +80,26 @@ describe("LPI2C and LPSPI", () => {
     );
   });
 
+  test("the EVK's accelerometer answers, and one that nobody described is no verdict", async () => {
+    expect(await play("buses.identify ADDRESS=0x6A")).toMatchObject(passes("z=16384"));
+    expect(await play("buses.identify ADDRESS=0x6B")).toMatchObject({
+      verdict: "error",
+      message: expect.stringMatching(/used LPI2C1 0x6B, where "stimuli" has nothing. Describe/),
+    });
+    expect(await play("buses.identify ADDRESS=0x6B", "LPI2C1: { 0x48: {} }")).toMatchObject(
+      fails(/LPI2C1 0x6B/),
+    );
+  });
+
   test("a sensor's FIFO gives every sample in order", async () => {
     expect(await play("buses.sensor", sensor(), files)).toMatchObject(
       passes(`${first} ready=1 waiting=2 overrun=0 v=150 v=-300 v=200 v=-400`),
     );
+  });
+
+  test("its interrupt can be active low, and a burst can pass a tag before each sample", async () => {
+    const tagged = sensor("active: low, wrap: 0x27, registers: { 0x27: 7 },");
+    expect(await play("buses.tagged", tagged, files)).toMatchObject(passes("ms=20 tag=7 x=50 tag=7 x=100"));
   });
 
   test("firmware that is too slow for it fails, unless that is allowed", async () => {
@@ -189,11 +205,11 @@ describe("an address with no model", () => {
     expect([verdict, message]).toEqual(["error", expect.stringContaining("LPI2C2 SCR.SEN")]);
   });
 
-  test("a block can be stood in for", async () => {
+  test("a block, or the rest of one, can be stood in for", async () => {
     const run = await play(
       "strays.write_and_read ADDRESS=0x44482000",
-      "TMU: { registers: { 0: 0x80000000 } }",
+      "TMU: { registers: { 0: 0x80000000 } }\nSRC: { registers: { 0x50: 1 } }",
     );
-    expect(run).toMatchObject(passes("fixed=80000000 kept=7"));
+    expect(run).toMatchObject(passes("fixed=80000000 kept=7 cause=1 held=3 reset=0"));
   });
 });

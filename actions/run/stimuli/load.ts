@@ -40,9 +40,17 @@ function targetOf(bus: string, { key, sensor, ...device }: BusDevice): Part {
     throw new UserError(
       `A sample of ${name} has ${width} bytes, which fill no whole registers. Check "format" and "register-bytes".`,
     );
-  const { rate, fifo, watermark, enable, ready, overrun, count, interrupt } = sensor;
-  const flags = { enable, ready, overrun, count, interrupt, allowsLoss: sensor["lost-samples"] };
-  const samples = { data, width, rate, fifo, watermark, register: sensor.data, ...flags };
+  const { rate, fifo, watermark, enable, ready, overrun, count, interrupt, wrap } = sensor;
+  const flags = {
+    enable,
+    ready,
+    overrun,
+    count,
+    interrupt,
+    isActiveLow: sensor.active === "low",
+    allowsLoss: sensor["lost-samples"],
+  };
+  const samples = { data, width, rate, fifo, watermark, wrap, register: sensor.data, ...flags };
   return {
     group: "targets",
     name,

@@ -13,16 +13,20 @@ const MAX_BYTES = 8 * 1024 * 1024;
 const MOST_COLUMNS = 64;
 
 function rowsOfArray(file: Buffer, columns: string[], label: string): number[][] {
-  const { dtype, shape, offset } = parseNpyHeader(file.subarray(0, NPY_HEAD_BYTES), file.length, label);
+  // An array from pandas lies column by column, which no tensor may.
+  const head = file.toString("latin1", 0, NPY_HEAD_BYTES);
+  const byRows = head.replace("'fortran_order': True, ", "'fortran_order': False,");
+  const { dtype, shape, offset } = parseNpyHeader(Buffer.from(byRows, "latin1"), file.length, label);
   const [height = 0, width = 1] = shape;
   if (shape.length > 2 || elementCount(shape) === 0 || height === 0 || width > MOST_COLUMNS)
     throw new UserError(`${label} has the shape (${shape.join(", ")}). Save an array of (samples, values).`);
   const values = valuesOf(dtype, file.subarray(offset)).map(Number);
   const indices = columns.map((column) => findColumn(column, [], width, label));
-  return Array.from({ length: height }, (_, index) => {
-    const row = values.slice(index * width, (index + 1) * width);
-    return indices.length > 0 ? indices.map((column) => row[column] ?? NaN) : row;
-  });
+  const chosen = indices.length > 0 ? indices : Array.from({ length: width }, (_, column) => column);
+  const [rowStep, columnStep] = byRows === head ? [width, 1] : [1, height];
+  return Array.from({ length: height }, (_, row) =>
+    chosen.map((column) => values[row * rowStep + column * columnStep] ?? NaN),
+  );
 }
 
 function rowsOf({ samples, columns }: Sensor, label: string): number[][] {
@@ -31,6 +35,8 @@ function rowsOf({ samples, columns }: Sensor, label: string): number[][] {
   const text = decodeText(file);
   if (text.includes("\0"))
     throw new UserError(`${label} is neither text nor a .npy file. Save it as .csv or .npy.`);
+  if (text.startsWith("version https://git-lfs"))
+    throw new UserError(`${label} is a Git LFS pointer. Check out with "lfs: true".`);
   const rows = parseNumberTable(text, columns, label);
   const width = rows[0]?.length ?? 0;
   if (width > MOST_COLUMNS)

@@ -89,8 +89,10 @@ function parseDevice(given: unknown, isSpi: boolean, base: string) {
     enable: bits,
     ready: bits,
     overrun: bits,
+    wrap: address.optional(),
     count: address.optional(),
     interrupt: parsed(parsePin).optional(),
+    active: z.enum(["high", "low"], { error: 'Give "high" or "low".' }).default("high"),
     "lost-samples": lostSamples,
   };
   const needy = Object.keys(raw as object).find((key) => key in sampling && !(key in plain));

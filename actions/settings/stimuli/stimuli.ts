@@ -50,13 +50,14 @@ function parseRecording(raw: unknown, base: string): Stimulus {
   return { kind: "recording", files, delay: given.delay, allowsLoss: given["lost-samples"] };
 }
 
-/** The chip's blocks that the emulator has no model of. */
+/** The chip's blocks that the emulator has no model of, or only a part of one. */
 function unmodelledBlocks(): string[] {
   const file = productPath("python", "et_cm33_emulator", "imx93", "blocks.json");
-  const { others } = JSON.parse(decodeText(readUserFile(file, "table", MAX_BYTES))) as {
-    others: { at: object }[];
-  };
-  return others.flatMap(({ at }) => Object.keys(at));
+  const { partly, others } = JSON.parse(decodeText(readUserFile(file, "table", MAX_BYTES))) as Record<
+    "partly" | "others",
+    { at: object }[]
+  >;
+  return [...partly, ...others].flatMap(({ at }) => Object.keys(at));
 }
 
 function parseStimulus(name: string, raw: unknown, base: string): Stimulus {

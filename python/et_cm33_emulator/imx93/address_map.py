@@ -34,7 +34,7 @@ class Block(NamedTuple):
     addresses: range
     #: As NAME=OFFSET: those that drivers touch first, or in a modelled block those that it lacks.
     registers: str
-    is_modelled: bool
+    takes_stand_in: bool
 
     def register_at(self, address: int) -> str:
         offset = address - self.addresses.start & ~3
@@ -44,7 +44,7 @@ class Block(NamedTuple):
 
 BLOCKS = {
     name: Block(
-        name, range(start, start + int(kind["bytes"], 16)), kind.get("registers", ""), group == "modelled"
+        name, range(start, start + int(kind["bytes"], 16)), kind.get("registers", ""), group != "modelled"
     )
     for group, kinds in json.loads(Path(__file__).with_name("blocks.json").read_bytes()).items()
     for kind in kinds
@@ -70,7 +70,7 @@ def explain_stray(actor: str, action: str, address: int) -> Ending:
         stand_in = f' Or stand in for it with "stimuli: {{ {block.name}: {{ registers: ... }} }}".'
         return NotModelled(
             f"{actor} {action} {block.register_at(plain)} (0x{address:08X}), which the emulator does not "
-            f"model. {WAYS_ON}{'' if block.is_modelled else stand_in}"
+            f"model. {WAYS_ON}{stand_in * block.takes_stand_in}"
         )
     places = {**OTHER_PLACES, **dict.fromkeys(PERIPHERAL_BUSES, "a peripheral"), BOOT_ROM: "the boot ROM"}
     where = plain if address in PERIPHERALS or plain in BOOT_ROM else address

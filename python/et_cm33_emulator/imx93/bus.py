@@ -1,6 +1,7 @@
 """Takes an access to the block that answers it, from the core or from eDMA."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..device import Device, NoRegister
 from ..memory import Bytes, Memory
@@ -12,17 +13,24 @@ TCM_WINDOWS = {range(0x201E0000, 0x20200000): 0x0FFE0000, range(0x20200000, 0x20
 
 
 class StandIn(Device):
-    """Keeps what is written, but for the registers that the user has fixed."""
+    """Keeps what is written, but for the registers that the user has fixed and those that `model` has."""
 
-    def __init__(self, fixed: dict[int, int]) -> None:
+    def __init__(self, fixed: dict[int, int], model: Device) -> None:
         super().__init__({})
-        self._fixed = fixed
+        self._fixed, self._model = fixed, model
 
     def read(self, offset: int) -> int:
-        return self._fixed.get(offset, self.stored.get(offset, 0))
+        if offset in self._fixed:
+            return self._fixed[offset]
+        try:
+            return self._model.read(offset)
+        except NoRegister:
+            return self.stored.get(offset, 0)
 
     def write(self, offset: int, value: int) -> None:
         self.stored[offset] = value
+        with suppress(NoRegister):
+            self._model.write(offset, value)
 
 
 class Bus(Device):
@@ -33,6 +41,10 @@ class Bus(Device):
         self._makers = makers
         self.devices: dict[str, Device] = {}
         self._pages: dict[int, tuple[Device, int]] = {}
+
+    def stand_in(self, name: str, fixed: dict[int, int]) -> None:
+        model = self._makers[name]() if name in self._makers else Device({})
+        self._makers[name] = lambda: StandIn(fixed, model)
 
     def device(self, name: str) -> Device:
         if name not in self.devices:

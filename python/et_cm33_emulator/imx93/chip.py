@@ -10,7 +10,7 @@ from ..endings import Crashed
 from ..memory import Memory
 from ..world.world import Json, World
 from .address_map import PERIPHERALS, explain_stray
-from .bus import Bus, DmaPort, StandIn
+from .bus import Bus, DmaPort
 from .caches import Caches
 from .clocks import M33_ROOT, ClockController
 from .console import CONSOLE, Console
@@ -26,6 +26,7 @@ from .npu import Npu
 from .pdm import Pdm
 from .peripheral import DmaRequest, Peripheral, Wiring
 from .sai import Sai
+from .sema42 import Sema42
 from .tpm import Tpm
 from .tstmr import Tstmr
 from .uart import Uart
@@ -36,7 +37,7 @@ INTERRUPTS, PRIORITY_BITS = 268, 3
 MESSAGE_INTERRUPT, NPU_INTERRUPT = 21, 178
 NPU_ROOTS = (67, 68)
 PIN_REGISTERS = range(0, 0x600, 4)
-RESET_MASK = 0x18
+RESET_MASK, SCRATCH_REGISTERS = 0x18, range(0x54, 0xA0, 4)
 
 
 class Chip:
@@ -59,16 +60,18 @@ class Chip:
         self._bus = Bus(
             {
                 **{name: partial(self._make, name) for name in CONNECTIONS},
-                **{name: partial(StandIn, fixed) for name, fixed in self.world.stand_ins.items()},
+                **dict.fromkeys(("SEMA42_1", "SEMA42_2"), Sema42),
                 "MU1": lambda: self.messaging_unit,
                 "IOMUXC1": lambda: Device(dict.fromkeys(PIN_REGISTERS, 0)),
                 "XCACHE": Caches,
                 "CCM": lambda: clocks,
                 "PLL": lambda: clocks.plls,
-                "SRC": lambda: Device({RESET_MASK: 0}),
+                "SRC": lambda: Device(dict.fromkeys((RESET_MASK, *SCRATCH_REGISTERS), 0)),
                 "NPU": lambda: self.npu,
             }
         )
+        for name, fixed in self.world.stand_ins.items():
+            self._bus.stand_in(name, fixed)
         self.console = Console(partial(self._bus.device, CONSOLE))
         self.core.cpu.attach(PERIPHERALS.start, len(PERIPHERALS), self._bus)
 

@@ -26,6 +26,10 @@ GATES, FIRST_GATE, GATE_BYTES = 127, 0x8000, 0x40
 GATE_DIRECT, GATE_OTHER_CORES, GATE_THIS_CORE, GATE_STATUS, GATE_AUTHEN = 0x00, (0x10, 0x14), 0x1C, 0x20, 0x30
 FOLLOWS_CORES, ALWAYS_ON = 1 << 2, 4
 
+#: What each source does in the modes of low power, and words that the cores share.
+SOURCE_MODES = [0x5000 + 0x40 * source + at for source in range(19) for at in (0x10, 0x14, 0x30)]
+SHARED_WORDS = range(0x4800, 0x4900, 0x10)
+
 PLLS = range(0, 0x500, 0x100)
 PLL_OFFSETS = {AUDIO_PLL: 0x200, VIDEO_PLL: 0x400}
 PLL_CONTROL, PLL_STATUS = 0x00, 0xF0
@@ -89,13 +93,15 @@ class ClockController(WithBitAliases):
         }
         starts = range(FIRST_GATE, FIRST_GATE + GATES * GATE_BYTES, GATE_BYTES)
         gates = {start + at: value for start in starts for at, value in gate.items()}
-        super().__init__(roots, gates, on_change)
+        super().__init__(
+            roots | dict.fromkeys(SHARED_WORDS, 0), gates | dict.fromkeys(SOURCE_MODES, 0), on_change
+        )
         self.plls = Plls(on_change)
 
     def read(self, offset: int) -> int:
         # A change is complete at once, so the status is the setting.
         if offset < FIRST_GATE:
-            is_status = offset % ROOT_BYTES == ROOT_STATUS
+            is_status = offset < ROOTS * ROOT_BYTES and offset % ROOT_BYTES == ROOT_STATUS
             return super().read(offset - ROOT_STATUS * is_status)
         if offset % GATE_BYTES == GATE_STATUS and offset - GATE_STATUS in self.stored:
             return self._is_open((offset - FIRST_GATE) // GATE_BYTES)

@@ -28,6 +28,7 @@ class RegisterFile:
         self._count_register: int | None = samples.get("count")
         first = samples.get("register", 0)
         self._data = range(first, first + (sensor.width // self._register_bytes if sensor else 0))
+        self._wrap: int = samples.get("wrap", first)
         self._sample: bytes | None = None
         self._pointer = self._header = self._header_left = self._lane = 0
         self.is_selected_by_pin = False
@@ -113,6 +114,6 @@ class RegisterFile:
             sensor.take()
             if sensor.has_fifo:
                 # So that one burst can empty it.
-                self._pointer = self._data.start
+                self._pointer = self._wrap
                 sensor.catch_up()
         return byte

@@ -20,6 +20,7 @@ class Sensor:
         self.has_fifo = "fifo" in stimulus
         self._depth: int = stimulus.get("fifo", 1)
         self._watermark: int = stimulus.get("watermark", 1)
+        self._is_active_low: bool = stimulus["isActiveLow"]
         self._losses = sample_losses(name, stimulus["allowsLoss"] or not self.has_fifo)
         self._started: int | None = None
         self._is_on = False
@@ -57,7 +58,7 @@ class Sensor:
     def _signal(self) -> None:
         row = self._rows
         if self._interrupt:
-            self._interrupt.drive_from_outside(self.is_ready)
+            self._interrupt.drive_from_outside(self.is_ready != self._is_active_low)
             row = row if self.is_ready else min(row, self._taken + self._watermark)
         if self._started is not None and self._is_on and self._measured < self._rows:
             self._alarm.set(self._started + row * self._period)

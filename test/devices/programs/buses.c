@@ -90,6 +90,15 @@ void sensor(void) {
   }
 }
 
+void tagged(void) {
+  open_i2c(kLpi2c1);
+  write(0x6A, 0x10, 0x40);
+  UNTIL(!(REG(0x43810050) & 1 << 5));
+  say("ms", microseconds() / 1000);
+  read(0x6A, 0x27, 10);
+  for (int at = 0; at < 10; at += 5) say("tag", bytes[at]), say("x", bytes[at + 1]);
+}
+
 static uint32_t exchange(uint32_t word) {
   SPI(0x64) = word;
   sleep_until(65);
