@@ -14,7 +14,7 @@ from .backends.portable import Backend
 from .capture import capture, refuse_dynamic, rewritten
 from .diagnosis import diagnose
 from .eager import EagerRun, require_same_outputs, run_eagerly
-from .fidelity.evidence import EXAMPLE, Call, in_sequence
+from .fidelity.evidence import EXAMPLE, MOST_SAMPLES, Call, in_sequence, spread
 from .fidelity.finite import refuse_nan
 from .fidelity.scales import refuse_unlike_inputs
 from .fidelity.setup import each_from_the_start, make_judge
@@ -128,8 +128,8 @@ def held_to_the_float_model(
     truth: StepFunction,
     test_set: TestSet | None,
     tested: list[Call],
-) -> tuple[StepFunction, dict[str, Any]]:
-    """The quantised function, and what was measured of it."""
+) -> tuple[StepFunction, dict[str, Any], list[Call]]:
+    """The quantised function, what was measured of it, and on which calls."""
     request, samples = backend.request, source.samples()
     if not backend.was_quantized and not samples:
         raise Refusal(NO_CALIBRATION)
@@ -143,7 +143,7 @@ def held_to_the_float_model(
         check = partial(refuse_unlike_inputs, samples, judge)
         choice = choose_precision(prepared, request, backend.quantizer, samples, judge, check)
     refuse_past_limit(choice, judge, request)
-    return StepFunction(choice.module, function.state), entry_for(choice, judge)
+    return StepFunction(choice.module, function.state), entry_for(choice, judge), judge.yardstick.calls
 
 
 def convert(
@@ -170,10 +170,11 @@ def convert(
         test_set = from_arrays(arrays, example)
         tested = each_from_the_start(truth, test_set) if truth else []
         result["testSet"] = test_set.write(folder, arrays, stacked(call.outputs for call in tested))
+    known = spread(tested, MOST_SAMPLES)
     if backend.was_quantized and request.precision:
         raise Refusal('The graph came quantised, so "precision" cannot change it. Export the float model.')
     if truth and (backend.was_quantized or backend.quantizer):
-        function, result["measured"] = held_to_the_float_model(
+        function, result["measured"], known = held_to_the_float_model(
             backend, source, function, truth, test_set, tested
         )
     elif truth:
@@ -181,7 +182,7 @@ def convert(
 
     stage("computing the reference outputs")
     sequence, expected = choose_reference(
-        function, example, source.samples() or (test_set.samples if test_set else [])
+        function, example, source.samples() or (test_set.samples if test_set else []), known
     )
     if truth and is_quantized(function.module):
         result["quantizationError"] = largest_difference(expected, stacked(truth.run(sequence)))

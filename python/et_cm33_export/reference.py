@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.fx import GraphModule, Node
 
-from .fidelity.evidence import spread
+from .fidelity.evidence import CALIBRATION, EXAMPLE, Call, in_sequence, spread
 from .fidelity.parts import find_makers
 from .fidelity.yardstick import stacked
 from .graph import Inputs, StepFunction, calls, laid_out
@@ -69,15 +69,35 @@ def variations(example: Inputs, count: int, strength: float) -> Iterator[Inputs]
     return (tuple(varied(tensor, number) for tensor in example) for number in range(count))
 
 
-def sequences(function: StepFunction, example: Inputs, samples: Sequence[Inputs]) -> Iterator[list[Inputs]]:
+def most_unlike(first: Call, others: Sequence[Call], count: int) -> list[Inputs]:
+    """Each is the farthest in its outputs from those before it. Most samples may be of one class."""
+    columns = []
+    for values in stacked(call.outputs for call in (first, *others)):
+        flat = values.reshape(len(values), -1).float().nan_to_num(0, 0, 0)
+        columns.append((flat - flat[0]) / (flat - flat[0]).norm(dim=1).max().clamp(min=1e-20))
+    points = torch.cat(columns, 1)[1:]
+    gaps, chosen = points.norm(dim=1), []
+    for _ in range(min(count, len(others))):
+        index = int(gaps.argmax())
+        chosen.append(others[index].inputs)
+        gaps = gaps.minimum((points - points[index]).norm(dim=1))
+        gaps[index] = -1
+    return chosen
+
+
+def sequences(
+    function: StepFunction, example: Inputs, samples: Sequence[Inputs], known: Sequence[Call]
+) -> Iterator[list[Inputs]]:
     """The user's own samples first, and ever less like them after that."""
     start = [example, example] if function.state else [example]
     count = (STEPS if function.state else SAMPLES) - len(start)
-    others = [sample for sample in spread(samples, 8 * count) if not all(map(torch.equal, sample, example))]
     if function.state:
         yield first_sequence(example, samples)
-    for first in range(4 if len(others) >= count else 0):
-        yield [*start, *spread(others[first:] + others[:first], count)]
+    known = known or list(in_sequence(function, spread(samples, 8 * count), CALIBRATION))
+    known = [call for call in known if not all(map(torch.equal, call.inputs, example))]
+    others = most_unlike(next(in_sequence(function, [example], EXAMPLE)), known, 3 * count)
+    for first in range(0, len(others) - count + 1, count):
+        yield [*start, *others[first : first + count]]
     for strength in (0.9, 1, 8):
         made_up = variations(example, count, strength)
         yield [*start, *islice(chain(others[:1] if strength < 1 else [], made_up), count)]
@@ -150,11 +170,14 @@ def expect_quantized(function: StepFunction, sequence: list[Inputs]) -> list[Exp
 
 
 def choose_reference(
-    function: StepFunction, example: Inputs, samples: Sequence[Inputs]
+    function: StepFunction, example: Inputs, samples: Sequence[Inputs], known: Sequence[Call]
 ) -> tuple[list[Inputs], list[Expected]]:
-    """Calls whose outputs differ by more than their tolerance, so that a wrong firmware cannot pass."""
+    """Calls whose outputs differ by more than their tolerance, so that a wrong firmware cannot pass.
+
+    `known` are any samples that the float model has run already.
+    """
     best: tuple[int, list[Inputs], list[Expected]] = (0, [], [])
-    for inputs in sequences(function, example, samples):
+    for inputs in sequences(function, example, samples, known):
         sequence = [laid_out(each, channels_last=False) for each in inputs]
         if is_quantized(function.module):
             expected = expect_quantized(function, sequence)

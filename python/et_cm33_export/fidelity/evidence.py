@@ -1,7 +1,9 @@
 """The calls on which the error is measured, each with the float model's outputs."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import torch
@@ -40,9 +42,11 @@ def effort_of(module: GraphModule) -> int:
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """Evenly, since a set may be sorted by class."""
+    """One of each stretch, since a set may be sorted by class, and not in step, since classes may take turns."""
     count = min(most, len(items))
-    return [items[index * len(items) // count] for index in range(count)]
+    bounds = [index * len(items) // count for index in range(count + 1)] if count else []
+    chance = random.Random(0)
+    return [items[first + int(chance.random() * (end - first))] for first, end in pairwise(bounds)]
 
 
 def replay(
@@ -95,7 +99,7 @@ def gather(function: StepFunction, samples: Sequence[Inputs], group: str, effort
     length = most * STREAM_FACTOR // WINDOWS
     if len(stream) <= length * WINDOWS:
         return stream
-    firsts = spread(range(len(stream)), WINDOWS)
+    firsts = [index * len(stream) // WINDOWS for index in range(WINDOWS)]
     for first in firsts:
         stream[first].continues = False
     return [call for first in firsts for call in stream[first : first + length]]

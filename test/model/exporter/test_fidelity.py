@@ -133,6 +133,12 @@ example_inputs = calibration_inputs[0]
         (values,) = self.run_reference(result)
         self.assertEqual(len(values.unique(dim=0)), 4)
 
+    def test_a_reference_finds_the_rare_class(self):
+        script = model_with("return ((x[:, :1] - x[:, 1:2]) * 9 - 150).sigmoid()", example="torch.ones(1, 4)")
+        script += "calibration_inputs = torch.rand(99, 4)\ncalibration_inputs[41, 0] = 30"
+        (values,) = self.run_reference(self.export(script, "cortex-m"))
+        self.assertEqual(values.round().flatten().tolist(), [0, 1, 0, 0])
+
     def test_a_graph_that_came_quantised_is_compared_only_with_its_float_model(self):
         script = """from executorch.backends.cortex_m.quantizer.quantizer import CortexMQuantizer
 from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
