@@ -19,7 +19,7 @@ import { provideCifarnet } from "./cifarnet.ts";
 import { chooseExporter, type ExportSettings } from "./environment.ts";
 import { exportWarnings, reportExport } from "./export-report.ts";
 import { runExport } from "./exporter.ts";
-import { sortInstructions } from "./fallbacks.ts";
+import { copyWarnings, sortInstructions } from "./fallbacks.ts";
 import { exportLimits } from "./limits.ts";
 import { loadModel, type Model } from "./load.ts";
 import { chooseLowering } from "./lowering.ts";
@@ -176,6 +176,7 @@ export async function exportModel(
           warnings: [
             ...result.warnings.map(redact),
             ...exportWarnings(readProgram(bytes, script.shownAs), lowering),
+            ...copyWarnings(result.instructions, lowering),
           ],
         };
         fs.writeFileSync(path.join(output, "model.json"), JSON.stringify(sidecar));
