@@ -40,6 +40,10 @@ NO_CALIBRATION = (
     'real samples:\n  calibration_inputs = torch.load("samples.pt")\n'
     'Or give a file of them as "calibration".'
 )
+CAME_QUANTISED = (
+    "The graph came quantised, perhaps in a form that this backend lacks. Quantise it as the manual's "
+    "page on precision shows, or export the float model."
+)
 
 
 def stage(name: str) -> None:
@@ -99,7 +103,8 @@ def export(request: Request, watcher: InputWatcher) -> dict[str, Any]:
             return tensors | convert(backend, source, eager, origins, arrays)
     except Exception as error:
         traceback.print_exc()
-        cause = error if isinstance(error, Refusal) else diagnose(error, watcher.is_local, backend.other_way)
+        other_way = CAME_QUANTISED if backend.was_quantized else backend.other_way
+        cause = error if isinstance(error, Refusal) else diagnose(error, watcher.is_local, other_way)
         return tensors | {"error": str(cause), "pastLimit": isinstance(error, PastLimit)}
 
 

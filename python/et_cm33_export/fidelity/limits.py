@@ -47,6 +47,7 @@ class Judge:
     def __init__(self, request: Request, yardstick: Yardstick, labelled: Labelled | None) -> None:
         self.yardstick, self.labelled = yardstick, labelled
         self.error_percent = ERROR_PERCENT if request.max_error is None else request.max_error
+        self.has_budget = request.max_error is not None
         self.float_correct = labelled.correct([call.outputs for call in labelled.calls]) if labelled else 0
         self.drop_points = self._allowed_drop(request, labelled) if labelled else None
         # Labels say nothing about other outputs, nor about what state does over many calls.

@@ -55,16 +55,28 @@ def float_instructions(node: Node, has_npu: bool) -> int:
     return CALL + product * products_in(node) + value * values
 
 
+def npu_cycles(unit: Unit) -> int:
+    """Of its work in int8, which 16 bits double."""
+    return NPU_LAYER + sum(
+        products_in(node) // NPU_PRODUCTS_A_CYCLE + values_in(node) // NPU_VALUES_A_CYCLE
+        for node in unit.nodes
+    )
+
+
+def int8_total(skeleton: Skeleton, has_npu: bool) -> int:
+    """What the whole inference costs before anything is raised."""
+    if has_npu:
+        return NPU_CALL + sum(map(npu_cycles, skeleton.units))
+    work = (INT8_PRODUCT * products_in(node) + OTHER_VALUE * values_in(node) for node in skeleton.unit_of)
+    return CALL * len(skeleton.units) + sum(work)
+
+
 def cost_of(skeleton: Skeleton, unit: Unit, levels: dict[Unit, Level], has_npu: bool) -> Cost:
     level = levels[unit]
     if level == Level.INT8:
         return Cost()
     if level == Level.INT16:
-        cycles = (
-            products_in(node) // NPU_PRODUCTS_A_CYCLE + values_in(node) // NPU_VALUES_A_CYCLE
-            for node in unit.nodes
-        )
-        return Cost(npu_cycles=NPU_LAYER + sum(cycles))
+        return Cost(npu_cycles=npu_cycles(unit))
 
     def is_integer(node: Node) -> bool:
         return node in skeleton.unit_of and levels[skeleton.unit_of[node]] < Level.FLOAT

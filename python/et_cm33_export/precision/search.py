@@ -9,13 +9,15 @@ from torch.fx import GraphModule, Node
 
 from ..fidelity.limits import Judge, Measure
 from .build import build
-from .cost import Cost, cost_of, summed
+from .cost import Cost, cost_of, int8_total, summed
 from .harm import estimate_harm
 from .plan import Plan, Planner
 from .skeleton import Level, Rounding, Unit
 
 # The choice is fitted to these samples, so it leaves some of the limit for others.
-MARGIN = 0.5
+MARGIN, MARGIN_OF_A_BUDGET = 0.5, 0.9
+# The margin is given up where it would make the whole inference this many times dearer.
+WORTH_OF_THE_MARGIN = 4
 EFFORT = 8e9
 # A budget of 0 makes any error infinitely severe.
 MOST_SEVERE = 1000
@@ -52,6 +54,7 @@ class Search:
     def __init__(self, planner: Planner, judge: Judge, pinned: Plan, has_npu: bool) -> None:
         self.planner, self.skeleton, self.judge = planner, planner.skeleton, judge
         self.pinned, self.has_npu = pinned, has_npu
+        self.margin = MARGIN_OF_A_BUDGET if judge.has_budget else MARGIN
         self.computing = [unit for unit in self.skeleton.units if not unit.only_moves]
 
     def attempt(self, plan: Plan) -> Trial:
@@ -84,8 +87,8 @@ class Search:
         return list(dict.fromkeys(found))
 
     def _sites(self, start: Trial) -> list[Site]:
-        errors = self.judge.too_large(start.measure, MARGIN)
-        if self.judge.loses_accuracy(start.measure, MARGIN):
+        errors = self.judge.too_large(start.measure, self.margin)
+        if self.judge.loses_accuracy(start.measure, self.margin):
             errors += [error for error in start.measure.errors if error.part.output == 0]
         wide = self.planner.rounding(self.raised(self.pinned, self.computing, Level.INT16))
         narrow, wider = estimate_harm(
@@ -161,23 +164,34 @@ class Search:
             left = sum(site.harm_under(plan) for site in sites) / whole
             return float(min(self.judge.severity(start.measure), MOST_SEVERE) * left**0.5)
 
-        guess = next((index for index, plan in enumerate(plans) if expected(plan) <= MARGIN), len(plans) // 2)
+        guess = next(
+            (index for index, plan in enumerate(plans) if expected(plan) <= self.margin), len(plans) // 2
+        )
         failing, passing, best, last = 0, len(plans), None, start
+        within_limits: dict[int, Trial] = {}
         while passing - failing > 1:
             if best and costs[failing + 1] > (1 - LEAST_SAVING) * costs[passing]:
                 break
             index = min(max(guess, failing + 1), passing - 1)
             trial = self.attempt(plans[index])
-            if self.judge.accepts(trial.measure, MARGIN):
+            if self.judge.accepts(trial.measure, self.margin):
                 passing, best = index, trial
             else:
                 failing, last = index, trial
+            if self.judge.accepts(trial.measure):
+                within_limits[index] = trial
             middle = (failing + passing) // 2
             guess = middle if best else min(failing + 1 + failing // 2, middle)
-        # The margin is not worth twice the cost.
-        if best is None or (self.judge.accepts(last.measure) and 2 * costs[failing] < costs[passing]):
+        if not within_limits:
             return last
-        return self._pruned(best, plans[: passing + 1], expected)
+        cheapest = min(within_limits, key=costs.__getitem__)
+        best = best and self._pruned(best, plans[: passing + 1], expected)
+        usual = int8_total(self.skeleton, self.has_npu)
+        if best and usual + self.total_cost(best.plan).total < WORTH_OF_THE_MARGIN * (
+            usual + costs[cheapest]
+        ):
+            return best
+        return within_limits[cheapest]
 
     def _pruned(self, best: Trial, plans: list[Plan], expected: Callable[[Plan], float]) -> Trial:
         """A later raise may have made an earlier one needless."""
@@ -191,5 +205,5 @@ class Search:
         for saving, undone in sorted(savings, key=lambda each: -each[0])[:SECOND_THOUGHTS]:
             if saving > LEAST_SAVING * cost:
                 trial = self.attempt(best.plan | undone)
-                best = trial if self.judge.accepts(trial.measure, MARGIN) else best
+                best = trial if self.judge.accepts(trial.measure, self.margin) else best
         return best
