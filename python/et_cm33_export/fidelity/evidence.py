@@ -42,7 +42,7 @@ def effort_of(module: GraphModule) -> int:
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """One of each stretch, since a set may be sorted by class, and not in step, since classes may take turns."""
+    """One of each stretch, since a set may be sorted by class. Not in step: classes may take turns."""
     count = min(most, len(items))
     bounds = [index * len(items) // count for index in range(count + 1)] if count else []
     chance = random.Random(0)
