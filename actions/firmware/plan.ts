@@ -67,7 +67,7 @@ function planOnPort(
   { program, app }: Pick<FirmwarePlan, "program" | "app">,
 ): FirmwarePlan {
   const port = readPort(board);
-  const options = portOptions(board, port, { clock: settings.clock, app });
+  const options = portOptions(board, port, { clock: settings.clock, silicon: settings.silicon, app });
   if (options.headers.includes(FRAMES_HEADER) && !(settings.layout.frames ?? port.layout.frames))
     throw new UserError(
       `The app includes ${FRAMES_HEADER}, and has no area for them. Give its size, as in "layout: { frames: 147KiB }".`,

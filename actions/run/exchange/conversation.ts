@@ -4,7 +4,7 @@ import type { Elf } from "../../formats/elf.ts";
 import { UserError } from "../../formats/errors.ts";
 import type { Range } from "../../formats/ranges.ts";
 import { displayPath, readUserFile } from "../../host/files.ts";
-import type { MessageStep } from "../../settings/messages.ts";
+import type { HexReply, MessageStep } from "../../settings/messages.ts";
 import type { Pattern } from "../../settings/patterns.ts";
 import { rpmsgDevicesOf } from "../../targets/emulator/rpmsg.ts";
 import type { MessageLink, Target } from "../../targets/route.ts";
@@ -14,7 +14,8 @@ import { type Frame, frameOf } from "./frames.ts";
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const SHOWN_REPLIES = 3;
 
-export type Turn = { message: Uint8Array; what: string } | { frame: Frame } | { reply: Pattern };
+export type Turn =
+  { message: Uint8Array; what: string } | { frame: Frame } | { reply: Pattern } | { hexReply: HexReply };
 
 function piecesOf(file: string): Turn[] {
   const content = readUserFile(file, "file to send", MAX_FILE_BYTES);
@@ -42,13 +43,25 @@ export function turnsOf(steps: readonly MessageStep[], frames?: Range): Turn[] {
   return steps.flatMap((step) => {
     if ("file" in step) return piecesOf(step.file);
     if ("frame" in step) return { frame: frameOf(step, frames) };
-    return "text" in step ? { message: Buffer.from(step.text), what: `the message "${step.text}"` } : step;
+    if (!("text" in step)) return step;
+    return { message: step.data ?? Buffer.from(step.text), what: `the message "${step.text}"` };
   });
 }
+
+function fits(reply: Buffer, { bytes }: HexReply): boolean {
+  return reply.length === bytes.length && bytes.every((byte, at) => byte === undefined || byte === reply[at]);
+}
+
+const hexOf = (bytes: Buffer): string =>
+  bytes
+    .toString("hex")
+    .toUpperCase()
+    .replace(/..(?=.)/g, "$& ");
 
 export class Conversation {
   /** All that the app has sent, as text. */
   readonly replies: string[] = [];
+  readonly #rawReplies: Buffer[] = [];
   readonly #turns: readonly Turn[];
   readonly #link: MessageLink;
   readonly #memory: Pick<Target, "writeMemory">;
@@ -64,13 +77,12 @@ export class Conversation {
   }
 
   async #receive(): Promise<void> {
-    // C code often sends a string with its terminator, or with a newline for `cat`.
-    for (const reply of await this.#link.receive())
-      this.replies.push(
-        Buffer.from(reply)
-          .toString()
-          .replace(/[\0\r\n]+$/, ""),
-      );
+    for (const received of await this.#link.receive()) {
+      const reply = Buffer.from(received);
+      this.#rawReplies.push(reply);
+      // C code often sends a string with its terminator, or with a newline for `cat`.
+      this.replies.push(reply.toString().replace(/[\0\r\n]+$/, ""));
+    }
   }
 
   async #take(turn: Turn, matcher: Matcher): Promise<boolean> {
@@ -80,7 +92,10 @@ export class Conversation {
     }
     if ("message" in turn)
       return (this.#isOpen ||= await this.#link.isOpen()) && this.#link.send(turn.message);
-    const found = await matcher.find(turn.reply, this.replies.slice(this.#unread));
+    const found =
+      "reply" in turn
+        ? await matcher.find(turn.reply, this.replies.slice(this.#unread))
+        : this.#rawReplies.slice(this.#unread).findIndex((reply) => fits(reply, turn.hexReply));
     this.#unread += found + 1;
     return found >= 0;
   }
@@ -100,8 +115,12 @@ export class Conversation {
     if ("frame" in turn) return "The frames were not filled.";
     if ("message" in turn)
       return `The app did not take ${turn.what}.${this.#isOpen ? "" : " It never began to receive messages."}`;
-    const others = this.replies.slice(this.#unread).slice(-SHOWN_REPLIES);
+    const shown = Math.max(this.#unread, this.replies.length - SHOWN_REPLIES);
+    const [{ source }, others] =
+      "reply" in turn
+        ? [turn.reply, this.replies.slice(shown)]
+        : [turn.hexReply, this.#rawReplies.slice(shown).map(hexOf)];
     const said = others.map((reply) => JSON.stringify(reply.slice(0, 100))).join(", ");
-    return `The app did not reply "${turn.reply.source}". ${said ? `Its last replies were ${said}.` : "It sent nothing."}`;
+    return `The app did not reply "${source}". ${said ? `Its last replies were ${said}.` : "It sent nothing."}`;
   }
 }
