@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { findBoard } from "../../actions/boards/boards.ts";
+import { gatherIngredients } from "../../actions/firmware/ingredients.ts";
 import { apiHeader } from "../../actions/firmware/model-api-header.ts";
 import { apiName, placeModels } from "../../actions/firmware/model-api-interface.ts";
 import { encodeRequest } from "../../actions/formats/mailbox.ts";
@@ -124,6 +126,7 @@ test("a project links the same API as a CMake target, and a model with other out
     { cwd },
   );
   expect(code, stdout + stderr).toBe(0);
+  expect(stderr).not.toContain("no map");
   const elf = path.join(cwd, "build/qemu/own.elf");
   expect(descriptorOf(elf)).toMatchObject({
     program: "project",
@@ -135,12 +138,32 @@ test("a project links the same API as a CMake target, and a model with other out
   expect(checked.json.findings).toMatchObject([{ id: "model-mismatch", severity: "error" }]);
 });
 
+test("an SDK with no Ethos-U driver is refused only for firmware that uses the NPU", async () => {
+  const held = ["cmake/toolchain/armgcc.cmake", "examples/_boards/mcimx93evk/variable.cmake"];
+  const sdk = scratch(
+    Object.fromEntries([...held, "devices/i.MX/i.MX93/MIMX9352/x"].map((name) => [name, ""])),
+  );
+  const gather = (npu: boolean) =>
+    gatherIngredients(
+      { board: findBoard("imx93"), sdk, patches: [], outputDir: scratch() } as any,
+      { models: [], executorch: false, npu },
+      { toolchain: {} as any },
+    );
+  expect((await gather(false)).sdk?.root).toBe(sdk);
+  await expect(gather(true)).rejects.toThrow(/has no Ethos-U driver .* such as v25.09.00/);
+});
+
 test.each([
+  ["--board=qemu --app=framed", "has no area for them"],
+  ["--board=rt700 --layout=frames=1KiB", "frames needs an address"],
   ["--board=imx93 --model=npu.pte --layout=scratch=16KiB", "The NPU cannot reach"],
   ["--board=qemu --model=cpu.pte --model=other/CPU.pte", "would both be et_cm33/models/cpu.h"],
   ["--board=qemu --model=cpu.pte --layout=model=0x80000000+32", "their area has 32 B"],
 ])("an app is refused with %s", async (args, words) => {
-  const cwd = writeTree(scratch(), { "app/main.c": '#include "et_cm33/models/cpu.h"' });
+  const cwd = writeTree(scratch(), {
+    "app/main.c": '#include "et_cm33/models/cpu.h"',
+    "framed/main.c": '#include "et_cm33/frames.h"',
+  });
   writeModel(path.join(cwd, "npu.pte"), { delegates: [ethosUDelegate({})] });
   for (const name of ["cpu.pte", "other/CPU.pte"]) writeModel(path.join(cwd, name));
   const nowhere = ["--git-mirror", cwd, "--toolchain-mirror", cwd];

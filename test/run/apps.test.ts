@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { cliJson } from "../support/cli.ts";
 import { fixture, scratch } from "../support/files.ts";
 import { standInPackage, writeStandInModel } from "../support/firmware.ts";
-import { expectVerdict, type Inputs, startRun } from "./support.ts";
+import { expectVerdict, type Inputs, npy, startRun } from "./support.ts";
 
 async function buildApp(app: string, ...more: string[]) {
   const folder = scratch();
@@ -25,7 +25,10 @@ describe("an app that listens", () => {
   beforeAll(async () => {
     const model = writeStandInModel(path.join(scratch(), "double.pte"));
     const engine = `--executorch-package=${standInPackage}`;
-    listener = { model, elf: await buildApp(fixture("run/listener"), `--model=${model}`, engine) };
+    listener = {
+      model,
+      elf: await buildApp(fixture("run/listener"), `--model=${model}`, engine, "--layout=frames=147KiB"),
+    };
   });
 
   test("takes a file in order, replies, and reports its stack, pools and inferences", async () => {
@@ -46,6 +49,19 @@ describe("an app that listens", () => {
     expect(result.read("run.log")).toContain("doubled 30000\ndoubled 0");
   });
 
+  const files = scratch({
+    "ones.rgb": Buffer.alloc(224 * 224 * 3, 1),
+    "row.npy": npy("|u1", "1, 224, 3", new Uint8Array(224 * 3).fill(2)),
+    "photo.PNG": "",
+  });
+  const fill = (rest: string) => `fill ${path.join(files, rest)}`;
+
+  test("reads each frame that the host fills, raw or from a .npy", async () => {
+    const sum = (total: number) => ["send frame", "send total", `expect /^doubled ${2 * total}$/`];
+    const messages = [fill("ones.rgb"), ...sum(150_528), fill("row.npy at 1KiB"), ...sum(150_528 + 672)];
+    expectVerdict(await run({ messages }), "pass");
+  });
+
   const answered = ["send total", "expect doubled"];
   test.each<[string, Inputs, RegExp]>([
     [
@@ -60,6 +76,12 @@ describe("an app that listens", () => {
     ["a return before the reply", { messages: ["send return", "expect doubled"] }, /did not reply/],
     ["too much stack", { messages: answered, "max-stack-use": 16 }, /The stack reached/],
     ["a word that only our records hold", { expect: "build", timeout: 2 }, /did not print "build"/],
+    ["a frame outside its area", { messages: ["send beyond", "expect doubled"] }, /past the end of the area/],
+    [
+      "a message longer than its buffer",
+      { messages: ["send short", "send 12345", "expect doubled"] },
+      /a message of 5 bytes came, and the app's buffer holds 4/,
+    ],
     ["a failed check", { messages: ["send check", "expect doubled"] }, /The check "asked" failed/],
   ])("fails on %s", async (_, inputs, message) => {
     expectVerdict(await run(inputs), "fail", message);
@@ -67,7 +89,10 @@ describe("an app that listens", () => {
 
   test.each<[Inputs, RegExp]>([
     [{ messages: "send-file missing.raw" }, /missing\.raw does not exist/],
-    [{ "min-accuracy": "90%" }, /"min-accuracy" needs a test set with labels, and a model/],
+    [{ messages: [fill("ones.rgb at 4KiB"), "send frame"] }, /needs 154,624 B of frames.* has 151,552 B/],
+    [{ messages: [fill("photo.PNG"), "send frame"] }, /is an image file/],
+    [{ messages: fill("ones.rgb") }, /nothing tells the app/],
+    [{ "min-accuracy": "90%" }, /"min-accuracy" needs a test set with labels/],
     [{ model: undefined }, /reads the model double from memory/],
   ])("%j is refused", async (inputs, message) => {
     expectVerdict(await run(inputs), "error", message);

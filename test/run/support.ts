@@ -100,11 +100,11 @@ export function amendSidecar(model: string, changes: object) {
 }
 
 /** A model with state for the stand-in, whose reference may be wrong in one step. */
-export function writeSequenceModel(steps: number, wrongStep?: number) {
+export function writeSequenceModel(steps: number, wrongStep?: number, name = "counting") {
   const each = (values: (step: number) => Float32Array) =>
     Float32Array.from(Array.from({ length: steps }, (_, step) => [...values(step)]).flat());
   const model = writeModel(
-    path.join(scratch(), "counting.pte"),
+    path.join(scratch(), `${name}.pte`),
     { ...standInMethod(), name: "counting" },
     {
       inputs: [each((step) => standInInput.map((value) => value + step))],

@@ -380,7 +380,6 @@ describe("a server", () => {
 
 describe("bad input", () => {
   it.each([
-    [["--version", "v24.12.00"], "SDK v24.12.00 has no Ethos-U driver. Use v25.06.00 or later."],
     [["--version", "26.06"], 'no tag or branch "v26.06.00". Did you mean "v26.06.00-LTS"?'],
     [["--projects", "freertos"], 'no project "freertos"'],
     [["--paths", "examples/usb_exmples"], "has nothing at examples/usb_exmples"],
@@ -392,13 +391,13 @@ describe("bad input", () => {
     expect(await refusal(args, { cwd: scratch({ "mine.txt": "" }) })).toContain(message);
   });
 
-  it("a release that turns out to lack the driver is not kept", async () => {
+  it("a release that turns out to lack the device is not kept", async () => {
     const revision = commitTo(upstream.repository("empty"), { README: "" });
     upstream.release("refs/tags/old", [
-      { name: "mcux-sdk-middleware-eiq", "repo-path": "empty", path: "mcuxsdk/middleware/eiq", revision },
+      { name: "mcux-devices-imx", "repo-path": "empty", path: "mcuxsdk/devices/i.MX", revision },
     ]);
     const cache = scratch();
-    expect(await refusal(["--version", "old"], { cache })).toContain("SDK old has no Ethos-U driver");
+    expect(await refusal(["--version", "old"], { cache })).toContain("SDK old has no i.MX 93 device files");
     expect(fs.readdirSync(path.join(cache, "sdk"))).toEqual([]);
   });
 
