@@ -68,6 +68,18 @@ jobs:
           persist-credentials: false
       - run: npm install --global . && scripts/tutorial # zizmor: ignore[adhoc-packages] It is this checkout.
 
+  broken:
+    name: Broken examples fail
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: npm install --global . && scripts/break-examples # zizmor: ignore[adhoc-packages] It is this checkout.
+
   zoo:
     name: Model zoo
     if: ${{ github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' }}

@@ -14,6 +14,7 @@ import { chooseExporter, type ExportSettings } from "../../../actions/model/envi
 import type { RunCase, RunDocument } from "../../../actions/report/run/document.ts";
 import exportModel from "../../../actions/steps/export-model.ts";
 import { resolveInputs } from "../../../actions/steps/resolve.ts";
+import { peakBytesOf } from "./peak-memory.ts";
 
 export interface Place {
   /** An et-cm33.yml that says where the toolchain, the SDK and the sources come from. */
@@ -127,6 +128,21 @@ const BENCHMARKS: Record<string, Benchmark> = {
     const root = path.dirname(path.dirname(await exporterPython(place)));
     const sizes = listFiles(root).map((name) => fs.lstatSync(path.join(root, name)).size);
     return { "environment, B": sizes.reduce((total, size) => total + size, 0) };
+  },
+  async audio(place) {
+    const example = productPath("firmware", "examples", "streaming-keywords");
+    // The clip lasts 2.55 s.
+    const fourTimes = <Item>(item: Item): Item[] => Array<Item>(4).fill(item);
+    const heard = [
+      `--stimuli=${JSON.stringify({ PDM: fourTimes(path.join(example, "clip.wav")) })}`,
+      ...fourTimes(["--messages=expect yeah", "--messages=expect no"]).flat(),
+      "--board=imx93",
+    ];
+    await checkedRun(place, [...heard, `--app=${example}`, `--script=${path.join(example, "keywords.py")}`]);
+    const args = [...heard, "--elf=output/firmware.elf", "--model=output/models/keywords.pte"];
+    const elapsed = stopwatch();
+    const bytes = await peakBytesOf(() => cli(place, "run-firmware", args));
+    return { "10 s of sound, with the model's checks, s": elapsed(), "peak memory, MB": bytes / 1e6 };
   },
   async "million-outputs"(place) {
     await checkedRun(place, [
