@@ -51,8 +51,8 @@ class Judge:
         self.float_correct = labelled.correct([call.outputs for call in labelled.calls]) if labelled else 0
         self.drop_points = self._allowed_drop(request, labelled) if labelled else None
         # Labels say nothing about other outputs, nor about what state does over many calls.
-        has_state = any(call.continues for call in yardstick.calls)
-        self.accuracy_decides = self.drop_points is not None and request.max_error is None and not has_state
+        self.has_state = any(call.continues for call in yardstick.calls)
+        self.accuracy_decides = self.drop_points is not None and not self.has_budget and not self.has_state
 
     def _allowed_drop(self, request: Request, labelled: Labelled) -> float | None:
         accuracy = labelled.percent(self.float_correct)

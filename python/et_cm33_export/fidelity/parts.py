@@ -35,6 +35,8 @@ class Part:
     places: torch.Tensor
     # For each sample and place. None for decisions, which are the same or not.
     sizes: torch.Tensor | None
+    # Whether it holds decisions, or the probabilities that make them.
+    decides: bool = False
 
 
 def find_makers(result: Node, shape: torch.Size) -> tuple[list[Maker], torch.Tensor]:
@@ -130,7 +132,7 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
         if not len(places):
             continue
         if exact.dtype in (torch.bool, torch.int32, torch.int64):
-            yield Part(index, origin, places, None)
+            yield Part(index, origin, places, None, decides=True)
             continue
         values = flat[:, places].float().nan_to_num(0, 0, 0)
         if name in PROBABILITIES:
@@ -140,7 +142,7 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
                 if values.max() > LEAST_PROBABILITY
                 else max(size, LEAST_PROBABILITY / len(places) ** 0.5)
             )
-            yield Part(index, origin, places, torch.tensor(size).expand(values.shape))
+            yield Part(index, origin, places, torch.tensor(size).expand(values.shape), decides=True)
         elif not values.any():
             # Zeros have no size of their own.
             yield Part(

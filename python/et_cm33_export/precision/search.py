@@ -15,7 +15,9 @@ from .plan import Plan, Planner
 from .skeleton import Level, Rounding, Unit
 
 # The choice is fitted to these samples, so it leaves some of the limit for others.
-MARGIN, MARGIN_OF_A_BUDGET = 0.5, 0.9
+MARGIN = 0.8
+# The errors of probabilities and of state fall on few samples, so other samples may show far more.
+WIDE_MARGIN = 0.5
 # The margin is given up where it would make the whole inference this many times dearer.
 WORTH_OF_THE_MARGIN = 4
 EFFORT = 8e9
@@ -54,7 +56,7 @@ class Search:
     def __init__(self, planner: Planner, judge: Judge, pinned: Plan, has_npu: bool) -> None:
         self.planner, self.skeleton, self.judge = planner, planner.skeleton, judge
         self.pinned, self.has_npu = pinned, has_npu
-        self.margin = MARGIN_OF_A_BUDGET if judge.has_budget else MARGIN
+        self.margin = MARGIN
         self.computing = [unit for unit in self.skeleton.units if not unit.only_moves]
 
     def attempt(self, plan: Plan) -> Trial:
@@ -152,6 +154,10 @@ class Search:
 
     def mend(self, start: Trial) -> Trial:
         """The result is still past the limits where nothing that is allowed brings it within them."""
+        judge = self.judge
+        decides = any(error.part.decides for error in judge.too_large(start.measure))
+        if not judge.has_budget and (decides or judge.has_state or judge.loses_accuracy(start.measure)):
+            self.margin = WIDE_MARGIN
         sites = self._sites(start)
         least = self.total_cost(self.pinned).instructions
         ladder = [(plan, self.total_cost(plan)) for plan in self._ladder(sites)]

@@ -43,6 +43,8 @@ class Machine:
             )
         if isinstance(value, schema.IntList | schema.TensorList):
             return [self.argument(item, order_of) for item in value.items]
+        if isinstance(value, schema.OptionalTensorList):
+            return [None if item < 0 else self.argument(item, order_of) for item in value.items]
         return next(iter(vars(value).values()), None)
 
     def execute(self, call):
