@@ -4,15 +4,23 @@ import { mainMethod, type Program } from "../formats/pte/program.ts";
 import { formatBytes } from "../formats/units.ts";
 import { displayPath } from "../host/files.ts";
 import type { Lowering } from "./exporter.ts";
-import { isFallback } from "./fallbacks.ts";
+import { FOR_PRECISION, isFallback } from "./fallbacks.ts";
 import { formatSection, inspectModels, methodRows, sidecarRows } from "./inspect.ts";
 import type { Model } from "./load.ts";
+import type { Sidecar } from "./sidecar.ts";
 
 /** Says when the backend did less of the work than a user would assume. */
-export function exportWarnings(program: Program, lowering: Lowering): string[] {
+export function exportWarnings(
+  program: Program,
+  lowering: Lowering,
+  fallbacks: Sidecar["fallbacks"],
+): string[] {
   const { target } = lowering;
   const { operators, delegates } = mainMethod(program);
-  const left = operators.filter((operator) => isFallback(operator, lowering));
+  // The report gives the cost of those that were chosen.
+  const isChosen = (operator: string): boolean =>
+    fallbacks?.every((each) => each.operator !== operator || each.reason === FOR_PRECISION) ?? false;
+  const left = operators.filter((operator) => isFallback(operator, lowering) && !isChosen(operator));
   if (left.length === 0) return [];
   const list = left.join(", ");
   if (target === undefined)

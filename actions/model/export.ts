@@ -158,6 +158,11 @@ export async function exportModel(
           );
         });
         const bytes = fs.readFileSync(path.join(output, "model.pte"));
+        const { instructions, fallbacks } = sortInstructions(
+          result.instructions,
+          lowering,
+          result.measured?.raised,
+        );
         const sidecar: Sidecar = {
           schemaVersion: 1,
           sha256: sha256(bytes),
@@ -171,11 +176,12 @@ export async function exportModel(
           error: result.measured,
           quantization: result.quantization,
           testSet: result.testSet && { ...result.testSet, madeFrom: testSetDigest },
-          ...sortInstructions(result.instructions, lowering),
+          instructions,
+          fallbacks,
           npuEstimate: result.npuEstimate,
           warnings: [
             ...result.warnings.map(redact),
-            ...exportWarnings(readProgram(bytes, script.shownAs), lowering),
+            ...exportWarnings(readProgram(bytes, script.shownAs), lowering, fallbacks),
             ...copyWarnings(result.instructions, lowering),
           ],
         };

@@ -13,20 +13,33 @@ export function isFallback(operator: string, { backend }: Lowering): boolean {
   return !(backend === "cortex-m" && CORTEX_M.test(operator));
 }
 
+/** The reason of an operator that the export, or the user, chose to run in float. */
+export const FOR_PRECISION = "It runs in float for its precision.";
+
 /** The exporter gives a reason where the backend gave one, and for a copy or a conversion that costs much. */
 export function sortInstructions(
   instructions: ExportResult["instructions"],
   lowering: Lowering,
+  raised: NonNullable<Sidecar["error"]>["raised"] = [],
 ): Pick<Sidecar, "instructions" | "fallbacks"> {
   const usual =
     lowering.target === undefined
       ? "CMSIS-NN has no kernel for it as it is used here."
       : `${lowering.target} cannot run it as it is used here.`;
+  const reasonOf = ({ layer, source, reason }: NonNullable<typeof instructions>[number]): string => {
+    const isRaised = raised.some(
+      (each) => each.precision === "float" && each.layer === layer && each.source === source,
+    );
+    // The Arm backend says so of whatever is float.
+    return isRaised && (reason?.includes("not marked as quantized") ?? true)
+      ? FOR_PRECISION
+      : (reason ?? usual);
+  };
   return {
     instructions: instructions?.map(({ operator, layer, source }) => ({ operator, layer, source })),
     fallbacks: instructions
       ?.filter(({ operator, reason }) => isFallback(operator, lowering) || reason !== undefined)
-      .map((instruction) => ({ ...instruction, reason: instruction.reason ?? usual })),
+      .map((instruction) => ({ ...instruction, reason: reasonOf(instruction) })),
   };
 }
 
