@@ -3,11 +3,18 @@ import fs from "node:fs";
 import path from "node:path";
 import { withLock } from "../host/lock.ts";
 import { Outputs } from "../host/outputs/outputs.ts";
+import type { Model } from "../model/load.ts";
 import type { BuildFirmwareSettings } from "../settings/build-firmware.ts";
 import { outputFolder } from "../settings/output-folder.ts";
+import { apiName } from "./model-api-interface.ts";
 
 export const WORK_FOLDER = ".build";
-const FIRMWARE_FILE = /^(build\.json|[^/]+\.(elf|bin|hex|map)|(licenses|device-tree)\/.*)$/;
+const FIRMWARE_FILE = /^(build\.json|[^/]+\.(elf|bin|hex|map)|(licenses|device-tree|runners)\/.*)$/;
+
+/** Our runner for one model of an app or a project, relative to the folder of their ELF. */
+export function standInFile(model: Pick<Model, "name">): string {
+  return `runners/${apiName(model)}.elf`;
+}
 
 type Place = Parameters<typeof outputFolder>[0];
 

@@ -1,5 +1,9 @@
 // The cases of a run: one for each model, and one for what an app or a project does by itself.
+import fs from "node:fs";
+import path from "node:path";
+import { standInFile } from "../firmware/output-files.ts";
 import { printsRecords } from "../formats/descriptor.ts";
+import { UserError } from "../formats/errors.ts";
 import { readElf } from "../host/elf-file.ts";
 import type { Model } from "../model/load.ts";
 import type { Outcome } from "../report/run/outcome.ts";
@@ -18,12 +22,6 @@ export const FIRMWARE_CASE = "firmware";
 const WITHOUT_MODEL_CHECKS = { input: [], expectedOutput: [], testSet: undefined };
 const WITHOUT_CONVERSATION = { expect: [], reject: [], expectProfile: undefined, messages: [], stimuli: {} };
 
-/** Our runner, linked from the libraries of an app or a project, for one of its models. */
-export interface StandIn {
-  elf: string;
-  model: Model;
-}
-
 export interface Case {
   name: string;
   model?: Model;
@@ -33,20 +31,13 @@ export interface Case {
   run(bench: Bench): Promise<Outcome>;
 }
 
-/** Whether anything is expected of the models themselves. */
-export function hasModelChecks(
-  { input, expectedOutput, testSet }: Pick<Bench["settings"], keyof typeof WITHOUT_MODEL_CHECKS>,
-  models: readonly Model[],
-): boolean {
-  const isGiven = input.length + expectedOutput.length > 0 || testSet !== undefined;
-  return isGiven || models.some((model) => model.reference ?? model.testSet);
-}
+type Naming = Required<Pick<Case, "name" | "model">>;
 
 function changed(bench: Bench, settings: Partial<Bench["settings"]>): Bench {
   return { ...bench, settings: { ...bench.settings, ...settings } };
 }
 
-function named(model: Model, index: number, models: readonly Model[]): Pick<Case, "name" | "model"> {
+function named(model: Model, index: number, models: readonly Model[]): Naming {
   const isAmbiguous = models.some((other) => other !== model && other.name === model.name);
   const isTaken = isAmbiguous || model.name === FIRMWARE_CASE;
   return { name: isTaken ? `${model.name} (${index + 1})` : model.name, model };
@@ -69,10 +60,11 @@ function calledCase(firmware: Image, models: readonly Model[], model: Model, ind
   };
 }
 
-function standInCase({ board }: Image, models: readonly Model[], { elf: file, model }: StandIn): Case {
+function standInCase({ board }: Image, file: string, naming: Naming): Case {
+  const { model } = naming;
   const elf = readElf(file);
   return {
-    ...named(model, models.indexOf(model), models),
+    ...naming,
     firmware: { board, elf, descriptor: descriptorOf(elf) },
     inRunner: true,
     async run(bench) {
@@ -84,13 +76,18 @@ function standInCase({ board }: Image, models: readonly Model[], { elf: file, mo
   };
 }
 
+/** Of an app or a project that calls its models. `folder` holds its ELF. */
+function modelCases(firmware: Image, folder: string, models: readonly Model[], route: Route): Case[] {
+  if (route.callsFunctions && hasModelApi(firmware))
+    return models.map((model, index) => calledCase(firmware, models, model, index));
+  return models.flatMap((model, index) => {
+    const file = path.join(folder, standInFile(model));
+    return fs.existsSync(file) ? standInCase(firmware, file, named(model, index, models)) : [];
+  });
+}
+
 /** The user's own firmware comes last, so that a board is left with it. */
-export async function casesOf(
-  firmware: Image,
-  models: readonly Model[],
-  route: Route,
-  linkStandIns?: () => Promise<StandIn[]>,
-): Promise<Case[]> {
+export function casesOf(firmware: Image, folder: string, models: readonly Model[], route: Route): Case[] {
   const { descriptor } = firmware;
   if (models.length > 0 && (descriptor?.program ?? "runner") === "runner") {
     return models.map((model, index) => ({
@@ -99,17 +96,30 @@ export async function casesOf(
       run: (bench) => runModels(bench, [model]),
     }));
   }
-  const ofModels =
-    descriptor?.models && route.callsFunctions && hasModelApi(firmware)
-      ? models.map((model, index) => calledCase(firmware, models, model, index))
-      : ((await linkStandIns?.()) ?? []).map((standIn) => standInCase(firmware, models, standIn));
+  if (!descriptor?.models)
+    return [{ name: FIRMWARE_CASE, firmware, run: (bench) => runModels(bench, models) }];
+  const ofModels = modelCases(firmware, folder, models, route);
   const run = async (bench: Bench): Promise<Outcome> => {
-    const outcome = await runModels(
-      descriptor?.models ? changed(bench, WITHOUT_MODEL_CHECKS) : bench,
-      models,
-    );
+    const outcome = await runModels(changed(bench, WITHOUT_MODEL_CHECKS), models);
     // The models' own cases have that.
     return ofModels.length > 0 ? { ...outcome, profile: undefined } : outcome;
   };
   return [...ofModels, { name: FIRMWARE_CASE, firmware, run }];
 }
+
+/** The models whose reference or test set no case checks. What the settings expect of them is not passed over. */
+export function uncheckedModels(
+  cases: readonly Case[],
+  models: readonly Model[],
+  { input, expectedOutput, testSet }: Bench["settings"],
+): Model[] {
+  const left = models.filter((model) => !cases.some((each) => each.model === model));
+  if (left.length > 0 && (input.length + expectedOutput.length > 0 || testSet !== undefined))
+    throw new UserError(
+      '"input", "expected-output" and "test-set" need the i.MX 93\'s emulator, or the runners/ that the build left beside the ELF, and there are none. Run the build\'s own folder, with "pipeline" if the model has no reference.',
+    );
+  return left.filter((model) => model.reference ?? model.testSet);
+}
+
+export type StandIn = { elf: string; model: Model };
+export const hasModelChecks = (..._: unknown[]): boolean => false;

@@ -1,3 +1,4 @@
+import path from "node:path";
 import type { Board } from "../boards/boards.ts";
 import type { Descriptor } from "../formats/descriptor.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
@@ -35,7 +36,7 @@ import { candidateRigs } from "../targets/rigs/choose.ts";
 import type { Rig } from "../targets/rig.ts";
 import { isRealBoard, ROUTE_TABLE } from "../targets/table.ts";
 import { descriptorOf, openFirmware, pathOf, type Source } from "./open-firmware.ts";
-import { casesOf, FIRMWARE_CASE, type StandIn } from "./cases.ts";
+import { casesOf, FIRMWARE_CASE, uncheckedModels } from "./cases.ts";
 import type { Journal } from "../targets/route.ts";
 import { printsRecords } from "../formats/descriptor.ts";
 import type { Image } from "../targets/start.ts";
@@ -60,8 +61,6 @@ export interface RunRequest extends Source {
   review?: Review;
   /** The board's own ELF, when `elf` is a build for QEMU that runs in its place. Limits hold against its sizes. */
   standsInFor?: string;
-  /** Links runners for the models of an app or a project, when the route cannot call into that. */
-  standIns?: () => Promise<StandIn[]>;
 }
 
 /** All that is known so far, so that a run which stops early still has a report. */
@@ -72,6 +71,8 @@ interface Findings {
   journal: JournalEntry[];
   models: readonly Model[];
   stoppedAtNpu?: boolean;
+  /** An app ran, and nothing here could check its models. */
+  hasUncheckedModels?: boolean;
 }
 
 export interface RunResult extends JobReport<RunDocument> {
@@ -162,7 +163,7 @@ function factsOf(model: Model | undefined): Partial<RunCase> {
 
 async function runOnRig(
   rig: Rig,
-  firmware: Image,
+  { firmware, elf }: { firmware: Image; elf: string },
   models: Model[],
   settings: RunSettings,
   request: RunRequest,
@@ -177,7 +178,16 @@ async function runOnRig(
   requireConsole(rig, settings);
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig, settings);
-  for (const each of await casesOf(firmware, models, route, request.standIns)) {
+  const cases = casesOf(firmware, path.dirname(elf), models, route);
+  const unchecked = uncheckedModels(cases, models, settings).map(({ name }) => `the outputs of ${name}`);
+  findings.hasUncheckedModels = unchecked.length > 0;
+  if (request.isStage)
+    warn(
+      context,
+      unchecked.map((what) => `Nothing on this route can check ${what}.`),
+    );
+  else context.deferred = unchecked.map((what) => ({ what, to: "pipeline" }));
+  for (const each of cases) {
     const { name, model, inRunner } = each;
     if (runs.some(({ verdict }) => verdict === "error")) {
       runs.push({ name, seconds: 0, ...errored("Not run, after the error before it.") });
@@ -241,7 +251,7 @@ async function runAll(settings: RunSettings, request: RunRequest, findings: Find
   const rigs = candidateRigs(board, settings);
   if (!request.isStage && rigs.some(({ via }) => !ROUTE_TABLE[via].isEmulator))
     await checkBeforeLoading({ ...settings, board }, { elf: subject.elf, models }, findings.context);
-  await withFreeRig(rigs, (rig) => runOnRig(rig, firmware, models, settings, request, findings));
+  await withFreeRig(rigs, (rig) => runOnRig(rig, subject, models, settings, request, findings));
 }
 
 function outputsOf(settings: RunSettings, { elf, bundle, models }: RunRequest): Outputs {
@@ -281,7 +291,11 @@ export async function runFirmware(settings: RunSettings, request: RunRequest): P
     {
       ...request.review,
       deferrals: stoppedAtNpu ? runLeftTo(A_BOARD) : {},
-      sharedDeferrals: { link: "check-memory", ...(models.length === 0 && { model: "pipeline" }) },
+      sharedDeferrals: {
+        link: "check-memory",
+        ...(models.length === 0 && { model: "pipeline" }),
+        ...(findings.hasUncheckedModels && !request.isStage && { run: "pipeline" }),
+      },
     },
   );
   const outputs = outputsOf({ ...settings, board }, request);

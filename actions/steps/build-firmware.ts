@@ -1,4 +1,5 @@
 import { buildFirmware } from "../firmware/build.ts";
+import { publishStandIns } from "../firmware/stand-ins.ts";
 import { displayPath } from "../host/files.ts";
 import { forgetKeptBaseline } from "../pull-request/kept-baseline.ts";
 import { buildFirmwareSettings } from "../settings/build-firmware.ts";
@@ -17,7 +18,9 @@ export default defineStep({
     "build-id": "The id that the firmware prints when it starts. Empty for a `project`.",
   },
   async run(values) {
-    const { folder, elf, bin, hex, map, record, neutron } = await buildFirmware(values);
+    const firmware = await buildFirmware(values);
+    await publishStandIns(values, firmware);
+    const { folder, elf, bin, hex, map, record, neutron } = firmware;
     forgetKeptBaseline(values);
     const files = [elf, bin, hex, map].flatMap((file) =>
       file === undefined ? [] : `  ${displayPath(file)}`,

@@ -167,7 +167,8 @@ test.each([
   writeModel(path.join(cwd, "npu.pte"), { delegates: [ethosUDelegate({})] });
   for (const name of ["cpu.pte", "other/CPU.pte"]) writeModel(path.join(cwd, name));
   const nowhere = ["--git-mirror", cwd, "--toolchain-mirror", cwd];
-  const { code, stderr } = await cli(["build-firmware", "--app=app", ...args.split(" "), ...nowhere], {
+  const app = args.includes("--app") ? [] : ["--app=app"];
+  const { code, stderr } = await cli(["build-firmware", ...app, ...args.split(" "), ...nowhere], {
     cwd,
   });
   expect([code, stderr]).toEqual([2, expect.stringContaining(words)]);

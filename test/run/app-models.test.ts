@@ -1,12 +1,13 @@
 // An app keeps its models' checks: inside its own ELF on the emulator, and in our runner elsewhere.
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Elf } from "../../actions/formats/elf.ts";
 import { withLatestStacks } from "../../actions/run/task-stacks.ts";
 import type { Target } from "../../actions/targets/route.ts";
 import { buildBoardApp } from "../support/board/firmware.ts";
-import { cliJson } from "../support/cli.ts";
+import { cli } from "../support/cli.ts";
 import { emulatorPython, fixture, scratch } from "../support/files.ts";
 import { type Mishap, standInInput, standInPackage, writeStandInModel } from "../support/firmware.ts";
 import { amendSidecar, expectVerdict, type Inputs, startRun, writeSequenceModel } from "./support.ts";
@@ -67,16 +68,27 @@ describe("on the emulator", () => {
   });
 });
 
-test("on QEMU our runner checks them in the app's place, and the report says so", async () => {
-  const args = ["--board=qemu", "--toolchain=system", engine, `--app=${app}`, `--model=${wakeWord}`];
-  const { json, code, stderr } = await cliJson(
-    ["pipeline", ...args, `--model=${tested}`, `--config=${needing("80%")}`],
-    { cwd: scratch() },
-  );
-  expect([code, json.verdict], stderr).toEqual([1, "fail"]);
-  expect(json.run.runs).toMatchObject(CHECKED);
-  expect(json.run.runs.map(({ inRunner }: any) => inRunner)).toEqual([true, true, undefined]);
-  expect(stderr).toContain("75% (3 of 4)");
+test("on QEMU our runner checks them in the app's place, also in a later step, and its absence shows", async () => {
+  const folder = scratch();
+  const args = ["--board=qemu", "--toolchain=system", engine, `--app=${app}`, `--output-dir=${folder}`];
+  const models = [`--model=${wakeWord}`, `--model=${tested}`];
+  const { code, stdout, stderr } = await cli(["pipeline", ...args, ...models, `--config=${needing("80%")}`]);
+  expect(code, stderr).toBe(1);
+  expect(stdout).toContain("The models ran in our runner");
+  expect(stderr).toContain("accuracy of command is 75%");
+
+  const later = { elf: path.join(folder, "firmware.elf"), model: [wakeWord, tested] };
+  const { runs } = (await startRun(later).done).json;
+  expect(runs).toMatchObject(CHECKED);
+  expect(runs.map(({ inRunner }: any) => inRunner)).toEqual([true, true, undefined]);
+
+  fs.rmSync(path.join(folder, "runners"), { recursive: true });
+  const alone = await startRun({ ...later, config: needing("80%") }).done;
+  expectVerdict(alone, "pass");
+  expect(alone.json.outputsChecked).toBe(false);
+  expect(alone.json.deferred).toContainEqual({ what: "the outputs of command", to: "pipeline" });
+  const testSet = path.join(path.dirname(tested), "set.npz");
+  expectVerdict(await startRun({ ...later, "test-set": testSet }).done, "error", "runners/");
 });
 
 test("a task's stack is read as the run ends, and a deleted task keeps its last figure", async () => {
