@@ -20,17 +20,17 @@ class StandIn(Device):
         self._fixed, self._model = fixed, model
 
     def read(self, offset: int) -> int:
-        if offset in self._fixed:
-            return self._fixed[offset]
-        try:
-            return self._model.read(offset)
-        except NoRegister:
-            return self.stored.get(offset, 0)
+        with suppress(NoRegister):
+            if offset not in self._fixed and offset not in self.stored:
+                return self._model.read(offset)
+        return self._fixed.get(offset, self.stored.get(offset, 0))
 
     def write(self, offset: int, value: int) -> None:
-        self.stored[offset] = value
-        with suppress(NoRegister):
+        try:
             self._model.write(offset, value)
+            self.stored.pop(offset, None)
+        except NoRegister:
+            self.stored[offset] = value
 
 
 class Bus(Device):

@@ -25,6 +25,7 @@ from .messaging_unit import MessagingUnit
 from .npu import Npu
 from .pdm import Pdm
 from .peripheral import DmaRequest, Peripheral, Wiring
+from .power import PowerController
 from .sai import Sai
 from .sema42 import Sema42
 from .tpm import Tpm
@@ -67,6 +68,7 @@ class Chip:
                 "CCM": lambda: clocks,
                 "PLL": lambda: clocks.plls,
                 "SRC": lambda: Device(dict.fromkeys((RESET_MASK, *SCRATCH_REGISTERS), 0)),
+                "GPC_CM33": PowerController,
                 "NPU": lambda: self.npu,
             }
         )
