@@ -1,5 +1,6 @@
 import { buildFirmware, type BuiltFirmware } from "../firmware/build.ts";
 import type { Provided } from "../firmware/ingredients.ts";
+import { publishStandIns } from "../firmware/stand-ins.ts";
 import type { JobReport } from "../formats/job-report.ts";
 import { displayPath } from "../host/files.ts";
 import { loadModel } from "../model/load.ts";
@@ -52,6 +53,7 @@ export async function exportAndBuild(
     requireModelFigures(settings, models);
     if (settings.run) requireTestSets(settings, models);
     const firmware = await buildFirmware(settings, { ...provided, models });
+    await publishStandIns(settings, firmware);
     return { firmware, document: firmware.record, text: "", detail: displayPath(firmware.elf) };
   });
   return built?.firmware;

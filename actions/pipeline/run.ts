@@ -10,7 +10,6 @@ import { givenExpectations } from "../run/expectations.ts";
 import type { AllSettings } from "../settings/all.ts";
 import { isRealBoard } from "../targets/table.ts";
 import type { Stages } from "./stages.ts";
-import { buildStandIns } from "./twin.ts";
 import { findVenue, type Postponed, type Venue } from "./venue.ts";
 
 type Settings = AllSettings & { board: Board };
@@ -59,14 +58,7 @@ export async function runStage(settings: Settings, built: BuiltFirmware, stages:
   const { firmware, standsInFor } = venue;
   const { runFirmware } = await import("../run/run.ts");
   const { elf, models, toolchain } = firmware;
-  const request = {
-    elf,
-    models,
-    toolchain,
-    standsInFor,
-    isStage: true,
-    standIns: () => buildStandIns(settings, built),
-  };
+  const request = { elf, models, toolchain, standsInFor, isStage: true };
   const {
     measured: run,
     stoppedAtNpu,

@@ -5,9 +5,6 @@ import { buildFirmware, type BuiltFirmware } from "../firmware/build.ts";
 import { FirmwareError, UserError } from "../formats/errors.ts";
 import { findOnPath } from "../host/process.ts";
 import { installCommand } from "../host/system-tools.ts";
-import { readElf } from "../host/elf-file.ts";
-import { hasModelChecks, type StandIn } from "../run/cases.ts";
-import { descriptorOf } from "../run/open-firmware.ts";
 import { isRealBoard } from "../targets/table.ts";
 import { needsNoNpu } from "../targets/runnable.ts";
 import type { AllSettings } from "../settings/all.ts";
@@ -56,49 +53,4 @@ export async function buildTwin(
     if (!(error instanceof FirmwareError || error instanceof UserError)) throw error;
     return `It does not build for QEMU: ${error.message}`;
   }
-}
-
-/** The settings, less what describes the user's own code. The areas stay, as the board reserves those. */
-function forRunner(settings: AllSettings): AllSettings {
-  const { base, model, mailbox, method, planned, scratch } = settings.layout;
-  const kept = {
-    base,
-    model,
-    method,
-    planned,
-    scratch,
-    mailbox: mailbox?.kind === "none" ? undefined : mailbox,
-  };
-  const isProject = settings.project !== undefined;
-  return {
-    ...settings,
-    ...(isProject && { preset: undefined, firmwareFlags: [] }),
-    app: undefined,
-    project: undefined,
-    layout: Object.fromEntries(Object.entries(kept).filter(([, placement]) => placement)),
-  };
-}
-
-/** Runners for the models of an app or a project, from its own libraries, for a route that cannot call into it. */
-export async function buildStandIns(settings: AllSettings, firmware: BuiltFirmware): Promise<StandIn[]> {
-  const { toolchain, executorch, sdk, models } = firmware;
-  const descriptor = descriptorOf(readElf(firmware.elf));
-  if (!descriptor?.models || !hasModelChecks(settings, models)) return [];
-  if (settings.customOperators.length > 0) {
-    // Without a model, this asks only about the settings.
-    if (!hasModelChecks(settings, [])) return [];
-    throw new UserError(
-      'Only your own code has the kernels of "custom-operators", so only the i.MX 93\'s emulator can run "test-set" or "input" on this model. Put them under that board.',
-    );
-  }
-  const own = forRunner(settings);
-  const provided = { toolchain, executorch, sdk: sdk?.kind === "packaged" ? undefined : sdk };
-  const groups = descriptor.layout.model?.kind === "embedded" ? models.map((model) => [model]) : [models];
-  const standIns: StandIn[] = [];
-  for (const [index, group] of groups.entries()) {
-    const outputDir = path.join(firmware.folder, `.runner-${index + 1}`);
-    const { elf } = await buildFirmware({ ...own, outputDir }, { ...provided, models: group });
-    standIns.push(...group.map((model) => ({ elf, model })));
-  }
-  return standIns;
 }
