@@ -7,10 +7,10 @@ MEMORY
 
 PHDRS
 {
-  vectors PT_LOAD;
-  text    PT_LOAD;
-  data    PT_LOAD;
-  zero    PT_LOAD;
+  vectors PT_LOAD FLAGS(4);
+  text    PT_LOAD FLAGS(5);
+  data    PT_LOAD FLAGS(6);
+  zero    PT_LOAD FLAGS(6);
 }
 
 INCLUDE tcm.ld
