@@ -4,6 +4,7 @@ import importlib.util
 import inspect
 import os
 import random
+import re
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,9 +19,13 @@ import torch
 
 from .graph import Inputs
 from .request import Refusal, Request
+from .test_set import as_tensor
 from .torchscript import without_torchscript
 
-LABELS = {"labels", "label", "y", "targets", "target"}
+LABELS = re.compile(r"(train_|test_|val_)?(y|labels?|targets?)(_train|_test|_val)?", re.IGNORECASE)
+A_SAMPLE = "A calibration sample"
+# A sample or a batch, after what messages call it.
+Named = tuple[str, Any]
 
 
 @dataclass
@@ -40,7 +45,7 @@ class Source:
 
 def as_inputs(sample: Any, what: str) -> Inputs:
     values = tuple(sample) if isinstance(sample, tuple | list) else (sample,)
-    values = tuple(torch.from_numpy(value) if isinstance(value, np.ndarray) else value for value in values)
+    values = tuple(as_tensor(value) if isinstance(value, np.ndarray) else value for value in values)
     if not values or not all(isinstance(value, torch.Tensor) for value in values):
         found = ", ".join(type(value).__name__ for value in values) or "nothing"
         raise Refusal(
@@ -62,29 +67,27 @@ def without_labels(sample: Sequence[Any], example: Inputs) -> Sequence[Any]:
     return sample[: len(example)]
 
 
-def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
+def fitted(samples: Iterable[Named], example: Inputs) -> Iterator[Inputs]:
     """Makes each sample a stack of examples, whether it was one example, a batch or a whole data set."""
-    for sample in samples:
+    for what, sample in samples:
         sample = without_labels(sample, example) if isinstance(sample, tuple | list) else sample
-        values = as_inputs(sample, "A calibration sample")
+        values = as_inputs(sample, what)
         if len(values) != len(example):
-            raise Refusal(
-                f"A calibration sample has {len(values)} tensors, but the model takes {len(example)}."
-            )
+            raise Refusal(f"{what} has {len(values)} tensors, but the model takes {len(example)}.")
         pieces = []
         for value, wanted in zip(values, example, strict=True):
             item = wanted.shape[1:]
             if value.shape[value.dim() - len(item) :] != item or value.numel() % wanted.numel():
                 raise Refusal(
-                    f"A calibration sample has the shape {list(value.shape)}, but the model takes "
+                    f"{what} has the shape {list(value.shape)}, but the model takes "
                     f"{list(wanted.shape)}. Give samples of that shape, or batches of them."
                 )
             # Minus infinity is a mask, or the logarithm of silence.
             if value.isnan().any() or value.isposinf().any():
-                raise Refusal("A calibration sample holds NaN or infinity. Remove it.")
+                raise Refusal(f"{what} holds NaN or infinity. Remove it.")
             if value.is_floating_point() != wanted.is_floating_point():
                 raise Refusal(
-                    f"A calibration sample is {value.dtype}, but the model takes {wanted.dtype}. "
+                    f"{what} is {value.dtype}, but the model takes {wanted.dtype}. "
                     "Prepare the samples as for inference."
                 )
             pieces.append(value.to(wanted.dtype).reshape(-1, *wanted.shape))
@@ -93,24 +96,34 @@ def fitted(samples: Iterable[Any], example: Inputs) -> Iterator[Inputs]:
         yield tuple(pieces)
 
 
-def named_samples(arrays: Mapping[str, Any], names: Sequence[str], file: str) -> list[Any]:
+def sample_shape(batch: Any) -> tuple[int, ...]:
+    return tuple(getattr(batch, "shape", ())[1:])
+
+
+def named_samples(arrays: Mapping[str, Any], names: Sequence[str], file: str) -> list[Named]:
     """`names` are those of the model's inputs. Every array is used, but for labels."""
-    keys = [key for key in arrays if key not in LABELS or key in names]
+    keys = [key for key in arrays if not LABELS.fullmatch(str(key)) or key in names]
+    shapes = {sample_shape(arrays[key]) for key in keys} - {()}
+    if "target" in arrays and "target" not in keys and sample_shape(arrays["target"]) in shapes:
+        raise Refusal(
+            f'The array "target" of {file} may be labels or a class of samples. Name labels "labels", '
+            "and samples anything else."
+        )
     for wanted in (
         names,
         *([f"{stem}_{index}" for index in range(len(names))] for stem in ("inputs", "arr")),
     ):
         if set(keys) == set(wanted):
-            return [tuple(arrays[key] for key in wanted)]
+            return [(f"The calibration data {file}", tuple(arrays[key] for key in wanted))]
     if len(names) == 1:
-        return [arrays[key] for key in keys]
+        return [(f'The array "{key}" of {file}', arrays[key]) for key in keys]
     raise Refusal(
         f"The calibration data {file} has the arrays {', '.join(arrays)}, but the model takes {len(names)} "
         f"inputs. Name one array for each: {', '.join(names)}, or inputs_0, inputs_1 and so on."
     )
 
 
-def read_calibration(file: str, names: Sequence[str]) -> list[Any]:
+def read_calibration(file: str, names: Sequence[str]) -> list[Named]:
     # Neither loader runs code from the file.
     try:
         if file.lower().endswith((".npy", ".npz")):
@@ -126,10 +139,9 @@ def read_calibration(file: str, names: Sequence[str]) -> list[Any]:
         ) from error
     if isinstance(data, Mapping):
         return named_samples(data, names, Path(file).name)
-    is_one_each = (
-        isinstance(data, tuple) and len(names) == 1 and len({np.shape(each)[1:] for each in data}) == 1
-    )
-    return list(data) if isinstance(data, list) or is_one_each else [data]
+    is_one_each = isinstance(data, tuple) and len(names) == 1 and len(set(map(sample_shape, data))) == 1
+    samples = data if isinstance(data, list) or is_one_each else [data]
+    return [(f"A sample of {Path(file).name}", sample) for sample in samples]
 
 
 def input_names(model: torch.nn.Module, example: Inputs | None) -> list[str]:
@@ -197,18 +209,15 @@ def load_source(request: Request, quantizes: bool) -> Source:
     example = None if example is None else as_inputs(example, "`example_inputs`")
     samples = None
     if quantizes or example is None or float_model is not None:
-        file_given = request.calibration
-        samples = (
-            read_calibration(file_given, input_names(model, example))
-            if file_given
-            else value_of("calibration_inputs")
-        )
-    if samples is not None:
-        samples = [samples] if isinstance(samples, torch.Tensor | np.ndarray) else list(samples)
-        if not samples:
-            raise Refusal("The calibration data is empty. Give at least one sample.")
+        if request.calibration:
+            samples = read_calibration(request.calibration, input_names(model, example))
+        elif (given := value_of("calibration_inputs")) is not None:
+            batches = [given] if isinstance(given, torch.Tensor | np.ndarray) else given
+            samples = [(A_SAMPLE, batch) for batch in batches]
+    if samples == []:
+        raise Refusal("The calibration data is empty. Give at least one sample.")
     if example is None and samples:
-        first = as_inputs(samples[0], "A calibration sample")
+        first = as_inputs(samples[0][1], samples[0][0])
         example = tuple(tensor[:1].float() if tensor.is_floating_point() else tensor[:1] for tensor in first)
     if example is None:
         raise Refusal(
@@ -216,6 +225,5 @@ def load_source(request: Request, quantizes: bool) -> Source:
         )
     model = without_torchscript(model, example)
     float_model = None if float_model is None else without_torchscript(float_model, example)
-    return Source(
-        model, example, samples and list(fitted(samples, example)), defined.get("test_set"), float_model
-    )
+    stacks = None if samples is None else list(fitted(samples, example))
+    return Source(model, example, stacks, defined.get("test_set"), float_model)

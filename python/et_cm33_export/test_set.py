@@ -57,7 +57,7 @@ def from_arrays(arrays: Arrays, example: Inputs) -> TestSet:
     for index, wanted in enumerate(example):
         stack = as_tensor(arrays[f"inputs_{index}" if "inputs_0" in arrays else "inputs"])
         stacks.append(stack.reshape(len(stack), *wanted.shape))
-    labels = as_tensor(arrays["labels"]).reshape(len(stacks[0])) if "labels" in arrays else None
+    labels = as_tensor(arrays["labels"]).reshape(len(stacks[0])).long() if "labels" in arrays else None
     return TestSet(list(zip(*stacks, strict=True)), labels)
 
 
