@@ -1,8 +1,20 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import path from "node:path";
+import { globSync } from "tinyglobby";
 import { expect, it } from "vitest";
 import { readElf } from "../../actions/host/elf-file.ts";
 import { repoRoot, scratch } from "../support/files.ts";
+
+it("no attribute follows an array's bound, where GCC 15 ignores it and the array loses its section", () => {
+  const sources = globSync("firmware/**/*.{c,cpp,h}", {
+    cwd: repoRoot,
+    absolute: true,
+    ignore: "**/build/**",
+  });
+  expect(sources.length).toBeGreaterThan(50);
+  expect(sources.filter((file) => /[^\]]\][\s\\]*\[\[/.test(fs.readFileSync(file, "utf8")))).toEqual([]);
+});
 
 // The rest of the port needs NXP's SDK.
 it("the RT700's linker script stores everything in flash, where start-up code finds the model", () => {
@@ -12,11 +24,18 @@ it("the RT700's linker script stores everything in flash, where start-up code fi
       IN(".isr_vector") const int vectors[4] = {1};
       IN(".rodata.et_cm33_model") const char model[] = "model";
       IN(".bss.et_cm33_scratch_pool") char pool[4096];
+      IN("CodeQuickAccess") void in_ram(void) {}
+      __attribute__((constructor)) void construct(void) {}
       char odd[5] = {1};
       void Reset_Handler(void) {}`,
   });
   const scripts = [`-L${repoRoot}/firmware/runner/linker`, `-T${repoRoot}/firmware/boards/rt700/flash.ld`];
-  const flags = ["-mcpu=cortex-m33", "-nostdlib", "-Wl,--defsym=__stack_size__=1024"];
+  const flags = [
+    "-mcpu=cortex-m33",
+    "-nostdlib",
+    "-Wl,--warn-rwx-segments,--fatal-warnings",
+    "-Wl,--defsym=__stack_size__=1024",
+  ];
   execFileSync("arm-none-eabi-gcc", [...flags, ...scripts, "image.c", "-o", "image.elf"], {
     cwd,
     stdio: "pipe",

@@ -14,15 +14,16 @@ MEMORY
   m_model        (RW) : ORIGIN = 0x20430000, LENGTH = 0x100000
 }
 
+/* Without flags, .init_array and the SDK's functions in .data make ld warn of RWX segments. */
 PHDRS
 {
-  flash_config PT_LOAD;
-  vectors PT_LOAD;
-  text PT_LOAD;
-  data PT_LOAD;
-  zero PT_LOAD;
-  model PT_LOAD;
-  pools PT_LOAD;
+  flash_config PT_LOAD FLAGS(4);
+  vectors      PT_LOAD FLAGS(4);
+  text         PT_LOAD FLAGS(5);
+  data         PT_LOAD FLAGS(6);
+  zero         PT_LOAD FLAGS(6);
+  model        PT_LOAD FLAGS(6);
+  pools        PT_LOAD FLAGS(6);
 }
 
 /* These come first, so that the general rules of tcm.ld do not take their sections. */
