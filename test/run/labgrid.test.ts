@@ -2,13 +2,16 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { stringify } from "yaml";
+import { createRunner } from "../support/act.ts";
 import { buildBoardRunner, buildForeignFirmware } from "../support/board/firmware.ts";
 import { type SimulatedImx93, startImx93 } from "../support/board/imx93.ts";
 import { type Lab, startLab, startPowerSwitch } from "../support/board/lab.ts";
 import { type SimulatedRt700, startRt700 } from "../support/board/rt700.ts";
 import { cliJson } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
+import { startGitHub } from "../support/github.ts";
 import { expectVerdict, type Inputs, processesWith, startRun } from "./support.ts";
 
 const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 300_000, interval: 50 });
@@ -145,6 +148,47 @@ describe("an i.MX 93 in a rack", () => {
     expect(lab.history).toHaveLength(1);
     lab.setLink(true);
     await expectReleased(lab);
+  });
+
+  test("hil.yml runs on it, through the action and an exporter that alone can reach it", async () => {
+    const service = { address: "127.0.0.1", port: board.sshd.port, username: os.userInfo().username };
+    const [github, rack] = await Promise.all([
+      startGitHub(),
+      startLab(
+        { far: { tags: { board: "imx93" }, resources: { NetworkService: service } } },
+        { isolated: true },
+      ),
+    ]);
+    onTestFinished(() => (github.close(), rack.stop()));
+    const repository = scratch({
+      ".github/workflows/hardware.yml": stringify({
+        on: "push",
+        jobs: {
+          hardware: {
+            uses: "org/et-cm33/.github/workflows/hil.yml@v1",
+            with: { board: "imx93", "labgrid-place": "board=imx93" },
+            secrets: { "ssh-key": "${{ secrets.KEY }}" },
+          },
+        },
+      }),
+      "et-cm33.yml": stringify({ version: 1, expect: "Hello", "ssh-known-hosts": board.sshd.knownHost }),
+    });
+    const { bundle } = (await cliJson(["package-firmware", "--board=imx93", "--elf", elf])).json;
+    const job = github.startRun({ workflow: "hardware.yml" });
+    github.addArtifact(job.run, "et-cm33-bundle-imx93", { [path.basename(bundle)]: fs.readFileSync(bundle) });
+    const { code, log, outputs } = await createRunner().run({
+      repository,
+      payload: job.payload,
+      env: { ...job.env, ...rack.env, ET_CM33_LOCK_DIR: scratch() },
+      secrets: { GITHUB_TOKEN: job.token, KEY: board.key.private },
+      ports: [github.port, rack.port, rack.sshd.port],
+      path: [rack.bin],
+    });
+    expect([code, outputs.verdict], log).toEqual([0, "pass"]);
+    expect(rack.history).toEqual([
+      expect.stringMatching(`^far: place acquired by .*:run-${job.run.id}:`),
+      "far: place released",
+    ]);
   });
 
   test.each<[Inputs, RegExp]>([

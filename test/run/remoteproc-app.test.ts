@@ -13,10 +13,16 @@ import { writeModel } from "../support/pte.ts";
 import { expectVerdict, type Inputs, startRun } from "./support.ts";
 
 const APP = `#include "et_cm33/app.h"
+#include "et_cm33/board.h"
 #include "et_cm33/messages.h"
 #include "et_cm33/models/double.h"
+// As when the kernel slows a hot chip down.
+uint32_t board_npu_hz(void) {
+  static int reads;
+  return reads++ ? 500000000 : 800000000;
+}
 int app_main(void) {
-  if (!double_load()) et_cm33_model_fail();
+  if (!double_load() || !double_run()) et_cm33_model_fail();
   for (int line = 0; line < 500; ++line) et_cm33_log("More than the trace holds.");
   et_cm33_log("The model is loaded.");
   for (;;) __asm volatile("wfi");
@@ -57,6 +63,7 @@ describe("a run", () => {
       expect: "The model is loaded.",
     });
     expectVerdict(result, "pass");
+    expect(result.json.runs[0]).toMatchObject({ coreMegahertz: 32, npuMegahertz: 500, clocksVaried: true });
     expect(await board.state()).toMatchObject({ state: "offline", messageDriver: "loaded" });
   });
 

@@ -41,7 +41,7 @@ list_files() {
 # An installation with no list is known by its two folders.
 strangers() {
   if [ -f "$home/deploy/installed" ]; then
-    list_files "$home" | grep -vxFf "$home/deploy/installed"
+    list_files "$home" | grep -v '^\./deploy/__pycache__/' | grep -vxFf "$home/deploy/installed"
   elif [ -f "$home/deploy/service.json" ]; then
     list_files "$home" | grep -vE '^\./(deploy|models)/'
   else
