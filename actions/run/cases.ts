@@ -7,10 +7,9 @@ import { UserError } from "../formats/errors.ts";
 import { readElf } from "../host/elf-file.ts";
 import type { Model } from "../model/load.ts";
 import type { Outcome } from "../report/run/outcome.ts";
-import type { Route } from "../targets/route.ts";
-import type { Image } from "../targets/start.ts";
+import type { Image, Start } from "../targets/start.ts";
 import type { Bench } from "./bench.ts";
-import { callModel, hasModelApi } from "./model-calls.ts";
+import { callModel, hasModelApi, takesCalls } from "./model-calls.ts";
 import { runModels } from "./model-run.ts";
 import { descriptorOf } from "./open-firmware.ts";
 import { stimuliFor } from "./stimuli/load.ts";
@@ -31,6 +30,7 @@ export interface Case {
   run(bench: Bench): Promise<Outcome>;
 }
 
+type Setting = Pick<Bench, "firmware" | "route" | "settings">;
 type Naming = Required<Pick<Case, "name" | "model">>;
 
 function changed(bench: Bench, settings: Partial<Bench["settings"]>): Bench {
@@ -43,21 +43,14 @@ function named(model: Model, index: number, models: readonly Model[]): Naming {
   return { name: isTaken ? `${model.name} (${index + 1})` : model.name, model };
 }
 
-function calledCase(firmware: Image, models: readonly Model[], model: Model, index: number): Case {
-  return {
-    ...named(model, index, models),
-    firmware,
-    run(bench) {
-      const own = changed(bench, WITHOUT_MODEL_CHECKS);
-      const { trial } = planRun(firmware, models, own.settings, bench.route.mailbox);
-      // A project may look for its sensors before it loads a model.
-      const { targets = [], standIns = [] } = printsRecords(firmware.descriptor)
-        ? {}
-        : (stimuliFor(bench)?.world ?? {});
-      const stimuli = { world: { targets, standIns }, haveExpectations: false };
-      return callModel(bench, { ...trial, stimuli }, model);
-    },
-  };
+function startForCalls(bench: Setting, models: readonly Model[]): Start {
+  const { firmware, route, settings } = bench;
+  const { trial } = planRun(firmware, models, { ...settings, ...WITHOUT_MODEL_CHECKS }, route.mailbox);
+  // A project may look for its sensors before it loads a model.
+  const { targets = [], standIns = [] } = printsRecords(firmware.descriptor)
+    ? {}
+    : (stimuliFor(bench)?.world ?? {});
+  return { ...trial, stimuli: { world: { targets, standIns }, haveExpectations: false } };
 }
 
 function standInCase({ board }: Image, file: string, naming: Naming): Case {
@@ -77,9 +70,17 @@ function standInCase({ board }: Image, file: string, naming: Naming): Case {
 }
 
 /** Of an app or a project that calls its models. `folder` holds its ELF. */
-function modelCases(firmware: Image, folder: string, models: readonly Model[], route: Route): Case[] {
-  if (route.callsFunctions && hasModelApi(firmware))
-    return models.map((model, index) => calledCase(firmware, models, model, index));
+async function modelCases(setting: Setting, folder: string, models: readonly Model[]): Promise<Case[]> {
+  const { firmware, route } = setting;
+  if (route.callsFunctions && hasModelApi(firmware)) {
+    const start = startForCalls(setting, models);
+    if (await takesCalls(route, start))
+      return models.map((model, index) => ({
+        ...named(model, index, models),
+        firmware,
+        run: (bench) => callModel(bench, start, model),
+      }));
+  }
   return models.flatMap((model, index) => {
     const file = path.join(folder, standInFile(model));
     return fs.existsSync(file) ? standInCase(firmware, file, named(model, index, models)) : [];
@@ -87,7 +88,8 @@ function modelCases(firmware: Image, folder: string, models: readonly Model[], r
 }
 
 /** The user's own firmware comes last, so that a board is left with it. */
-export function casesOf(firmware: Image, folder: string, models: readonly Model[], route: Route): Case[] {
+export async function casesOf(setting: Setting, folder: string, models: readonly Model[]): Promise<Case[]> {
+  const { firmware } = setting;
   const { descriptor } = firmware;
   if (models.length > 0 && (descriptor?.program ?? "runner") === "runner") {
     return models.map((model, index) => ({
@@ -98,7 +100,7 @@ export function casesOf(firmware: Image, folder: string, models: readonly Model[
   }
   if (!descriptor?.models)
     return [{ name: FIRMWARE_CASE, firmware, run: (bench) => runModels(bench, models) }];
-  const ofModels = modelCases(firmware, folder, models, route);
+  const ofModels = await modelCases(setting, folder, models);
   const run = async (bench: Bench): Promise<Outcome> => {
     const outcome = await runModels(changed(bench, WITHOUT_MODEL_CHECKS), models);
     // The models' own cases have that.
@@ -109,10 +111,12 @@ export function casesOf(firmware: Image, folder: string, models: readonly Model[
 
 /** The models whose reference or test set no case checks. What the settings expect of them is not passed over. */
 export function uncheckedModels(
+  { firmware, settings }: Setting,
   cases: readonly Case[],
   models: readonly Model[],
-  { input, expectedOutput, testSet }: Bench["settings"],
 ): Model[] {
+  if (!firmware.descriptor?.models) return [];
+  const { input, expectedOutput, testSet } = settings;
   const left = models.filter((model) => !cases.some((each) => each.model === model));
   if (left.length > 0 && (input.length + expectedOutput.length > 0 || testSet !== undefined))
     throw new UserError(
@@ -120,6 +124,3 @@ export function uncheckedModels(
     );
   return left.filter((model) => model.reference ?? model.testSet);
 }
-
-export type StandIn = { elf: string; model: Model };
-export const hasModelChecks = (..._: unknown[]): boolean => false;

@@ -10,8 +10,8 @@ import { endOf, type Range, without } from "../formats/ranges.ts";
 import { groupDigits } from "../formats/units.ts";
 import type { Model } from "../model/load.ts";
 import { failed, type Outcome } from "../report/run/outcome.ts";
-import { FirmwareEnded, type Target } from "../targets/route.ts";
-import type { Image, Start } from "../targets/start.ts";
+import { BeyondEmulator, FirmwareEnded, type Route, type Target } from "../targets/route.ts";
+import type { CallPlaces, Image, Start } from "../targets/start.ts";
 import type { Bench } from "./bench.ts";
 import { failureIn } from "./console/records.ts";
 import { timeoutOf } from "./console/watch.ts";
@@ -29,6 +29,9 @@ const STACK_BYTES = 64 * 1024;
 const TENSOR_BYTES = 16;
 /** As failure.cpp keeps it. */
 const ERROR_BYTES = 128;
+
+/** How long a project has to reach its first load: in its own time, and in the emulator's work. */
+const PATIENCE_SECONDS = 10;
 
 type Tensor = Range & { dtype: number };
 
@@ -55,6 +58,36 @@ function spareMemory({ board, elf, areas }: Start): Range {
     .findLast(({ size }) => size >= 2 * STACK_BYTES);
   if (!gap) throw new UserError(`The board ${board.id} has no "memory" to spare for checking a model.`);
   return { address: endOf(gap) - (endOf(gap) % STACK_BYTES) - STACK_BYTES, size: STACK_BYTES };
+}
+
+function heldAtEntry(start: Start): Start & { calls: CallPlaces } {
+  const spare = spareMemory(start);
+  // Only a reset reaches the ELF's entry, and that ends a run.
+  const back = start.elf.entry & ~1;
+  return {
+    ...start,
+    areas: [...start.areas, { ...spare, name: "stack for calls" }],
+    calls: { entry: addressOf(start, entryOf(start)), back, stack: endOf(spare) - TENSOR_BYTES },
+  };
+}
+
+/** False for a project that loads no model by itself, as when it waits for a message first, or fails before. */
+export async function takesCalls(route: Route, start: Start): Promise<boolean> {
+  if (printsRecords(start.descriptor)) return true;
+  const follow = async (target: Target | undefined): Promise<{ verdict: string }> => {
+    for (let clock; (clock = target?.clock?.()) && Math.max(clock.seconds, clock.work) < PATIENCE_SECONDS;) {
+      await target?.read();
+      if (target?.calls?.result() !== undefined) return { verdict: "pass" };
+    }
+    return { verdict: "fail" };
+  };
+  try {
+    return (await route.run(heldAtEntry(start), () => undefined, follow)).verdict === "pass";
+  } catch (error) {
+    // The project's own case reports it.
+    if (error instanceof FirmwareError || error instanceof BeyondEmulator) return false;
+    throw error;
+  }
 }
 
 /** The firmware's own account of why a call did not return. */
@@ -206,15 +239,11 @@ export function callModel(bench: Bench, start: Start, model: Model): Promise<Out
       `The firmware embeds another model than ${model.name}: their SHA-256 digests differ. Build it again with this model.`,
     );
   const handle = addressOf(firmware, `${pair.place.name}_model`);
-  const spare = spareMemory(start);
-  const stack = endOf(spare) - TENSOR_BYTES;
-  // Only a reset reaches the ELF's entry, and that ends a run.
-  const calls = { entry: addressOf(firmware, entryOf(firmware)), back: firmware.elf.entry & ~1, stack };
-  const areas = [...start.areas, { ...spare, name: "stack for calls" }];
+  const held = heldAtEntry(start);
   return withTestSet(model, bench.settings, (set) =>
-    route.run({ ...start, areas, calls }, journal, async (target) => {
+    route.run(held, journal, async (target) => {
       if (!target?.calls) throw new UserError("This route cannot call into a firmware.");
-      const called = new CalledModel(bench, target, handle, stack);
+      const called = new CalledModel(bench, target, handle, held.calls.stack);
       try {
         return await check(bench, target, called, model, set);
       } finally {

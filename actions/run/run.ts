@@ -178,8 +178,10 @@ async function runOnRig(
   requireConsole(rig, settings);
   warn(context, warningsFor(firmware, rig, settings));
   const route = await ROUTE_TABLE[rig.via].open(rig, settings);
-  const cases = casesOf(firmware, path.dirname(elf), models, route);
-  const unchecked = uncheckedModels(cases, models, settings).map(({ name }) => `the outputs of ${name}`);
+  const cases = await casesOf({ firmware, route, settings }, path.dirname(elf), models);
+  const unchecked = uncheckedModels({ firmware, route, settings }, cases, models).map(
+    ({ name }) => `the outputs of ${name}`,
+  );
   findings.hasUncheckedModels = unchecked.length > 0;
   if (request.isStage)
     warn(
