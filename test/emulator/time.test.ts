@@ -1,6 +1,9 @@
+import { spawnSync } from "node:child_process";
+import path from "node:path";
 import { expect, test } from "vitest";
 import { expectVerdict, startRun } from "../run/support.ts";
-import { type BoardId, drive, link, readUntil } from "./support.ts";
+import { repoRoot } from "../support/files.ts";
+import { type BoardId, drive, link, python, readUntil } from "./support.ts";
 
 const ROUTES: ["qemu" | "emulator", BoardId][] = [
   ["qemu", "qemu"],
@@ -23,6 +26,29 @@ test.each(ROUTES)("on %s, no time passes for the firmware while the host is away
   });
   expect(seen).toBeGreaterThan(0.25);
   expect(seen).toBeLessThan(0.9);
+});
+
+test.each([
+  ["idle_second", "milliseconds=3e8", 0, 1_000_000],
+  ["counting_loop", "cycles-a-round=9", 3_000_000, Infinity],
+  ["nested_critical_section", "masked=0 unmasked=1", 0, 10_000],
+])("%s prints %s, and only rounds that change nothing are skipped", async (name, line, least, most) => {
+  const { seen } = await drive("emulator", "imx93", program(name, "imx93"), async (target) => ({
+    text: await readUntil(target, "done"),
+    executed: target.instructions!(),
+  }));
+  expect(seen.text).toContain(`${line}\n`);
+  expect(seen.executed).toBeGreaterThan(least);
+  expect(seen.executed).toBeLessThan(most);
+});
+
+test("instructions cost what the manual says, on every host", () => {
+  const { status, stderr } = spawnSync(python, ["-B", "-m", "unittest", "test_meter"], {
+    cwd: import.meta.dirname,
+    env: { ...process.env, PYTHONPATH: path.join(repoRoot, "python") },
+    encoding: "utf8",
+  });
+  expect(status, stderr).toBe(0);
 });
 
 test("on QEMU, the time limit ends a sleep that nothing would", async () => {
