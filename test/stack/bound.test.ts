@@ -216,6 +216,45 @@ describe("handlers", () => {
     expect(stack).toMatchObject({ bound: 1040 + 216, direct: 0, complete: true });
   });
 
+  it.each([
+    ["", 1],
+    ["LEVEL[2] = 0x20; LEVEL[input] = 0x40; LEVEL[4] = 0x60; LEVEL[5] = 0x80;", 5],
+    [
+      "NVIC_SetPriority(0, 1); NVIC_SetPriority(input, 2); NVIC_SetPriority(2, 3); NVIC_SetPriority(3, 4);",
+      5,
+    ],
+    ["NVIC_SetPriority(0, input);", 8],
+    ["LEVEL[3] = input;", 8],
+    ["for (int line = 0; line < input; line++) LEVEL[line] = line << 5;", 8],
+    ["((volatile int *)LEVEL)[input] = 0x20406080;", 8],
+    ["poke(LEVEL + 1);", 8],
+  ])("nests no more interrupts than there are priorities after `%s`", (statement, count) => {
+    const stack = mainStack(
+      `#define LEVEL ((volatile unsigned char *)0xE000E400)
+      ${TWO} static KEPT void NVIC_SetPriority(int line, int level) { LEVEL[line] = level << 5; }
+      KEPT void poke(volatile unsigned char *at) { *at = input; }
+      int main(void) { ${statement} return 0; }`,
+      { handlers: [...RESERVED, ...Array<string>(7).fill("small"), "large"] },
+    );
+    expect(stack.path.filter(({ via }) => via === "exception")).toHaveLength(count);
+    expect(namesOf(stack.path)).toContain("large");
+  });
+
+  it.each([
+    ["fsl_lpi2c.c", "large", true],
+    ["fsl_lpi2c.c", "any", false],
+    ["mine.c", "large", false],
+  ])("follows the callback that %s is given as `%s`: %s", (file, callback, complete) => {
+    const stack = mainStack(
+      `__asm(".file \\"${file}\\""); ${TWO} static void (*volatile callback)(void); void (*any)(void);
+      KEPT void LPI2C_MasterTransferCreateHandle(int base, int handle, void (*given)(void)) { callback = given; }
+      KEPT void LPI2C_MasterTransferHandleIRQ(void) { callback(); }
+      int main(void) { LPI2C_MasterTransferCreateHandle(0, 0, ${callback}); return 0; }`,
+      { handlers: [...RESERVED, "LPI2C_MasterTransferHandleIRQ"] },
+    );
+    expect([stack.complete, namesOf(stack.path).includes("large")]).toEqual([complete, complete]);
+  });
+
   it("counts one that is installed at run time", () => {
     const install = `KEPT void install(int line, void (*f)(void)) { (*(void (**volatile *)(void))0xE000ED08)[line + 16] = f; }`;
     const known = mainStack(`${TWO} ${install} int main(void) { install(input, large); return 0; }`);
@@ -261,6 +300,19 @@ describe("FreeRTOS", () => {
       filter: [512, 108 + 52 + 64, true, false],
       spawned: [800, 1000 + 36 + 52, true, true],
     });
+  });
+
+  it.each([
+    [600, 608],
+    [1000, 2016],
+  ])("counts a failure's report of %i B on the main stack, and on no task's", (bytes, bound) => {
+    const [main, task] = stacksIn(
+      link(`${KERNEL} FRAME(report, ${bytes}) KEPT void et_cm33_stop(void (*run)(void)) { run(); for (;;); }
+        KEPT void work(void) { if (input) et_cm33_stop(report); input = 0; }
+        int main(void) { xTaskCreate(work, "Tmr Svc", 64, 0); }`).bytes,
+    );
+    expect(main).toMatchObject({ bound, complete: true });
+    expect(task).toMatchObject({ name: "Tmr_Svc", bound: 8 + 36 + 52, complete: true });
   });
 
   it("says so when a task's entry is not known", () => {

@@ -13,6 +13,8 @@ export interface Transfer {
   registers: number[];
   /** A mask of the registers that get less than a word. */
   spoils: number;
+  /** The register whose lowest byte or half is stored. */
+  part?: number;
   base: number;
   offset: number;
   index: number | undefined;

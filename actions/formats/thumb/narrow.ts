@@ -77,11 +77,14 @@ export function decodeNarrow(code: number, skew: number): Instruction {
       return transfer(true, [high], PC, 4 * byte - skew);
     case 10:
     case 11:
-      if (code & 0x600) return ((code >> 9) & 7) > 2 ? spoil(low) : NOTHING;
+      if (((code >> 9) & 7) > 2 && code & 0x600) return spoil(low);
+      if (code & 0x600) return { ...transfer(false, [], middle, 0), index: third, part: low };
       return { ...transfer(isLoad, [low], middle, 0), index: third };
     case 12:
     case 13:
       return transfer(isLoad, [low], middle, 4 * small);
+    case 14:
+      return { ...transfer(false, [], middle, small), part: low };
     case 18:
     case 19:
       return transfer(isLoad, [high], SP, 4 * byte);

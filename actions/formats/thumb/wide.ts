@@ -134,6 +134,7 @@ function single(first: number, second: number, skew: number): Instruction {
   const isWord = (first & 0x60) === 0x40;
   const access = transfer(isLoad, isWord ? [register] : [], base, second & 0xfff);
   if (isLoad && !isWord && register !== PC) access.spoils = 1 << register;
+  if (!isLoad && !isWord) access.part = register;
   if (base === PC) {
     access.offset = (first & 0x80 ? access.offset : -access.offset) - skew;
   } else if (!(first & 0x80)) {

@@ -4,8 +4,9 @@ import { formatAddress } from "../../formats/units.ts";
 import { clip } from "../usage.ts";
 import { calleeOf, Code } from "./code.ts";
 import { type Path, Search } from "./deepest.ts";
-import { Graph, type Node } from "./graph.ts";
+import { Graph, IN_NO_TASK, type Node } from "./graph.ts";
 import { Image } from "./image.ts";
+import { priorityLevels } from "./priorities.ts";
 import {
   MAX_FRAMES,
   MAX_GAPS,
@@ -15,10 +16,19 @@ import {
   type StackGap,
 } from "./schema.ts";
 import { findTasks, type Task } from "./tasks.ts";
-import { enabledExceptions, findVectors, mainStackSize, installedHandlers, type Vectors } from "./vectors.ts";
+import {
+  CORE_VECTORS,
+  enabledExceptions,
+  findVectors,
+  mainStackSize,
+  installedHandlers,
+  type Vectors,
+} from "./vectors.ts";
 
 /** What the core pushes for an exception, with the word that may align it. */
 const EXCEPTION_FRAME = { basic: 36, float: 108 };
+/** What et_cm33_stop makes sure of on the main stack. */
+const ROOM_TO_STOP = 768;
 const LONGEST_NAME = 200;
 
 /** A reset, task or handler, with all that it can call. */
@@ -45,12 +55,21 @@ function exceptionFrame(usesFloat: boolean): StackFrame {
     : { name: "exception frame", bytes: EXCEPTION_FRAME.basic, via: "exception" };
 }
 
+/** The `count` handlers that return and add most to a stack, and all that never return. */
+function costliest(handlers: readonly Thread[], count: number): Thread[] {
+  const cost = ({ path, usesFloat }: Thread): number => path.bytes + exceptionFrame(usesFloat).bytes;
+  const returning = handlers
+    .filter(({ path }) => path.node.routine.returns)
+    .sort((a, b) => cost(b) - cost(a));
+  return [...returning.slice(0, count), ...handlers.filter(({ path }) => !path.node.routine.returns)];
+}
+
 class Stacks {
   readonly #code: Code;
   readonly #graph: Graph;
   readonly #all: Search;
   readonly #direct: Search;
-  readonly #threads = new Map<number, Thread>();
+  readonly #threads = new Map<Node, Thread>();
 
   constructor(code: Code) {
     this.#code = code;
@@ -59,34 +78,47 @@ class Stacks {
     this.#direct = new Search(this.#graph, "direct");
   }
 
+  /** After the tasks, whose failures are reported on this stack. */
   main(reset: number, vectors: Vectors | undefined): StackBound {
     const { image } = this.#code;
     const thread = this.#threadAt(reset);
     const isEnabled = enabledExceptions(this.#code);
-    const handlers = [...(vectors?.handlers ?? [])]
-      .filter(([number, address]) => address !== reset && (isEnabled(number) || !this.#isDriver(address)))
-      .map(([, address]) => this.#threadAt(address));
+    const entries = [...(vectors?.handlers ?? [])].filter(
+      ([number, address]) => address !== reset && (isEnabled(number) || !this.#isDriver(address)),
+    );
+    const handlersOf = (isDevice: boolean): Thread[] =>
+      entries
+        .filter(([number]) => number >= CORE_VECTORS === isDevice)
+        .map(([, address]) => this.#threadAt(address));
+    const [handlers, devices] = [handlersOf(false), handlersOf(true)];
     const installed = vectors ? installedHandlers(this.#code, vectors) : { found: [], unknownAt: [] };
     handlers.push(...installed.found.map((address) => this.#threadAt(address)));
-    const gaps = this.#gapsIn([thread, ...handlers]);
+    const stops: Thread[] = [];
+    // The set grows meanwhile.
+    for (const node of this.#graph.stops) stops.push(this.#threadFrom(node));
+    const gaps = this.#gapsIn([thread, ...handlers, ...devices, ...stops]);
     // Without the table, handlers are missed. Without the marks, code cannot be told from data.
     if (!vectors || image.elf.marks.length === 0) gaps.push(this.#gap("code", reset));
     gaps.push(...installed.unknownAt.map((address) => this.#gap("pointer", address)));
 
-    const frames = this.#framesOf(thread.path);
-    let { usesFloat } = thread;
+    const [stop] = stops.sort((a, b) => b.path.bytes - a.path.bytes);
+    const base = stop && stop.path.bytes > thread.path.bytes ? stop : thread;
+    const frames = this.#framesOf(base.path);
+    let usesFloat = [thread, ...stops].some((each) => each.usesFloat);
+    handlers.push(...costliest(devices, priorityLevels(this.#code)));
     for (const handler of this.#nesting(handlers, gaps.length === 0)) {
       frames.push(exceptionFrame(usesFloat), ...this.#framesOf(handler.path));
       usesFloat = handler.usesFloat;
     }
+    if (stop && stop.path.bytes > ROOM_TO_STOP) frames.push(...this.#framesOf(stop.path));
     const size = vectors && mainStackSize(image, vectors.stackTop);
-    return this.#stack("main", size, frames, reset, gaps);
+    return this.#stack("main", size, frames, thread.path.node, gaps);
   }
 
   task({ name, entry, size, context, at }: Task): StackBound {
     if (entry === undefined)
       return this.#stack(name ?? "other tasks", size, [], undefined, [this.#gap("task", at)]);
-    const thread = this.#threadAt(entry);
+    const thread = this.#threadFrom(this.#graph.nodeAt(entry));
     // Handlers run on the main stack, but the first one's frame lands here.
     const frames = [...this.#framesOf(thread.path), exceptionFrame(thread.usesFloat)];
     if (context)
@@ -96,10 +128,10 @@ class Stacks {
         via: "exception",
       });
     const gaps = [...this.#gapsIn([thread]), ...(context ? [] : [this.#gap("task", at)])];
-    return this.#stack(name ?? this.#nameAt(entry), size, frames, entry, gaps);
+    return this.#stack(name ?? this.#nameAt(entry), size, frames, thread.path.node, gaps);
   }
 
-  /** The worst order in which handlers can interrupt each other. Priorities are set at run time, so any may. */
+  /** The worst order in which handlers can interrupt each other. Whose priority is which is not followed. */
   #nesting(handlers: Thread[], isComplete: boolean): Thread[] {
     // For "at least", a dispatcher or a driver that fills the table would add hundreds of frames that mean nothing.
     const drivers = handlers.filter(({ path }) => this.#isDriver(path.node.routine.address));
@@ -128,17 +160,21 @@ class Stacks {
     );
   }
 
+  /** On the main stack. */
   #threadAt(address: number): Thread {
-    let thread = this.#threads.get(address);
+    return this.#threadFrom(this.#graph.nodeAt(address, [], IN_NO_TASK));
+  }
+
+  #threadFrom(root: Node): Thread {
+    let thread = this.#threads.get(root);
     if (!thread) {
-      const root = this.#graph.nodeAt(address);
       const nodes = this.#graph.reachedFrom([root]);
       thread = {
         path: this.#all.from(root),
         nodes,
         usesFloat: nodes.some(({ routine }) => routine.usesFloat),
       };
-      this.#threads.set(address, thread);
+      this.#threads.set(root, thread);
     }
     return thread;
   }
@@ -173,10 +209,10 @@ class Stacks {
     name: string,
     size: number | undefined,
     frames: StackFrame[],
-    entry: number | undefined,
+    root: Node | undefined,
     gaps: StackGap[],
   ): StackBound {
-    const direct = entry === undefined ? [] : this.#framesOf(this.#direct.from(this.#graph.nodeAt(entry)));
+    const direct = root ? this.#framesOf(this.#direct.from(root)) : [];
     return {
       name,
       ...(size !== undefined && { size }),
@@ -199,9 +235,9 @@ export function boundStacks(elf: Elf): StackBound[] {
   const vectors = findVectors(image);
   const code = new Code(image, vectors?.stackTop);
   const stacks = new Stacks(code);
-  const main = stacks.main(vectors?.reset ?? elf.entry - (elf.entry % 2), vectors);
   const tasks = new Map(findTasks(code).map((task) => [`${task.name} ${task.entry} ${task.size}`, task]));
   const bounds = [...tasks.values()].map((task) => stacks.task(task));
+  const main = stacks.main(vectors?.reset ?? elf.entry - (elf.entry % 2), vectors);
   // Past the limit, those with the least room stay.
   const room = ({ size = Infinity, direct }: StackBound): number =>
     Math.min(size - direct, Number.MAX_SAFE_INTEGER);

@@ -5,7 +5,7 @@ import { constantOf, plus, sum, type Value } from "./values.ts";
 const LARGEST_ALIGNMENT = 4096;
 
 /** Compilers build these addresses from immediates, with no literal. */
-function isCoreRegister(word: number): boolean {
+export function isCoreRegister(word: number): boolean {
   return word >>> 16 === 0xe000;
 }
 

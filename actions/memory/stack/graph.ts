@@ -6,15 +6,19 @@ import type { StackGap } from "./schema.ts";
 import { ARGUMENTS, constantOf, functionsOf, needOf, type Value } from "./values.ts";
 
 const MOST_NODES = 100_000;
+/** In firmware/freertos/hooks.cpp. It leaves the caller's stack for good. */
+const STOP = /^et_cm33_stop$/;
 /** While the first runs, a flag or an argument keeps the second from being called. The code alone shows a cycle. */
 const EXCLUSIONS: [running: RegExp, excluded: RegExp][] = [
+  // Our code blocks only in a task, and not while interrupts are masked or the scheduler is suspended.
+  [STOP, /^_ZN7et_cm336kernel(4lock|6unlock|4wait|5sleep)E/],
+  [/^_ZN7et_cm336kernel4lockE/, /^_ZN7et_cm336kernel(4|6un)lockE/],
   [/^__sinit($|\.part)/, /^__sinit($|\.part)/],
   [/^__sbprintf/, /^__sbprintf/],
   [/^__assert_func$/, /^__assert_func$/],
-  // Our failures take no lock while interrupts are masked, or the scheduler is suspended.
-  [/^et_cm33_kernel_assert$/, /^et_cm33_kernel_assert$|^_ZN7et_cm336kernel(4|6un)lockE/],
-  [/^_ZN7et_cm336kernel4lockE/, /^_ZN7et_cm336kernel(4|6un)lockE/],
 ];
+/** The first of them also holds for all that runs on the main stack. */
+export const IN_NO_TASK = 1;
 
 /** The firmware has already failed when it gets to one of these that never returns. */
 const FATAL = /abort|assert|panic|fail/i;
@@ -81,6 +85,8 @@ function isRuledOut({ needs }: Call, given: readonly Value[]): boolean {
 }
 
 export class Graph {
+  /** The calls of STOP that have been met. No edge leads to them. */
+  readonly stops = new Set<Node>();
   readonly #code: Code;
   readonly #pointers: Pointers;
   readonly #calledArguments: Map<number, number>;
@@ -137,6 +143,10 @@ export class Graph {
         const isOwnPart = guard === this.#running.get(node.routine.address);
         if (node.within & (this.#excluded.get(callee) ?? 0) && !isOwnPart) return [];
         const to = this.nodeAt(callee, values, node.within | guard);
+        if (this.#code.image.isNamed(callee, STOP)) {
+          this.stops.add(to);
+          return [];
+        }
         const isRare = this.#code.image.isNamed(callee, to.routine.returns ? UNBUFFERED : FATAL);
         return {
           call,

@@ -1,10 +1,11 @@
 // Where a call through a pointer can go.
 import type { Code } from "./code.ts";
 import { ExecuTorch } from "./executorch.ts";
+import { SDK_RULES } from "./sdk-drivers.ts";
 import { functionsOf, type Value } from "./values.ts";
 
 /** What is known of a library's calls through pointers. All names are as linked. */
-interface Rule {
+export interface Rule {
   callers: RegExp;
   targets?: RegExp;
   /** Otherwise, a library with none of `targets` is not the one that this rule knows. */
@@ -15,6 +16,8 @@ interface Rule {
   registered?: [RegExp, number][];
   /** With one of these linked, there may be other targets. */
   unless?: RegExp;
+  /** The file that local symbols must name. Link-time optimisation leaves none, and may dissolve a registration. */
+  source?: RegExp;
 }
 
 const RULES: Rule[] = [
@@ -40,17 +43,7 @@ const RULES: Rule[] = [
   },
   { callers: /^_?(wcr?tomb|mbr?towc)(_r)?$|^_s?vfi?(print|scan)f_r$/, targets: /^__\w+_(wctomb|mbtowc)$/ },
   { callers: /^_Zn[wa]j/, registered: [[/^_ZSt15set_new_handler/, 0]] },
-  {
-    callers: /^DbgConsole_(Put|Get)char$/,
-    targets: /^HAL_Uart(Send|Receive)Blocking$/,
-    unless: /^SerialManager_/,
-  },
-  {
-    callers: /^LP_FLEXCOMM_CommonIRQHandler$/,
-    registered: [[/^LP_FLEXCOMM_SetIRQHandler$/, 1]],
-    unless: /^LP_FLEXCOMM_SetIRQHandler\.|HandleIRQ\.lto_priv/,
-  },
-  { callers: /^LPI2C_CommonIRQHandler$/, targets: /^LPI2C_\w+HandleIRQ$/, mayBeNone: true },
+  ...SDK_RULES,
   { callers: /^rpmsg_ns_rx_cb$/, registered: [[/^rpmsg_ns_bind$/, 1]] },
   { callers: /^virtqueue_kick$/, targets: /^virtqueue_notify$/ },
   { callers: /^virtqueue_notification$/, targets: /^rpmsg_lite_[rt]x_callback$/ },
@@ -111,9 +104,10 @@ export class Pointers {
     return functions.length > 0 ? functions : undefined;
   }
 
-  #follow({ targets, mayBeNone, arrays = [], registered = [], unless }: Rule): number[] | undefined {
+  #follow({ targets, mayBeNone, arrays = [], registered = [], unless, source }: Rule): number[] | undefined {
     const { image } = this.#code;
     if (unless && image.functionsNamed(unless).length > 0) return undefined;
+    if (source && !image.elf.symbols.some(({ file = "" }) => source.test(file))) return undefined;
     const named = targets ? image.functionsNamed(targets) : [];
     if (targets && named.length === 0 && !mayBeNone) return undefined;
     const lists = [

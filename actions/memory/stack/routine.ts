@@ -30,6 +30,8 @@ export class Routine {
   readonly stores = new Map<number, Value>();
   /** The addresses that it writes at an unknown distance from. */
   readonly indexedStores = new Set<number>();
+  /** The bytes and halves that it writes to the core's registers, by their address or its base. */
+  readonly partStores = new Map<number, Value>();
   /** By place, what it writes to the vector table that the core is using. */
   readonly installs = new Map<number, Value>();
   returns = false;

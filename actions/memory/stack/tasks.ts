@@ -1,5 +1,4 @@
 // The tasks of an RTOS, from the calls that create them.
-import { decodeText } from "../../formats/text.ts";
 import type { CallSite, Code } from "./code.ts";
 import type { Image } from "./image.ts";
 import { constantOf, functionsOf, type Value } from "./values.ts";
@@ -57,7 +56,14 @@ function textAt(image: Image, value: Value): string | undefined {
   const bytes: number[] = [];
   for (let byte; bytes.length < LONGEST_NAME && (byte = image.read(start + bytes.length, 1));)
     bytes.push(byte);
-  return decodeText(Uint8Array.from(bytes)) || undefined;
+  // One word, as a run reports it and a budget names it.
+  return String.fromCharCode(...bytes).replace(/[^A-Za-z\d-]/g, "_") || undefined;
+}
+
+/** FreeRTOS's timer task gets its static stack through a pointer. */
+function ownStackOf(entry: number | undefined, image: Image): number | undefined {
+  if (!entry || !image.isNamed(entry, /^prvTimerTask$/)) return undefined;
+  return image.objects.find(({ name }) => /^uxTimerTaskStack($|\.)/.test(name))?.size;
 }
 
 function tasksAt({ at, arguments: values }: CallSite, kernel: Kernel, image: Image): Task[] {
@@ -68,7 +74,7 @@ function tasksAt({ at, arguments: values }: CallSite, kernel: Kernel, image: Ima
   return entries.map((entry) => ({
     name: name ?? (entry && image.isNamed(entry, /^prvIdleTask$/) ? "IDLE" : undefined),
     entry,
-    size,
+    size: size ?? ownStackOf(entry, image),
     context: kernel.context,
     at,
   }));

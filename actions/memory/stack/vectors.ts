@@ -3,7 +3,7 @@ import type { Code } from "./code.ts";
 import type { Image } from "./image.ts";
 import { constantOf, functionsOf, type Value, VECTOR_TABLE_OFFSET } from "./values.ts";
 
-const CORE_VECTORS = 16;
+export const CORE_VECTORS = 16;
 const MOST_VECTORS = 512;
 const TABLE_NAME = /^(_*(isr_)?vector(s|_table)?|g_pfnVectors)$/i;
 const SYSTEM_CONTROL = 0xe000e000;

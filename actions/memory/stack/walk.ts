@@ -2,7 +2,7 @@
 // the other registers.
 import { type Instruction, LR, PC, SP, type Transfer } from "../../formats/thumb/instruction.ts";
 import { Body } from "./body.ts";
-import { calculate } from "./calculate.ts";
+import { calculate, isCoreRegister } from "./calculate.ts";
 import type { Image } from "./image.ts";
 import { Routine } from "./routine.ts";
 import { State } from "./state.ts";
@@ -255,6 +255,9 @@ class Walk {
       if (place !== undefined)
         for (const [word, value] of values.entries())
           this.#note(this.routine.stores, place + 4 * word, value);
+      const target = address?.kind === "table" ? address.n : place;
+      if (transfer.part !== undefined && target !== undefined && isCoreRegister(target))
+        this.#note(this.routine.partStores, target, state.get(transfer.part, at));
       if (address?.kind === "vectors") this.#note(this.routine.installs, at, values[0]);
       if (address?.kind === "table") this.routine.indexedStores.add(address.n);
       return true;
