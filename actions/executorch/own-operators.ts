@@ -29,6 +29,7 @@ export const PACKED_OPERATORS = new Map(
     "et_cm33::packed_depthwise_conv2d.out": "run_packed<layers::convolve_depthwise_packed>",
     "et_cm33::packed_global_conv2d.out": "run_packed<layers::connect_packed>",
     "et_cm33::packed_linear.out": "run_packed<layers::connect_packed>",
+    "et_cm33::packed_three_tap_conv2d.out": "run_packed<layers::convolve_three_taps_packed>",
   }),
 );
 

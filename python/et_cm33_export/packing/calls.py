@@ -21,10 +21,13 @@ from .streams import Kernel, Packed, pack_layer
 OPERATORS = {
     (Kernel.TILES, False): "packed_conv2d",
     (Kernel.PLANES, False): "packed_depthwise_conv2d",
+    (Kernel.TAPS, False): "packed_three_tap_conv2d",
     (Kernel.VECTOR, False): "packed_global_conv2d",
     (Kernel.VECTOR, True): "packed_linear",
     (Kernel.TILES, True): "packed_batched_linear",
 }
+# A convolution with so few is worth storing twice.
+FEW_WEIGHTS = 512
 
 
 def chain_into(last: Node, layers: dict[Node, Layer]) -> list[Node] | None:
@@ -74,7 +77,11 @@ def replace_call(program: ExportedProgram, node: Node, layer: Layer, packed: Pac
 def without_shared_weights(layers: dict[Node, Layer]) -> dict[Node, Layer]:
     """A packed layer holds its weights beside its scales, so each step of a GRU would store them again."""
     uses = Counter(layer.weights.tobytes() for layer in layers.values())
-    return {node: layer for node, layer in layers.items() if uses[layer.weights.tobytes()] == 1}
+    return {
+        node: layer
+        for node, layer in layers.items()
+        if uses[layer.weights.tobytes()] == 1 or (layer.weights.size <= FEW_WEIGHTS and not is_linear(node))
+    }
 
 
 def pack(program: ExportedProgram) -> None:

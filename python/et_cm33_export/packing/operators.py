@@ -16,7 +16,7 @@ def rows_like(input: torch.Tensor, _layer: object, _scratch: object, *sizes: int
     return input.new_empty((*input.shape[:-1], sizes[0]), dtype=torch.int8)
 
 
-for name in ("conv2d", "depthwise_conv2d", "global_conv2d", "linear", "batched_linear"):
+for name in ("conv2d", "depthwise_conv2d", "three_tap_conv2d", "global_conv2d", "linear", "batched_linear"):
     LIBRARY.define(f"packed_{name}({ARGUMENTS}) -> Tensor")
     LIBRARY.define(f"packed_{name}.out({ARGUMENTS}, *, Tensor(a!) out) -> Tensor(a!)")
     LIBRARY.impl(f"packed_{name}", rows_like if name.endswith("linear") else image_like, "Meta")

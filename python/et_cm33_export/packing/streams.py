@@ -21,12 +21,17 @@ INT16 = np.iinfo(np.int16)
 MOST_CHANNELS = 2**16
 # A 3x3 plane kernel steps by 1 or 2.
 PLANE_KERNEL, PLANE_STRIDE = 3, 2
+# The three-tap kernel doubles its sums, and adds the zero point before it shifts.
+TAPS, DOUBLED_SUM_LIMIT, MOST_ROUNDING_SHIFT = 3, 2**29, 22
+# It starts afresh on each row, so planes are quicker for shorter ones.
+SHORTEST_ROW = 8
 
 
 class Kernel(Enum):
     TILES = "four pixels at a time"
     PLANES = "one channel at a time"
     VECTOR = "one input vector at a time"
+    TAPS = "one channel of one row at a time"
 
 
 class Packed(NamedTuple):
@@ -142,6 +147,19 @@ def pack_depthwise(layer: Layer, sources: Integers) -> Packed | None:
     return Packed(Kernel.PLANES, header(layer) + filters.tobytes(), 2 * height * width)
 
 
+def pack_three_taps(layer: Layer) -> Packed | None:
+    taps = layer.flat_weights.shape[1]
+    if taps > TAPS or layer.filters != layer.input_channels or layer.columns.stride > 1:
+        return None
+    if np.abs(layer.sum_bounds()).max() >= DOUBLED_SUM_LIMIT or layer.shifts.min() < -MOST_ROUNDING_SHIFT:
+        return None
+    record = [("bias", "<i4"), ("multiplier", "<i4"), ("weights", "i1", TAPS), ("right", "u1")]
+    filters = np.zeros(layer.filters, record)
+    filters["bias"], filters["multiplier"] = layer.raw_biases(), layer.multipliers
+    filters["weights"][:, :taps], filters["right"] = layer.flat_weights, -layer.shifts
+    return Packed(Kernel.TAPS, header(layer) + filters.tobytes())
+
+
 def reshaped(layer: Layer) -> Layer:
     """The same memory in the shape that suits the kernels best."""
     rows, columns = (
@@ -161,7 +179,8 @@ def pack_as_it_is(layer: Layer) -> Packed | None:
     if not has_usual_scales or max(layer.filters, layer.input_channels) > MOST_CHANNELS:
         return None
     if layer.sources is not None:
-        return pack_depthwise(layer, layer.sources)
+        in_planes, in_rows = pack_depthwise(layer, layer.sources), pack_three_taps(layer)
+        return (in_rows or in_planes) if layer.columns.output >= SHORTEST_ROW else (in_planes or in_rows)
     if layer.weights.shape[-1] != layer.input_channels:
         return None
     sees_whole_input = all(

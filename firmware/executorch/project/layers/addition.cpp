@@ -55,6 +55,48 @@ template <int32_t left_shift>
                : "cc", "memory");
 }
 
+// Filling the table takes about as long as it saves on this many.
+constexpr int32_t kWorthATable = 1024;
+
+// A table has each value of the second operand as a doubled sum, with the first one's offset.
+[[gnu::noinline]] void add_by_table(const int8_t* first, const int8_t* second, int8_t* output,
+                                    int32_t count, const Addition& addition) {
+  const Scaled &scaled = addition.second, &sum = addition.sum;
+  int32_t table[256];
+  for (int32_t value = INT8_MIN; value <= INT8_MAX; ++value)
+    table[value & 0xFF] =
+        2 * scale((value + scaled.offset) * (1 << kLeftShift), scaled.multiplier, scaled.shift) +
+        addition.first.offset * (1 << kLeftShift);
+  int32_t a, b, c, d;
+  asm volatile(R"(
+  1:
+    ldrb %[a], [%[second]], #1
+    ldrb %[b], [%[second]], #1
+    ldrsb %[c], [%[first]], #1
+    ldrsb %[d], [%[first]], #1
+    ldr %[a], [%[table], %[a], lsl #2]
+    ldr %[b], [%[table], %[b], lsl #2]
+    add %[a], %[a], %[c], lsl #20
+    add %[b], %[b], %[d], lsl #20
+    add %[c], %[rounding], %[a], asr #31
+    add %[d], %[rounding], %[b], asr #31
+    smmlar %[a], %[a], %[multiplier], %[c]
+    smmlar %[b], %[b], %[multiplier], %[d]
+    asr %[a], %[a], %[right]
+    asr %[b], %[b], %[right]
+    ssat %[a], #8, %[a]
+    ssat %[b], #8, %[b]
+    strb %[a], [%[output]], #1
+    strb %[b], [%[output]], #1
+    subs %[count], #2
+    bne 1b)"
+               : [a] "=&r"(a), [b] "=&r"(b), [c] "=&r"(c), [d] "=&r"(d), [first] "+&r"(first),
+                 [second] "+&r"(second), [output] "+&r"(output), [count] "+&r"(count)
+               : [table] "r"(table), [multiplier] "r"(sum.multiplier), [right] "r"(-sum.shift),
+                 [rounding] "r"(rounding_of(-sum.shift, sum.offset))
+               : "cc", "memory");
+}
+
 }  // namespace
 
 void add(const int8_t* first, const int8_t* second, int8_t* output, int32_t count,
@@ -62,17 +104,23 @@ void add(const int8_t* first, const int8_t* second, int8_t* output, int32_t coun
   if (!is_halved(addition.first))
     std::swap(first, second), std::swap(addition.first, addition.second);
   const Scaled &a = addition.first, &b = addition.second, &sum = addition.sum;
-  const bool is_quick = count > 0 && addition.left_shift == kLeftShift && is_halved(a) &&
+  const bool is_quick = addition.left_shift == kLeftShift && is_halved(a) &&
+                        (is_halved(b) || is_usual(b.multiplier, b.shift)) &&
                         is_usual(sum.multiplier, sum.shift);
-  if (is_quick && is_halved(b)) {
-    add_to_halved<kLeftShift + 1>(first, second, output, count, addition);
-  } else if (is_quick && is_usual(b.multiplier, b.shift)) {
-    add_to_halved<kLeftShift>(first, second, output, count, addition);
+  int32_t done = 0;
+  if (is_quick && count >= kWorthATable && -sum.shift <= kMostRoundingShift)
+    add_by_table(first, second, output, done = count & ~1, addition);
+  if (is_quick && done < count) {
+    if (is_halved(b))
+      add_to_halved<kLeftShift + 1>(first + done, second + done, output + done, count - done,
+                                    addition);
+    else
+      add_to_halved<kLeftShift>(first + done, second + done, output + done, count - done, addition);
   } else {
     const auto scaled = [&](int32_t value, const Scaled& by) {
       return scale(uint32_t(value + by.offset) << addition.left_shift, by.multiplier, by.shift);
     };
-    for (int32_t index = 0; index < count; ++index)
+    for (int32_t index = done; index < count; ++index)
       output[index] = rescale_any(scaled(first[index], a) + scaled(second[index], b),
                                   sum.multiplier, sum.shift, sum.offset);
   }

@@ -84,6 +84,13 @@ int32_t rescale_any(int32_t sum, int32_t multiplier, int32_t shift, int32_t offs
                                      : rescale_any(sum, multiplier, shift, offset);
 }
 
+// A sum that can be doubled rescales in one instruction less. SMMLAR adds its high word to this
+// number, less 1 for a negative sum, and a plain shift to the right then gives the output.
+constexpr int32_t kMostRoundingShift = 22;
+inline int32_t rounding_of(int32_t right, int32_t offset) {
+  return static_cast<uint32_t>(2 * offset + 1) << (right - 1);
+}
+
 // `rescale` saturates to int8, which is most layers' whole activation. This narrows the others.
 void narrow(int8_t* values, int32_t count, int32_t lowest, int32_t highest);
 

@@ -33,5 +33,6 @@ struct PackedCall {
 bool convolve_packed(const PackedCall& call);
 bool convolve_depthwise_packed(const PackedCall& call);
 bool connect_packed(const PackedCall& call);
+bool convolve_three_taps_packed(const PackedCall& call);
 
 }  // namespace et_cm33::layers
