@@ -20,6 +20,8 @@ const PAGE = 4096;
 const SMALLEST = { stack: 1024, mailbox: messageBytes([]) };
 /** Enough for printf. It is linked only when something calls malloc. */
 const DEFAULT_HEAP_BYTES = 2048;
+/** Where the board gives the method pool a size: room for a retrained model with a few more layers. */
+const SPARE_METHOD_BYTES = 2048;
 /** For a firmware that is built from operators alone. */
 const WITHOUT_MODELS: Needs = { method: 24 * 1024, planned: 0, scratch: 4096, mailbox: 4096 };
 
@@ -247,7 +249,8 @@ export function resolveLayout(inputs: LayoutInputs): { layout: Layout; heapBytes
     if (sizeOf(parts.planned) !== undefined)
       layout.planned = { ...pool("planned", 0), above: port.plannedAbove };
     layout.model = placeModel(parts.model, inputs);
-    layout.method = pool("method", needs.method);
+    const hasSpare = models.length > 0 && sizeOf(parts.method) !== undefined;
+    layout.method = pool("method", needs.method + (hasSpare ? SPARE_METHOD_BYTES : 0));
     layout.scratch = pool("scratch", needs.scratch);
   }
   if (parts.mailbox?.kind === "area") layout.mailbox = { ...parts.mailbox, kind: "memory" };
