@@ -5,7 +5,7 @@ export interface OwnOperator {
   header: string;
   /** In the namespace et_cm33::own. */
   entry: string;
-  /** Whether it handles a call whose tensors have these dtypes, in order. */
+  /** Whether it handles every call whose tensors have these dtypes, in order. */
   takes: (dtypes: readonly Dtype[]) => boolean;
 }
 
@@ -51,6 +51,7 @@ export const OWN_OPERATORS = new Map([
     "aten::add.out": "add",
     "aten::addmm.out": "add_product",
     "aten::bmm.out": "multiply_matrices",
+    "aten::clamp.out": "clamp",
     "aten::div.out": "divide",
     "aten::hardtanh.out": "hardtanh",
     "aten::mean.out": "mean",
@@ -63,6 +64,7 @@ export const OWN_OPERATORS = new Map([
     "aten::sum.IntList_out": "sum",
     "aten::tanh.out": "tanh",
   }),
+  ...from("float_kernels.h", () => false, { "aten::pow.Tensor_Scalar_out": "power" }),
   ...from("image_kernels.h", among("float32"), {
     "aten::avg_pool2d.out": "pool_averages",
     "aten::convolution.out": "convolve",

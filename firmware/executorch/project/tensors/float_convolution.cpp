@@ -52,13 +52,18 @@ template <int32_t kPixels, int32_t kFilters, bool kSideBySide = false>
             [&](int32_t pixel, int32_t lane) { sums[pixel][lane] = round.biases[channel + lane]; });
       else
         each_sum([&](int32_t pixel, int32_t lane) { sums[pixel][lane] = 0; });
-      for (const Tap *tap = round.taps, *last = round.end; tap != last; ++tap) {
+      const Tap *tap = round.taps, *const last = round.end;
+      const auto add_tap = [&] {
         each_sum([&](int32_t pixel, int32_t lane) {
           const float value =
               kSideBySide ? (&at(images[0], tap->input))[pixel] : at(images[pixel], tap->input);
           sums[pixel][lane] += value * at(weights[lane], tap->weight);
         });
-      }
+        ++tap;
+      };
+      // With one filter, a tap is too little work for a branch.
+      if (kFilters == 1 && (last - tap) % 2 != 0) add_tap();
+      while (tap != last) unrolled<kFilters == 1 ? 2 : 1>([&](int32_t) { add_tap(); });
       each_sum([&](int32_t pixel, int32_t lane) { out(pixel, lane) = sums[pixel][lane]; });
       unrolled<kPixels>([&](int32_t pixel) { images[pixel] += round.input_group_step; });
       unrolled<kFilters>([&](int32_t lane) { weights[lane] += round.weight_group_step; });

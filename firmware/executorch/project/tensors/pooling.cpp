@@ -7,13 +7,28 @@
 namespace et_cm33::tensors {
 namespace {
 
-// Windows of one shape, side by side or one channel after another. Steps are in bytes.
+constexpr int32_t kLanes = 4;
+
+// How far apart two windows are: in bytes, and for their taps' indices in a plane.
+struct Spacing {
+  int32_t count, input, out, index;
+};
+
+// Windows of one shape, along the two longest of an output's rows, columns and channels.
 struct Windows {
-  int32_t rows, row_step, columns, column_step;
-  int32_t count, input_step, out_step;
-  // Of a tap's index in its plane.
-  int32_t index_row_step, index_column_step, index_step;
+  int32_t rows, row_step, index_row_step, columns, column_step, index_column_step;
+  Spacing inner, outer;
   int32_t taps_with_padding;
+};
+
+// Of a window: its first tap, the output's offset in bytes, and that tap's index.
+struct Place {
+  const char* input;
+  int32_t out, index;
+
+  Place moved(const Spacing& by, int32_t times = 1) const {
+    return {input + times * by.input, out + times * by.out, index + times * by.index};
+  }
 };
 
 // With ceil_mode, the last window may reach past the padding too.
@@ -21,133 +36,189 @@ int32_t taps_with_padding(const Axis& axis, int32_t position) {
   return std::min(axis.kernel, axis.input + 2 * axis.padding - position * axis.stride);
 }
 
-// Calls `pool(windows, input, the output's offset, the first tap's index)` for every line of them.
+// Calls `pool(windows, the first one's place)` until all outputs are covered.
 template <typename Pool>
-[[gnu::always_inline]] inline void each_line(const Images& images, Pool pool) {
+[[gnu::always_inline]] inline void each_block(const Images& images, Pool pool) {
   const View &input = images.input, &out = images.out;
   const int32_t width = images.columns.input;
   Stretch rows, columns;
   for (Stretches down(images.rows, false); down.next(rows);) {
     for (Stretches along(images.columns, false); along.next(columns);) {
-      // Each has the steps of the input, the output and the index. The longer is the inner one.
-      Loop inner{columns.outputs,
-                 {columns.advance * input.steps[3], out.steps[3], columns.advance}};
-      Loop outer{out.sizes[1], {input.steps[1], out.steps[1], 0}};
-      if (outer.size > inner.size) std::swap(inner, outer);
+      Spacing ways[] = {
+          {columns.outputs, columns.advance * input.steps[3], out.steps[3], columns.advance},
+          {out.sizes[1], input.steps[1], out.steps[1], 0},
+          {rows.outputs, rows.advance * input.steps[2], out.steps[2], rows.advance * width}};
+      for (int32_t first : {1, 0, 1})
+        if (ways[first + 1].count > ways[first].count) std::swap(ways[first], ways[first + 1]);
       const Windows windows{rows.taps,
                             rows.input.step * input.steps[2],
+                            rows.input.step * width,
                             columns.taps,
                             columns.input.step * input.steps[3],
-                            inner.size,
-                            inner.steps[0],
-                            inner.steps[1],
-                            rows.input.step * width,
                             columns.input.step,
-                            inner.steps[2],
+                            ways[0],
+                            ways[1],
                             taps_with_padding(images.rows, rows.output.first) *
                                 taps_with_padding(images.columns, columns.output.first)};
+      const int32_t y = rows.input.first, x = columns.input.first;
       for (int32_t batch = 0; batch < out.sizes[0]; ++batch) {
-        for (int32_t row = 0; row < rows.outputs; ++row) {
-          const int32_t y = rows.input.first + row * rows.advance, x = columns.input.first;
-          const char* from = &at<char>(
-              input.data, batch * input.steps[0] + y * input.steps[2] + x * input.steps[3]);
-          int32_t to = batch * out.steps[0] + (rows.output.first + row) * out.steps[2] +
-                       columns.output.first * out.steps[3];
-          int32_t index = y * width + x;
-          for (int32_t left = outer.size; left > 0; --left) {
-            pool(windows, from, to, index);
-            from += outer.steps[0], to += outer.steps[1], index += outer.steps[2];
-          }
-        }
+        const Place first{
+            &at<char>(input.data, batch * input.steps[0] + y * input.steps[2] + x * input.steps[3]),
+            batch * out.steps[0] + rows.output.first * out.steps[2] +
+                columns.output.first * out.steps[3],
+            y * width + x};
+        for (int32_t index = 0; index < ways[2].count; ++index)
+          pool(windows, first.moved(ways[2], index));
       }
     }
   }
 }
+
+// Calls `visit(the first one's place)` for each `kCount` windows. The last overlap those before
+// them.
+template <int32_t kCount, typename Visit>
+[[gnu::always_inline]] inline void each_group(const Windows& windows, Place first, Visit visit) {
+  for (int32_t lines = windows.outer.count; lines > 0;
+       --lines, first = first.moved(windows.outer)) {
+    for (int32_t next = 0; next < windows.inner.count; next += kCount)
+      visit(first.moved(windows.inner, std::min(next, windows.inner.count - kCount)));
+  }
+}
+
+// Calls `visit(tap, its index less the first's)` for all but a window's first tap.
+template <typename Visit>
+[[gnu::always_inline]] inline void each_later_tap(const Windows& windows, const char* line,
+                                                  Visit visit) {
+  const int32_t step = windows.column_step, index_step = windows.index_column_step;
+  const char* tap = line + step;
+  for (int32_t row = 0, index = index_step, left = windows.columns - 1;;) {
+    for (; left > 0; --left, tap += step, index += index_step) visit(tap, index);
+    if (++row >= windows.rows) return;
+    tap = line += windows.row_step, index = row * windows.index_row_step, left = windows.columns;
+  }
+}
+
+// A dilated window can lie wholly on the padding.
+bool is_empty(const Windows& windows) { return windows.rows == 0 || windows.columns == 0; }
 
 // As in PyTorch, the first of equal values wins, and so does the last NaN.
-[[gnu::noinline]] void find_maxima(const Windows& windows, const char* input, char* out,
-                                   char* indices, int32_t first_index) {
-  for (int32_t left = windows.count; left > 0; --left) {
+[[gnu::noinline]] void find_maxima(const Windows& windows, const Place& first, char* out,
+                                   char* indices) {
+  each_group<1>(windows, first, [&](Place place) {
     float most = -INFINITY;
-    int32_t place = first_index;
-    for (int32_t row = 0; row < windows.rows; ++row) {
-      const char* from = input + row * windows.row_step;
-      int32_t index = first_index + row * windows.index_row_step;
-      for (int32_t taps = windows.columns; taps > 0; --taps) {
-        const float value = at(from);
-        if (__builtin_expect(!(value <= most), 0) && (most == most || value != value))
-          most = value, place = index;
-        from += windows.column_step, index += windows.index_column_step;
-      }
-    }
-    at(out) = most, at<int64_t>(indices) = place;
-    input += windows.input_step, first_index += windows.index_step;
-    out += windows.out_step, indices += 2 * windows.out_step;
-  }
+    int32_t found = 0;
+    const auto take = [&](const char* tap, int32_t index) {
+      if (at(tap) > most || at(tap) != at(tap)) most = at(tap), found = index;
+    };
+    if (!is_empty(windows)) take(place.input, 0), each_later_tap(windows, place.input, take);
+    at(out, place.out) = most, at<int64_t>(indices, 2 * place.out) = place.index + found;
+  });
 }
 
-// For two rows of two neighbours. False when it may have met NaN, and the line must be done again.
-[[gnu::noinline]] bool find_maxima_of_four(const Windows& given, const char* input, char* out,
-                                           char* indices, int32_t index) {
-  const Windows windows = given;
-
+// This and those below return false when they may have met NaN, and all must be done again.
+[[gnu::noinline, gnu::flatten]] bool find_maxima_in_lanes(const Windows& windows,
+                                                          const Place& first, char* out,
+                                                          char* indices) {
+  const int32_t step = windows.inner.input;
   float total = 0;
-  for (int32_t left = windows.count; left > 0; --left) {
-    const char* below = input + windows.row_step;
-    const float a = at(input), b = at(input, 4), c = at(below), d = at(below, 4);
-    const float top = __builtin_fmaxf(a, b), most = __builtin_fmaxf(top, __builtin_fmaxf(c, d));
-    total += (a + b) + (c + d);
-    at(out) = most;
-    const int32_t place = top == most ? (a != most) : windows.index_row_step + (c != most);
-    at<int64_t>(indices) = static_cast<uint32_t>(index + place);
-    input += windows.input_step, index += windows.index_step;
-    out += windows.out_step, indices += 2 * windows.out_step;
+  each_group<kLanes>(windows, first, [&](Place place) {
+    float most[kLanes], found[kLanes] = {};
+    unrolled<kLanes>([&](int32_t lane) { most[lane] = at(place.input, lane * step); });
+    total += (most[0] + most[1]) + (most[2] + most[3]);
+    each_later_tap(windows, place.input, [&](const char* tap, int32_t index) {
+      // Only its bits matter. Beside the values, it is chosen without a branch.
+      const float bits = __builtin_bit_cast(float, index);
+      unrolled<kLanes>([&](int32_t lane) {
+        const float value = at(tap, lane * step);
+        total += value;
+        found[lane] = value > most[lane] ? bits : found[lane];
+        most[lane] = __builtin_fmaxf(most[lane], value);
+      });
+    });
+    unrolled<kLanes>([&](int32_t lane) {
+      at(out, place.out) = most[lane];
+      at<int64_t>(indices, 2 * place.out) = place.index + __builtin_bit_cast(uint32_t, found[lane]);
+      place = place.moved(windows.inner);
+    });
+  });
+  return total == total;
+}
+
+// For one or two rows of two neighbours, which may lie side by side in memory too.
+template <int32_t kRows, bool kSideBySide>
+[[gnu::noinline]] bool find_maxima_of_pairs(const Windows& windows, Place first, char* all_out,
+                                            char* all_indices) {
+  const Spacing inner = windows.inner;
+  const int32_t row_step = windows.row_step, index_row_step = windows.index_row_step;
+  const int32_t step = kSideBySide ? sizeof(float) : windows.column_step;
+  float total = 0;
+  for (int32_t lines = windows.outer.count; lines > 0;
+       --lines, first = first.moved(windows.outer)) {
+    const char* input = first.input;
+    char *out = all_out + first.out, *indices = all_indices + 2 * first.out;
+    int32_t index = first.index, left = inner.count;
+    do {
+      const float a = at(input), b = at(input, step), top = __builtin_fmaxf(a, b);
+      int32_t place;
+      if constexpr (kRows == 1) {
+        total += a + b;
+        at(out) = top, place = a != top;
+      } else {
+        const float c = at(input + row_step), d = at(input + row_step, step);
+        const float most = __builtin_fmaxf(top, __builtin_fmaxf(c, d));
+        total += (a + b) + (c + d);
+        at(out) = most, place = top == most ? (a != most) : index_row_step + (c != most);
+      }
+      at<int64_t>(indices) = static_cast<uint32_t>(index + place);
+      input += inner.input, index += inner.index, out += inner.out, indices += 2 * inner.out;
+    } while (--left > 0);
   }
   return total == total;
 }
 
-[[gnu::noinline]] void find_averages(const Windows& given, const char* input, char* out,
-                                     float factor) {
-  const Windows windows = given;
-  const char* const end = out + windows.count * windows.out_step;
-  if (windows.rows == 2 && windows.columns == 2) {
-    for (; out != end; input += windows.input_step, out += windows.out_step) {
-      const char* below = input + windows.row_step;
-      at(out) = ((at(input) + at(input, windows.column_step)) +
-                 (at(below) + at(below, windows.column_step))) *
-                factor;
-    }
-  }
-  for (; out != end; input += windows.input_step, out += windows.out_step) {
-    float even = 0, odd = 0;
-    const char* line = input;
-    for (int32_t rows = windows.rows; rows > 0; --rows, line += windows.row_step) {
-      const char* from = line;
-      for (int32_t twos = windows.columns >> 1; twos > 0; --twos, from += 2 * windows.column_step)
-        even += at(from), odd += at(from, windows.column_step);
-      if (windows.columns & 1) even += at(from);
-    }
-    at(out) = (even + odd) * factor;
-  }
+bool find_maxima_quickly(const Windows& windows, const Place& first, char* out, char* indices) {
+  if (is_empty(windows)) return false;
+  if (windows.rows > 2 || windows.columns != 2 || windows.index_column_step != 1)
+    return windows.inner.count >= kLanes && find_maxima_in_lanes(windows, first, out, indices);
+  if (windows.rows == 1) return find_maxima_of_pairs<1, false>(windows, first, out, indices);
+  return windows.column_step == sizeof(float)
+             ? find_maxima_of_pairs<2, true>(windows, first, out, indices)
+             : find_maxima_of_pairs<2, false>(windows, first, out, indices);
+}
+
+template <int32_t kCount>
+[[gnu::noinline, gnu::flatten]] void find_averages(const Windows& windows, const Place& first,
+                                                   char* out, float factor) {
+  const int32_t step = windows.inner.input, out_step = windows.inner.out;
+  each_group<kCount>(windows, first, [&](Place place) {
+    float sums[kCount];
+    unrolled<kCount>([&](int32_t lane) { sums[lane] = at(place.input, lane * step); });
+    each_later_tap(windows, place.input, [&](const char* tap, int32_t) {
+      unrolled<kCount>([&](int32_t lane) { sums[lane] += at(tap, lane * step); });
+    });
+    unrolled<kCount>(
+        [&](int32_t lane) { at(out + place.out, lane * out_step) = sums[lane] * factor; });
+  });
 }
 
 }  // namespace
 
 void pool_maxima(const Images& images, int64_t* indices) {
-  each_line(images, [&](const Windows& windows, const char* input, int32_t offset, int32_t index) {
-    char *out = &at<char>(images.out.data, offset), *places = &at<char>(indices, 2 * offset);
-    if (windows.rows != 2 || windows.columns != 2 || windows.column_step != 4 ||
-        windows.index_column_step != 1 || !find_maxima_of_four(windows, input, out, places, index))
-      find_maxima(windows, input, out, places, index);
+  char *out = &at<char>(images.out.data), *places = &at<char>(indices);
+  each_block(images, [&](const Windows& windows, const Place& first) {
+    if (!find_maxima_quickly(windows, first, out, places)) find_maxima(windows, first, out, places);
   });
 }
 
 void pool_averages(const Images& images, bool counts_padding, int32_t divisor) {
-  each_line(images, [&](const Windows& windows, const char* input, int32_t offset, int32_t) {
+  each_block(images, [&](const Windows& windows, const Place& first) {
     const int32_t taps =
         counts_padding ? windows.taps_with_padding : windows.rows * windows.columns;
-    find_averages(windows, input, &at<char>(images.out.data, offset),
-                  1.0f / (divisor ? divisor : taps));
+    const float factor = 1.0f / (divisor ? divisor : taps);
+    if (windows.inner.count >= kLanes)
+      find_averages<kLanes>(windows, first, &at<char>(images.out.data), factor);
+    else
+      find_averages<1>(windows, first, &at<char>(images.out.data), factor);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <et_cm33/views.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace et_cm33::own {
 
@@ -65,12 +66,27 @@ inline bool tanh(const Tensor& input, Tensor& out) {
   return true;
 }
 
+inline bool clamp_between(const Tensor& input, float lowest, float highest, Tensor& out) {
+  if (!maps(input, out)) return false;
+  tensors::clamp(input.const_data_ptr<float>(), out.mutable_data_ptr<float>(), out.numel(), lowest,
+                 highest);
+  return true;
+}
+
 inline bool hardtanh(const Tensor& input, const Scalar& lowest, const Scalar& highest,
                      Tensor& out) {
-  if (!maps(input, out)) return false;
-  tensors::clamp(input.const_data_ptr<float>(), out.mutable_data_ptr<float>(), out.numel(),
-                 float_of(lowest), float_of(highest));
-  return true;
+  return clamp_between(input, float_of(lowest), float_of(highest), out);
+}
+
+inline bool clamp(const Tensor& input, const std::optional<Scalar>& lowest,
+                  const std::optional<Scalar>& highest, Tensor& out) {
+  return clamp_between(input, lowest ? float_of(*lowest) : -INFINITY,
+                       highest ? float_of(*highest) : INFINITY, out);
+}
+
+// Only squares, as of a spectrum's parts. ExecuTorch's kernel takes other powers.
+inline bool power(const Tensor& input, const Scalar& exponent, Tensor& out) {
+  return float_of(exponent) == 2 && multiply(input, input, out);
 }
 
 // PyTorch lets a tensor without dimensions be reduced along dimension 0.
