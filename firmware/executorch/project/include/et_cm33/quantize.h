@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace et_cm33::quantize {
 
@@ -10,6 +11,20 @@ struct Parameters {
   float scale;
   int32_t zero_point, lowest, highest;
 };
+
+// Rounds as a cast does, without the C library's routine. 0 unless it gives a positive, normal
+// float.
+inline float narrowed(double scale) {
+  constexpr int kDropped = 29, kBiasDifference = 1023 - 127;
+  uint64_t wide;
+  std::memcpy(&wide, &scale, sizeof wide);
+  wide += (1 << (kDropped - 1)) - 1 + (wide >> kDropped & 1);
+  const bool is_normal = static_cast<uint32_t>(wide >> 52) - (kBiasDifference + 1) < 254;
+  const uint32_t bits = is_normal ? (wide >> kDropped) - (uint64_t{kBiasDifference} << 23) : 0;
+  float result;
+  std::memcpy(&result, &bits, sizeof result);
+  return result;
+}
 
 // A float's conversion to an int32 saturates on this core, and NaN gives 0, as in PyTorch.
 template <typename Quantized>

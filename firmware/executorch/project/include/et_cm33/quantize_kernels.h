@@ -14,44 +14,61 @@ using executorch::aten::Tensor;
 
 enum class Direction { quantize, dequantize };
 
+struct Call {
+  const void* input;
+  void* output;
+  size_t count;
+  Parameters parameters;
+};
+
+// The integers' type, or Float when the arguments do not fit. Both directions share its code.
+// The stack: input, scale, zero point, lowest, highest, dtype, perhaps another, output, result.
+[[gnu::noinline]] inline ScalarType read_call(Stack stack, Direction direction, Call& call) {
+  if (stack.size() < 8) return ScalarType::Float;
+  const Tensor& input = stack[0]->toTensor();
+  Tensor& output = stack[stack.size() - 2]->toTensor();
+  int32_t integers[4];
+  for (size_t index = 0; index < 4; ++index) integers[index] = stack[2 + index]->toInt();
+  const auto type = static_cast<ScalarType>(integers[3]);
+  const Tensor& real = direction == Direction::quantize ? input : output;
+  const Tensor& quantized = direction == Direction::quantize ? output : input;
+  if (real.scalar_type() != ScalarType::Float || quantized.scalar_type() != type ||
+      integers[1] > integers[2] ||
+      executorch::runtime::resize_tensor(output, input.sizes()) != executorch::runtime::Error::Ok)
+    return ScalarType::Float;
+  *stack[stack.size() - 1] = EValue(output);
+  call = {input.const_data_ptr(),
+          output.mutable_data_ptr(),
+          static_cast<size_t>(input.numel()),
+          {narrowed(stack[1]->toDouble()), integers[0], integers[1], integers[2]}};
+  return call.parameters.scale != 0 ? type : ScalarType::Float;
+}
+
 template <Direction direction, typename Quantized>
-bool convert_as(const Tensor& input, Tensor& output, Parameters parameters) {
+bool convert_as(const Call& call) {
   using Limits = std::numeric_limits<Quantized>;
-  if (parameters.lowest < Limits::min() || parameters.highest > Limits::max() ||
-      parameters.lowest > parameters.highest)
+  if (call.parameters.lowest < Limits::min() || call.parameters.highest > Limits::max())
     return false;
   if constexpr (direction == Direction::quantize)
-    from_floats(input.const_data_ptr<float>(), output.mutable_data_ptr<Quantized>(), input.numel(),
-                parameters);
+    from_floats(static_cast<const float*>(call.input), static_cast<Quantized*>(call.output),
+                call.count, call.parameters);
   else
-    to_floats(input.const_data_ptr<Quantized>(), output.mutable_data_ptr<float>(), input.numel(),
-              parameters);
+    to_floats(static_cast<const Quantized*>(call.input), static_cast<float*>(call.output),
+              call.count, call.parameters);
   return true;
 }
 
 // False when the arguments are not of these kinds. `dtypes` has a bit for each dtype to build.
-// The stack: input, scale, zero point, lowest, highest, dtype, perhaps another, output, result.
 template <Direction direction, uint64_t dtypes>
 bool convert(Stack stack) {
-  if (stack.size() < 8) return false;
-  const Tensor& input = stack[0]->toTensor();
-  Tensor& output = stack[stack.size() - 2]->toTensor();
-  const auto integer = [&](size_t index) { return static_cast<int32_t>(stack[index]->toInt()); };
-  const Parameters parameters{static_cast<float>(stack[1]->toDouble()), integer(2), integer(3),
-                              integer(4)};
-  const auto type = static_cast<ScalarType>(integer(5));
-  const Tensor& real = direction == Direction::quantize ? input : output;
-  const Tensor& quantized = direction == Direction::quantize ? output : input;
-  if (real.scalar_type() != ScalarType::Float || quantized.scalar_type() != type ||
-      executorch::runtime::resize_tensor(output, input.sizes()) != executorch::runtime::Error::Ok)
-    return false;
-  *stack[stack.size() - 1] = EValue(output);
+  Call call;
+  const ScalarType type = read_call(stack, direction, call);
   const auto is = [&](ScalarType wanted) {
     return (dtypes >> static_cast<int>(wanted) & 1) != 0 && type == wanted;
   };
-  if (is(ScalarType::Char)) return convert_as<direction, int8_t>(input, output, parameters);
-  if (is(ScalarType::Byte)) return convert_as<direction, uint8_t>(input, output, parameters);
-  if (is(ScalarType::Short)) return convert_as<direction, int16_t>(input, output, parameters);
+  if (is(ScalarType::Char)) return convert_as<direction, int8_t>(call);
+  if (is(ScalarType::Byte)) return convert_as<direction, uint8_t>(call);
+  if (is(ScalarType::Short)) return convert_as<direction, int16_t>(call);
   return false;
 }
 
