@@ -1,5 +1,5 @@
 // Measures the built CLI, and prints a table. See docs/reference/performance.md.
-//   npm run bench -- [NAME...] [--settings FILE]
+//   npm run bench -- [NAME | SCRIPT.py]... [--settings FILE]
 //   npm run bench -- --config FILE [--board ID] [--edit SOURCE] [--other-model PTE] [--map FILE [--elf FILE]] [--runs N]
 import path from "node:path";
 import { parseArgs } from "node:util";
