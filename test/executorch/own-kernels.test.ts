@@ -49,7 +49,7 @@ describe("int8 layers", () => {
     expect(runOnQemu("layers.cpp", [...layers, "-DROUNDS=3000"])).toBe("3000 layers are equal\n");
   });
 
-  test("so do those that the exporter packs and prunes, up to the limit of its proof", () => {
+  test("so do those that the exporter packs, prunes or plans scratch for, within their memory", () => {
     const cases = path.join(scratch(), "cases.bin");
     execFileSync(
       process.env.TEST_EXPORT_PYTHON!,
