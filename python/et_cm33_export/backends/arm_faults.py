@@ -1,11 +1,11 @@
-"""Mends the order of the passes of ExecuTorch's Arm backend."""
+"""Mends the passes of ExecuTorch's Arm backend."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 from unittest.mock import patch
 
-from executorch.backends.arm._passes import InsertTableOpsPass
+from executorch.backends.arm._passes import InsertTableOpsPass, RewriteConvPass
 from executorch.backends.arm._passes.arm_pass_manager import ArmPassManager
 from torch.export import ExportedProgram
 
@@ -27,3 +27,8 @@ def tables_before_average_pools(program: ExportedProgram) -> Iterator[None]:
 
     with patch.object(ArmPassManager, "add_pass", add_after_tables):
         yield
+
+
+def scaling_every_convolution() -> AbstractContextManager[object]:
+    """Before an add or a multiply, a 16-bit layer would hand on its raw sums, without their scale."""
+    return patch.object(RewriteConvPass, "_has_int32_rescale_user", lambda *_: False, create=True)

@@ -12,7 +12,7 @@ from torch.export import ExportedProgram
 from torch.fx import GraphModule, Node
 
 from ..graph import calls
-from .arm_faults import tables_before_average_pools
+from .arm_faults import scaling_every_convolution, tables_before_average_pools
 from .vela_fusions import GuardedGraph
 
 
@@ -52,7 +52,7 @@ def avoiding_vela_faults() -> Iterator[None]:
     def transform_and_mend(
         manager: ArmPassManager, exported_program: ExportedProgram, **kwargs: Any
     ) -> GraphModule:
-        with tables_before_average_pools(exported_program):
+        with tables_before_average_pools(exported_program), scaling_every_convolution():
             module = transform(manager, exported_program=exported_program, **kwargs)
         activate_before_transposing(module)
         return module

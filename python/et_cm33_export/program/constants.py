@@ -11,6 +11,8 @@ from .kernels import INT8_KERNELS, kernel_of
 
 # Against its arguments' bytes. It lets int8 become float, and keeps an expansion from filling the model.
 LARGEST_GROWTH = 4
+# They make a tensor from numbers alone. One of at most so many bytes is smaller than its kernel.
+MAKERS, SMALL = ("aten::arange", "aten::full", "aten::scalar_tensor"), 256
 
 
 class Constants:
@@ -89,9 +91,9 @@ def fold_constants(program: ExportedProgram) -> None:
     values = {node: value for node in graph.nodes if (value := constants.get(node)) is not None}
     for node in list(graph.nodes):
         sources, kernel = node.all_input_nodes, kernel_of(node)
-        if not kernel or not sources or any(source not in values for source in sources):
+        if not kernel or not (sources or kernel in MAKERS) or any(source not in values for source in sources):
             continue
-        is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "_op", node.target).tags
+        is_random = torch.Tag.nondeterministic_seeded in node.target.tags
         # A delegate was compiled for its arguments as they were traced.
         is_taken = any(user.op == "output" or user.target is executorch_call_delegate for user in node.users)
         if is_random or is_taken or (keeps_integers and "::dequantize_" in kernel):
@@ -99,7 +101,7 @@ def fold_constants(program: ExportedProgram) -> None:
         args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
         result = node.target(*args, **kwargs)
         if isinstance(result, torch.Tensor):
-            if result.nbytes <= LARGEST_GROWTH * sum(values[source].nbytes for source in sources):
+            if result.nbytes <= max(SMALL, LARGEST_GROWTH * sum(values[source].nbytes for source in sources)):
                 folded = constants.add(f"folded_{node.name}", result)
                 values[folded] = result
                 node.replace_all_uses_with(folded)

@@ -32,7 +32,12 @@ COMMON: list[Rewrite] = [
     recurrent.unroll_layers,
 ]
 
-PORTABLE: list[Rewrite] = [*COMMON, pooling.pool_1d_as_2d, pooling.adaptive_pool_as_pool]
+PORTABLE: list[Rewrite] = [
+    *COMMON,
+    shapes.pad_with_own_values_as_cat,
+    pooling.pool_1d_as_2d,
+    pooling.adaptive_pool_as_pool,
+]
 
 INT8: list[Rewrite] = [
     *PORTABLE,
@@ -85,6 +90,7 @@ CORTEX_M: list[Rewrite] = [
 ETHOS_U: list[Rewrite] = [
     *INT8,
     pooling.long_stride_as_rows,
+    products.flip_as_product,
     strides.transposed_beyond_the_npu,
     strides.long_window_as_channels,
 ]

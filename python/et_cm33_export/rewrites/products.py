@@ -3,6 +3,7 @@
 from math import prod
 from typing import Any
 
+import torch
 from torch import Tensor
 from torch._ops import OpOverload
 
@@ -12,6 +13,8 @@ from .shapes import reshape
 matmul, permute = aten.matmul.default, aten.permute.default
 # For the dimensions that "..." stands for. An equation has only letters.
 UNNAMED = "0123456789"
+# Shorter ones may be a frame's colours, which move into the first layer.
+FLIPPED_SIZES = range(5, 257)
 
 
 def spelled_out(equation: str, operands: list[Tensor]) -> tuple[list[str], str]:
@@ -61,6 +64,17 @@ def einsum_as_products(_: OpOverload, equation: str, operands: list[Tensor], pat
         x, labels = contracted(x, labels, operands[index], terms[index], "".join(terms[index + 1 :]) + wanted)
     x, labels = summed(x, labels, wanted)
     return permute(x, [labels.index(name) for name in wanted])
+
+
+@rewrite(aten.flip.default, late=True)
+def flip_as_product(_: OpOverload, x: Tensor, dims: list[int]) -> Any:
+    """The NPU cannot reverse a dimension, but is quick to multiply by a reversed identity."""
+    if not x.is_floating_point() or not all(x.shape[dim] in FLIPPED_SIZES for dim in dims):
+        return None
+    for dim in dims:
+        reversal = torch.eye(x.shape[dim], dtype=x.dtype).flip(0)
+        x = aten.movedim.int(aten.linear.default(aten.movedim.int(x, dim, -1), reversal), -1, dim)
+    return x
 
 
 @rewrite(aten.addmm.default, aten.baddbmm.default)

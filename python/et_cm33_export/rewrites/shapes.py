@@ -10,6 +10,8 @@ from torch._ops import OpOverload
 from .recorder import aten, is_constant, made_by, made_only_for_this_by, mark_several_users, plain, rewrite
 
 reshape = aten.reshape.default
+# A wider reflection is one flip, which CMSIS-NN lacks.
+MOST_SINGLE_SLICES = 4
 
 
 def as_image(rows: Tensor) -> Any:
@@ -85,6 +87,33 @@ def fold_filled_like(op: OpOverload, x: Tensor, *args: Any, **options: Any) -> A
 @rewrite(aten.pad.default)
 def pad_as_constant_pad(_: OpOverload, x: Tensor, pads: list[int], mode: str, value: float | None) -> Any:
     return aten.constant_pad_nd.default(x, pads, value or 0) if mode == "constant" or not any(pads) else None
+
+
+@rewrite(aten.pad.default)
+def pad_with_own_values_as_cat(_: OpOverload, x: Tensor, pads: list[int], mode: str, value: None) -> Any:
+    """ExecuTorch would compute an index for every element, in each inference."""
+    if min(pads) < 0:
+        return None
+
+    def edge(dim: int, start: int, end: int) -> list[Any]:
+        """What lies from `start` to `end`, which are outside the tensor."""
+        size, cut = x.shape[dim], aten.slice.Tensor
+        if mode == "circular":
+            return [cut(x, dim, start % size, start % size + end - start)] if end > start else []
+        mirror = 0 if start < 0 else size - 1
+        places = [2 * mirror - at if mode == "reflect" else mirror for at in range(start, end)]
+        if mode == "reflect" and len(places) > MOST_SINGLE_SLICES:
+            return [aten.flip.default(cut(x, dim, places[-1], places[0] + 1), [dim])]
+        slices = {at: cut(x, dim, at, at + 1) for at in dict.fromkeys(places)}
+        return [slices[at] for at in places]
+
+    for index, (before, after) in enumerate(zip(pads[::2], pads[1::2], strict=True)):
+        dim = x.dim() - 1 - index
+        mark_several_users(x)
+        if before or after:
+            parts = [*edge(dim, -before, 0), x, *edge(dim, x.shape[dim], x.shape[dim] + after)]
+            x = aten.cat.default(parts, dim)
+    return x
 
 
 @rewrite(aten.constant_pad_nd.default)

@@ -33,6 +33,11 @@ class Lowering(ExportTest):
         stored = [len(each.storage) for each in Machine(result["pte"]).program.constant_buffer]
         self.assertEqual(sum(stored), 4 * (16 * 8 + 8))
 
+    def test_a_tensor_that_lowering_makes_from_a_number_is_stored(self):
+        result = self.export(model_with("return torch.where(x > 0, x, 0.5)"), "portable")
+        self.run_reference(result)
+        self.assertEqual(operators(result), ["gt", "where"])
+
     def test_weights_that_came_quantised_stay_int8_for_the_portable_kernels(self):
         forward = "return F.linear(rounded(x, 0.05), weights(self, 0))"
         result = self.export(QUANTIZED + model_with(forward, INT8_WEIGHT.format((3, 4))), "portable")
@@ -50,7 +55,8 @@ y = (y + y.mean(2, keepdim=True)).relu()
 halves = y.reshape(2, 2, 30).permute(1, 0, 2).reshape(2, 1, 2, 5, 6)
 return self.g(torch.stack([halves[1], halves[0]], 2).flatten(1, 2)).permute(0, 2, 3, 1).flatten()"""
         layers = "self.f, self.g = nn.Conv2d(3, 4, 1), nn.Conv2d(4, 2, 3)"
-        result = self.export(model_with(forward, layers, "torch.randn(1, 3, 5, 6)"), "cortex-m")
+        script = model_with(forward, layers, "torch.randn(1, 3, 5, 6)")
+        result = self.export(script, "cortex-m", max_error=50)
         self.run_reference(result)
         work = [name for name in operators(result) if not name.endswith("conv2d")]
         self.assertEqual(

@@ -43,6 +43,15 @@ CASES = {
     "merge_reshapes": (lambda x: x.flatten().unsqueeze(0).view(4, 2), FLAT, "reshape"),
     "fold_filled_like": (lambda x: x + torch.ones_like(x) * 2, FLAT, "add"),
     "pad_as_constant_pad": (lambda x: F.pad(x, (1, 2), value=3), ROWS, "constant_pad_nd"),
+    "pad_with_own_values_as_cat": (
+        lambda x: [
+            F.pad(x, pads, mode)
+            for mode in ("reflect", "replicate", "circular")
+            for pads in ((5, 2, 0, 7), (0, 0, 1, 0))
+        ],
+        IMAGE,
+        {"slice", "flip", "cat"},
+    ),
     "drop_empty_pad": (nn.Sequential(nn.ZeroPad2d(0), nn.Tanh()), IMAGE, "tanh"),
     "negative_pad_as_slice": (lambda x: F.pad(x, (-1, 2, 0, -2)), IMAGE, "slice slice constant_pad_nd"),
     "split_as_slices": (lambda x: x.split([2, 3, 4], -1), ROWS, "slice slice slice"),
@@ -112,6 +121,7 @@ CASES = {
         {"reshape", "permute"},
     ),
     "einsum_as_products": (lambda x: torch.einsum("bid,bjd->bij", x, x), ROWS, "permute matmul"),
+    "flip_as_product": (lambda x: x.flip(2, -1), IMAGE, "permute linear permute linear"),
     "split_product_and_sum": (
         lambda x: torch.addmm(WEIGHT[0].flatten(), x, WEIGHT.flatten(1)),
         FLAT,
