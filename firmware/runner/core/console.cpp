@@ -28,15 +28,11 @@ bool write(const char* text, size_t length, Priority priority) {
 
 void write_log_piece(const char* text, size_t length) {
   if (length == 0) return;
-  if (!is_mid_line) et_cm33_report_usage();
   logs_are_dropped = logs_are_dropped || !write(text, length, Priority::kLog);
   if (logs_are_dropped && text[length - 1] == '\n') ++dropped;
 }
 
-}  // namespace
-
-void write_log(const char* text, size_t length) {
-  const Lock lock(Shared::kConsole);
+void write_escaped(const char* text, size_t length) {
   const char* piece = text;
   for (const char* const end = text + length; text < end; ++text) {
     prefix_matched = *text == kPrefix[prefix_matched] ? prefix_matched + 1 : *text == kPrefix[0];
@@ -49,6 +45,18 @@ void write_log(const char* text, size_t length) {
     prefix_matched = 0;
   }
   write_log_piece(piece, text - piece);
+}
+
+}  // namespace
+
+void write_log(const char* text, size_t length) {
+  const Lock lock(Shared::kConsole);
+  for (const char* const end = text + length; text < end; ++text) {
+    const char* const line = text;
+    while (text + 1 < end && *text != '\n') ++text;
+    if (!is_mid_line) et_cm33_report_usage();
+    write_escaped(line, text + 1 - line);
+  }
 }
 
 Line::Line(const char* kind, Priority priority) : priority_(priority) { text(kPrefix).text(kind); }
@@ -71,7 +79,7 @@ size_t Line::end() {
 
 void Line::send() {
   const Lock lock(Shared::kConsole);
-  priority_ == Priority::kLog ? write_log(buffer_, end()) : send_record();
+  priority_ == Priority::kLog ? write_escaped(buffer_, end()) : send_record();
 }
 
 void Line::send_record() {

@@ -30,6 +30,12 @@ const char* running_task();
 
 }  // namespace kernel
 
+using Report = void (*)(const char*, const char*, uint32_t);
+
+// Runs `report`, which never returns, on the main stack and with interrupts masked. So no task
+// needs room for a failure's report, and none runs again.
+extern "C" [[noreturn]] void et_cm33_stop(const char*, const char*, uint32_t, Report report);
+
 // A task may hold it more than once.
 class Lock {
  public:

@@ -60,6 +60,15 @@ void add_run_id(Line& line) {
   line.send_record();
 }
 
+[[noreturn, gnu::always_inline]] inline void stop(const char* stage, const char* words,
+                                                  uint32_t number, Report report) {
+  // No other task may be in the middle of a line.
+  const Lock lock(Shared::kConsole);
+  if constexpr (kHasKernel) et_cm33_stop(stage, words, number, report);
+  report(stage, words, number);
+  __builtin_unreachable();
+}
+
 }  // namespace
 
 Line error(const char* stage, uint32_t status) {
@@ -82,8 +91,10 @@ void fail(Line& error) {
 }
 
 void fail(const char* stage, const char* words, uint32_t status) {
-  send_error(stage, words, status);
-  finish(false);
+  stop(stage, words, status, [](const char* stage, const char* words, uint32_t status) {
+    send_error(stage, words, status);
+    finish(false);
+  });
 }
 
 void report_model(size_t bytes, uint32_t checksum) {
@@ -91,7 +102,8 @@ void report_model(size_t bytes, uint32_t checksum) {
   Line("model").count("bytes", bytes).key("crc32").hex(checksum).send_record();
 }
 
-void report_pool(Reported& reported, const char* name, size_t used, size_t size) {
+// Not inlined, so that no two lines are on the stack at once.
+[[gnu::noinline]] void report_pool(Reported& reported, const char* name, size_t used, size_t size) {
   if (size == 0 || !reported.update(used)) return;
   Line("pool").field("name", name).count("used", used).count("size", size).send_record();
 }
@@ -112,12 +124,11 @@ void report_pool(Reported& reported, const char* name, size_t used, size_t size)
 }
 
 void finish(bool passed) {
-  // No other task may be in the middle of a line, or run again.
-  const Lock lock(Shared::kConsole);
-  if constexpr (kHasKernel) asm volatile("cpsid i");
-  report_usage();
-  send_verdict(passed);
-  sleep_forever();
+  stop(nullptr, nullptr, passed, [](const char*, const char*, uint32_t passed) {
+    report_usage();
+    send_verdict(passed);
+    sleep_forever();
+  });
 }
 
 // An app may never return, so the host gets its figures ahead of each thing that it says.
@@ -126,8 +137,10 @@ extern "C" void et_cm33_report_usage() {
 }
 
 extern "C" void et_cm33_fail(const char* stage, const char* why) {
-  flush_stdio();
-  fail(stage, why);
+  stop(stage, why, 0, [](const char* stage, const char* why, uint32_t) {
+    flush_stdio();
+    fail(stage, why);
+  });
 }
 
 extern "C" void et_cm33_check(const char* name, bool passed) {

@@ -21,7 +21,7 @@ void et_pal_emit_log_message(et_timestamp_t, et_pal_log_level_t level, const cha
   const char letter = static_cast<char>(level);
   et_cm33::Line log;
   log.text(&letter, 1).text(" [").text(file).text(":").number(line).text("]");
-  et_cm33_log(log.text(length > 0 ? " " : "").text(message, length).c_str());
+  log.text(length > 0 ? " " : "").text(message, length).send();
 }
 
 void* et_pal_allocate(size_t bytes) { return operator new(bytes, std::nothrow); }

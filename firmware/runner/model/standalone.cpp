@@ -4,10 +4,12 @@
 #include <cstdlib>
 
 #include "et_cm33/app.h"
+#include "et_cm33/console.h"
 #include "et_cm33/model.h"
 
 namespace et_cm33 {
 void note_clocks() {}
+void Line::send() { et_cm33_log(c_str()); }
 }  // namespace et_cm33
 
 [[gnu::weak]] void et_cm33_log(const char*) {}

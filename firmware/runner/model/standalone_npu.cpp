@@ -2,7 +2,6 @@
 #include "core/cortex_m.h"
 #include "core/sleep.h"
 #include "et_cm33/app.h"
-#include "et_cm33/console.h"
 #include "et_cm33/wait.h"
 
 // A project has no time base of ours.
@@ -16,5 +15,3 @@
     et_cm33::sleep_until(event->interrupt);
   }
 }
-
-void et_cm33::Line::send() { et_cm33_log(c_str()); }

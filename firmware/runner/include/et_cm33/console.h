@@ -29,9 +29,9 @@ class Line {
   // Adds the checksum of every record so far, this one included.
   Line& sum();
 
+  // Unlike an app's text, it reports no usage first: libraries log from the depths of the stack.
   void send();
-  // For a line that is known to be a record. A log line first reports usage, in records, so send()
-  // there would look like recursion and leave the stack with no bound.
+  // For a line that is known to be a record.
   void send_record();
   const char* c_str();
 
