@@ -23,6 +23,7 @@ function(et_cm33_add_npu target)
   # The severity counts only in an SDK that has the ethosu-trace-log patch.
   set_source_files_properties(${driver_sources} PROPERTIES
     COMPILE_DEFINITIONS "ETHOSU_ARCH=u65;ETHOSU65;ETHOSU_TRACE_SEVERITY=0;malloc=ethosu_allocate;free=ethosu_free"
-    COMPILE_OPTIONS "-fmacro-prefix-map=${driver}/src/="
+    # For __FILE__ in its messages. GCC lets the build's own -ffile-prefix-map beat a -fmacro-prefix-map.
+    COMPILE_OPTIONS "-ffile-prefix-map=${driver}/src/=;-fdebug-prefix-map=${driver}=/ethos-u-core-driver"
     INCLUDE_DIRECTORIES "${port}/driver-headers")
 endfunction()
