@@ -29,6 +29,15 @@ const KEYWORDS = productPath("firmware", "examples", "keyword-spotting", "keywor
 const ON_THE_CORE = ["--board=qemu", "--backend=cortex-m"];
 const EXPORTER_IMPORTS = "import executorch.backends.arm.ethosu, executorch.backends.arm.quantizer";
 const MOBILENET_V2 = { inputs: 3 * 224 * 224, outputs: 1000 };
+/** The work of each layer in float_layers.py. */
+const FLOAT_ELEMENTS = 4096;
+const FLOAT_MACS: Partial<Record<string, number>> = {
+  linear: 256 * 64,
+  convolution_1x1: FLOAT_ELEMENTS * 16,
+  convolution_3x3: FLOAT_ELEMENTS * 16 * 9,
+  depthwise_3x3: FLOAT_ELEMENTS * 9,
+  depthwise_5x5: FLOAT_ELEMENTS * 25,
+};
 
 const ownScript = (name: string): string => path.join(import.meta.dirname, "models", `${name}.py`);
 
@@ -61,23 +70,41 @@ function bankBytes({ banks }: MemoryReport, name: string): number {
   return banks.find((bank) => bank.name === name)?.used ?? NaN;
 }
 
-function mlperfTiny(name: string): Benchmark {
+/** A script in int8 from end to end, as other engines run MLPerf Tiny. */
+function inInt8(script: string): Benchmark {
   return async (place) => {
-    const script = productPath("test", "zoo", "models", `mlperf_${name}.py`);
-    const {
-      instructions,
-      memory = [],
-      report,
-    } = await checkedRun(place, [...ON_THE_CORE, "--quantized-io", `--script=${script}`]);
+    const args = [...ON_THE_CORE, "--quantized-io", `--script=${script}`];
+    const { modelledCycles, instructions, memory = [], report } = await checkedRun(place, args);
     const pool = (wanted: string) => memory.find((each) => each.name === wanted);
+    const model = path.join(place.scratch, "output", "models", `${path.parse(script).name}.pte`);
+    const [codeBytes, modelBytes] = [bankBytes(report, "ITCM"), fs.statSync(model).size];
     return {
+      cycles: modelledCycles,
       instructions,
-      "code, B": bankBytes(report, "ITCM"),
+      "code, B": codeBytes,
+      "model, B": modelBytes,
+      "code and model, B": codeBytes + modelBytes,
       // Large planned buffers lie outside DTCM.
       "RAM without stack, B":
         bankBytes(report, "DTCM") - (pool("stack")?.size ?? NaN) + (pool("planned")?.used ?? 0),
     };
   };
+}
+
+const mlperfTiny = (name: string): Benchmark =>
+  inInt8(productPath("test", "zoo", "models", `mlperf_${name}.py`));
+
+async function floatLayers(place: Place): Promise<Figures> {
+  const args = ["--board=qemu", "--backend=portable", `--script=${ownScript("float_layers")}`];
+  const { profile = [] } = await checkedRun(place, args);
+  const figures: Figures = {};
+  // The permute becomes a copy of an output, which belongs to no layer.
+  for (const { layer = "permute", cycles = NaN } of profile) {
+    const macs = FLOAT_MACS[layer];
+    const name = `${layer}, cycles for each ${macs ? "MAC" : "element"}`;
+    figures[name] = (figures[name] ?? 0) + cycles / (macs ?? FLOAT_ELEMENTS);
+  }
+  return figures;
 }
 
 async function exporterPython({ settings }: Place): Promise<string> {
@@ -91,12 +118,13 @@ const BENCHMARKS: Record<string, Benchmark> = {
   "resnet-8": mlperfTiny("resnet8"),
   "mobilenet-v1": mlperfTiny("mobilenet"),
   autoencoder: mlperfTiny("autoencoder"),
+  "float-layers": floatLayers,
   async accelerometer(place) {
-    const { instructions } = await checkedRun(place, [
+    const { modelledCycles } = await checkedRun(place, [
       ...ON_THE_CORE,
       `--script=${ownScript("accelerometer")}`,
     ]);
-    return { instructions };
+    return { cycles: modelledCycles };
   },
   async "mobilenet-v2"(place) {
     const { instructions, profile = [] } = await checkedRun(place, [
@@ -118,10 +146,14 @@ const BENCHMARKS: Record<string, Benchmark> = {
     const { report } = await checkedRun(place, args);
     fs.appendFileSync(script, `model[-1].bias.data += ${Math.random()}\n`);
     const python = await exporterPython(place);
+    const changed = await secondsOf(() => checkedRun(place, args));
+    const imports = await secondsOf(() => run(python, ["-c", EXPORTER_IMPORTS]));
     return {
       "ITCM, B": bankBytes(report, "ITCM"),
-      "a changed model to a checked run, s": await secondsOf(() => checkedRun(place, args)),
-      "Python's imports alone, s": await secondsOf(() => run(python, ["-c", EXPORTER_IMPORTS])),
+      "DTCM, B": bankBytes(report, "DTCM"),
+      "a changed model to a checked run, s": changed,
+      "Python's imports alone, s": imports,
+      "their ratio": changed / imports,
     };
   },
   async exporter(place) {
@@ -156,17 +188,20 @@ const BENCHMARKS: Record<string, Benchmark> = {
 };
 
 function format(figure = NaN): string {
-  return Number.isInteger(figure) ? groupDigits(figure) : figure.toFixed(1);
+  return Number.isInteger(figure) ? groupDigits(figure) : figure.toFixed(2);
+}
+
+function benchmarkOf(name: string): Benchmark {
+  const benchmark = name.endsWith(".py") ? inInt8(path.resolve(name)) : BENCHMARKS[name];
+  if (!benchmark) throw new Error(unknownName("benchmark", name, Object.keys(BENCHMARKS)));
+  return benchmark;
 }
 
 /** Rows of a benchmark's name, what was measured, and the figure. With no names, runs them all. */
 export async function benchModels(names: readonly string[], place: Place): Promise<string[][]> {
-  const known = Object.keys(BENCHMARKS);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new Error(unknownName("benchmark", unknown, known));
+  const chosen = names.length > 0 ? names : Object.keys(BENCHMARKS);
   const rows: string[][] = [];
-  for (const [name, benchmark] of Object.entries(BENCHMARKS)) {
-    if (names.length > 0 && !names.includes(name)) continue;
+  for (const [name, benchmark] of chosen.map((name) => [name, benchmarkOf(name)] as const)) {
     log.info(`${name}...`);
     for (const [what, figure] of Object.entries(await benchmark(place)))
       rows.push([name, what, format(figure)]);
