@@ -68,6 +68,8 @@ export interface ElfSymbol {
 export interface ElfMark {
   address: number;
   isCode: boolean;
+  /** The source file, where the compiler recorded one. */
+  file: string | undefined;
 }
 
 function isElf(bytes: Uint8Array): boolean {
@@ -295,7 +297,7 @@ export class Elf {
       const binding = SYMBOL_BINDINGS[info >> 4] ?? "global";
       const index = table.readUInt16LE(at + 14);
       if (/^\$[atd](\.|$)/.test(name)) {
-        if (this.sections[index]?.executable) marks.push({ address: value, isCode: name[1] === "t" });
+        if (this.sections[index]?.executable) marks.push({ address: value, isCode: name[1] === "t", file });
         continue;
       }
       symbols.push({

@@ -16,7 +16,7 @@ export interface Rule {
   registered?: [RegExp, number][];
   /** With one of these linked, there may be other targets. */
   unless?: RegExp;
-  /** The file that local symbols must name. Link-time optimisation leaves none, and may dissolve a registration. */
+  /** The file that some code must come from. Link-time optimisation names none, and may dissolve a registration. */
   source?: RegExp;
 }
 
@@ -107,7 +107,7 @@ export class Pointers {
   #follow({ targets, mayBeNone, arrays = [], registered = [], unless, source }: Rule): number[] | undefined {
     const { image } = this.#code;
     if (unless && image.functionsNamed(unless).length > 0) return undefined;
-    if (source && !image.elf.symbols.some(({ file = "" }) => source.test(file))) return undefined;
+    if (source && !image.elf.marks.some(({ file = "" }) => source.test(file))) return undefined;
     const named = targets ? image.functionsNamed(targets) : [];
     if (targets && named.length === 0 && !mayBeNone) return undefined;
     const lists = [
