@@ -20,6 +20,16 @@ void note_rate(uint32_t& lowest, uint32_t now) {
   if (lowest == 0 || now < lowest) lowest = now;
 }
 
+// Not inlined, so that no two lines are on the stack at once.
+[[gnu::noinline]] void report_time() {
+  Line line("time");
+  line.key("cycles").number(timing.slowest_cycles).count("hz", lowest_cpu_hz);
+  line.count("count", timing.count).key("total").number(timing.total_cycles);
+  if (lowest_npu_hz != 0) line.count("npu", lowest_npu_hz);
+  if (have_clocks_changed) line.count("varied", 1);
+  line.send_record();
+}
+
 }  // namespace
 
 void note_clocks() {
@@ -29,14 +39,7 @@ void note_clocks() {
 
 void report_model_usage() {
   static Reported inferences, pools[3];
-  if (timing.count > 0 && inferences.update(timing.count)) {
-    Line line("time");
-    line.key("cycles").number(timing.slowest_cycles).count("hz", lowest_cpu_hz);
-    line.count("count", timing.count).key("total").number(timing.total_cycles);
-    if (lowest_npu_hz != 0) line.count("npu", lowest_npu_hz);
-    if (have_clocks_changed) line.count("varied", 1);
-    line.send_record();
-  }
+  if (timing.count > 0 && inferences.update(timing.count)) report_time();
   Reported* reported = pools;
   for (const Pool* pool : {&method_pool, &planned_pool, &scratch_pool}) {
     report_pool(*reported++, pool->name(), pool->peak(), pool->size());
