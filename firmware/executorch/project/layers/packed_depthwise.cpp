@@ -158,7 +158,8 @@ struct Copy {
 };
 
 [[gnu::noinline]] void copy_channel(const int8_t* line, Half* plane, const Copy& copy) {
-  const auto [lines, count, step, line_step, pitch] = copy;
+  const int32_t lines = copy.lines, count = copy.count, step = copy.step;
+  const int32_t line_step = copy.line_step, pitch = copy.pitch;
   for (const Half* last = plane + lines * pitch; plane != last; plane += pitch, line += line_step) {
     const int8_t* source = line;
     Half* target = plane;
