@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 from executorch.backends.arm.ethosu import EthosUCompileSpec, EthosUPartitioner
 from executorch.backends.arm.quantizer import EthosUQuantizer, get_symmetric_quantization_config
 from executorch.exir import EdgeCompileConfig, EdgeProgramManager, to_edge, to_edge_transform_and_lower
@@ -9,6 +11,7 @@ from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
 from .ends import SparingTheEnds
 from .portable import Backend
+from .vela_ends import refuse_lost_outputs
 from .vela_faults import avoiding_vela_faults
 
 
@@ -20,6 +23,9 @@ class EthosU(Backend):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
+        if version("executorch").startswith("1.2."):
+            # That release leaves attention's softmax to the core.
+            self.rewrites = [*self.rewrites, rewrites.attention.expand_attention]
         self.spec = EthosUCompileSpec(
             request.target,
             system_config=request.system_config,
@@ -45,3 +51,7 @@ class EthosU(Backend):
             return to_edge_transform_and_lower(program, partitioner=[partitioner], compile_config=config)
         config = EdgeCompileConfig(_check_ir_validity=False, preserve_ops=kept)
         return to_edge(program, compile_config=config).to_backend(partitioner)
+
+    def finish(self, edge: EdgeProgramManager) -> EdgeProgramManager:
+        refuse_lost_outputs(edge.exported_program().graph_module)
+        return edge
