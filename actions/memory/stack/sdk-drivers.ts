@@ -1,6 +1,6 @@
 // The MCUXpresso SDK's drivers call through pointers twice: from a vector to the handler of a
 // transfer, and from there to the application's callback.
-import type { Rule } from "./pointers.ts";
+import type { Rule } from "./rule.ts";
 
 const FAMILIES = ["LPI2C", "LPSPI", "LPUART", "PDM", "SAI"];
 /** Functions that register a callback in another place than a transfer's handle, or as another argument. */

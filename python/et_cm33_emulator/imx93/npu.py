@@ -37,15 +37,14 @@ class Npu(Device):
         memory: Memory,
         drive_interrupt: Callable[[bool], None],
         has_clocks: Callable[[], bool],
-        clock: Clock | None = None,
+        clock: Clock,
     ) -> None:
         super().__init__({})
         self._model = EthosU65(NpuBus(memory))
         self._drive_interrupt = drive_interrupt
         self._has_clocks = has_clocks
-        self._clock = clock or Clock(1, int, lambda: None)
+        self._clock = clock
         self._end = self._clock.alarm(self._update)
-        self._is_timed = clock is not None
         self.jobs = self.multiplications = 0
         #: Kept, as the driver resets the NPU after an error.
         self.problem: str | None = None
@@ -66,10 +65,7 @@ class Npu(Device):
         if offset == CMD and value & CMD_START:
             self.jobs += 1
             self.multiplications += self._model.multiplications
-            if self._is_timed:
-                self._end.set(
-                    self._clock.now + duration_of(self._model.multiplications, MOST_MULTIPLICATIONS)
-                )
+            self._end.set(self._clock.now + duration_of(self._model.multiplications, MOST_MULTIPLICATIONS))
         self.problem = self.problem or self._model.problem
         self._update()
 

@@ -29,15 +29,15 @@ void idle_second(void) {
   show("milliseconds", CYCLES / 250000);
 }
 
-// Its registers repeat, and its memory does not.
+// Its registers repeat. So does its memory, but only until the sixteenth tick.
 void counting_loop(void) {
   start_ticks();
   __asm volatile(
-      "1: ldr r0, [%0]; adds r0, #1; str r0, [%0]; ldr r0, [%1]; cmp r0, #20; blo 1b" ::"l"(
-          &rounds),
+      "1: ldr r0, [%0]; ldr r1, [%1]; add r0, r0, r1, lsr #4; str r0, [%0]; movs r0, #0\n"
+      "cmp r1, #32; blo 1b" ::"l"(&rounds),
       "l"(&ticks)
-      : "r0", "cc", "memory");
-  show("cycles-a-round", (CYCLES + rounds / 2) / rounds);
+      : "r0", "r1", "cc", "memory");
+  show("cycles-a-round", (CYCLES / 2 + rounds / 2) / rounds);
 }
 
 void nested_critical_section(void) {
