@@ -4,6 +4,7 @@ import type { BuiltFirmware } from "../firmware/build.ts";
 import { UserError } from "../formats/errors.ts";
 import type { Model } from "../model/load.ts";
 import { A_BOARD } from "../report/deferrals.ts";
+import { loadStimuli } from "../run/stimuli/load.ts";
 import type { AllSettings } from "../settings/all.ts";
 import type { Via } from "../settings/routes.ts";
 import { isAttached } from "../targets/rigs/choose.ts";
@@ -41,6 +42,8 @@ export function requireVenue(settings: Settings): void {
   const { board, run, app, project } = settings;
   if (run && (app ?? project) !== undefined && !isAttached(board, settings) && !emulatorOf(board))
     throw nowhereToRun(settings);
+  // Their files are refused now, and not after the build.
+  if (run) loadStimuli(settings);
 }
 
 /** Whether a machine with no board compares these models' outputs. */

@@ -45,6 +45,7 @@ import { givenExpectations } from "./expectations.ts";
 import { errored, failed, type Outcome } from "../report/run/outcome.ts";
 import { patternsOf } from "./console/patterns.ts";
 import { describePlace, symbolise } from "../targets/symbols.ts";
+import { stimuliExpect } from "./stimuli/load.ts";
 import { methodOf } from "./workloads/workload.ts";
 
 export type RunSettings = RigSettings &
@@ -91,10 +92,11 @@ interface Venue {
 }
 
 function warningsFor({ descriptor }: Image, rig: Rig, settings: RunSettings): string[] {
-  const hasPatterns = patternsOf(settings).expect.length > 0;
+  const expects =
+    patternsOf(settings).expect.length > 0 || settings.messages.length > 0 || stimuliExpect(settings.stimuli);
   return [
     !printsRecords(descriptor) &&
-      !hasPatterns &&
+      !expects &&
       'This is not et-cm33\'s firmware, and nothing is expected of it, so it cannot pass. Give "expect" or "expect-profile".',
     ROUTE_TABLE[rig.via].consoleIsSerial &&
       rig.serialPort === undefined &&

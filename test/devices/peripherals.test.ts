@@ -121,9 +121,9 @@ describe("LPI2C and LPSPI", () => {
 });
 
 describe("eDMA", () => {
-  test("follows a chain of descriptors", async () => {
+  test("follows chains of descriptors, and links between channels", async () => {
     expect(await play("dma.chain")).toMatchObject(
-      passes("early=0 v=1 v=2 v=3 v=4 v=4 v=3 v=2 v=1 done=1 done=1 control=2"),
+      passes("early=0 v=1 v=2 v=3 v=4 v=4 v=3 v=2 v=1 done=1 done=1 control=2 linked=23"),
     );
   });
 
@@ -192,6 +192,7 @@ describe("audio", () => {
 describe("an address with no model", () => {
   test.each([
     ["write ADDRESS=4", "fail", /wrote to 0x00000004, through a null pointer/],
+    ["call ADDRESS=1", "fail", /jumped to 0x00000000, through a null pointer.* LR \w+ is in call/],
     ["read ADDRESS=0x20020000", "fail", /read 0x20020000, where the chip has nothing/],
     ["write ADDRESS=0x41000000", "fail", /where the chip has nothing/],
     ["read ADDRESS=0x54482004", "error", /read TMU TSR \(0x54482004\).* on a board.* stand in for it/],

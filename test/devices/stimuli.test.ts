@@ -3,6 +3,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseNumberTable } from "../../actions/formats/number-table.ts";
 import { parseWav } from "../../actions/formats/wav.ts";
+import { messagesInput } from "../../actions/settings/messages.ts";
 import { combine, parseInput } from "../../actions/settings/parse.ts";
 import { stimuliInput } from "../../actions/settings/stimuli/stimuli.ts";
 import { link, python } from "../emulator/support.ts";
@@ -79,15 +80,18 @@ describe("a table", () => {
 });
 
 describe("the key", () => {
+  const array = npy("<f4", "2, 2", new Float32Array([1, -2, 3, 4]));
   const files = {
     "a.csv": "0.5,300",
-    "a.npy": npy("<f4", "2, 2", new Float32Array([1, -2, 3, 4])),
+    "a.npy": array,
+    "pandas.npy": Buffer.from(array.toString("latin1").replace("False,", "True, "), "latin1"),
     "long.wav": wav(new Int16Array(48_000)),
   };
   const sensor = (keys: string) => `LPI2C1: { 0x6A: { rate: 1kHz, data: 1, ${keys} } }`;
 
   test.each([
     ["samples: a.npy, format: int24be, columns: 2", "fffffe000004"],
+    ["samples: pandas.npy, format: int8", "0103fe04"],
     ["samples: a.csv, format: uint16le, scale: 2", "01005802"],
     ["samples: a.csv, format: float32be, columns: [1]", "3f000000"],
   ])("encodes %s", (keys, hex) => {
@@ -160,7 +164,12 @@ describe("run-firmware", () => {
       expect: "ms=500 ring=a4010000 buffers=a4021000",
     };
     expectVerdict(await run({ elf: program("two_links.echo"), ...inputs }), "pass");
-    expectVerdict(await run({ elf: program("two_links.echo PUBLISHES"), ...inputs }), "pass");
+    const elf = program("two_links.echo PUBLISHES");
+    const binary = (reply: string) =>
+      run({ elf, messages: ["send-hex FF00 0x0A, 00", `expect-hex ${reply}`] });
+    expectVerdict(await binary("ff ?? 0a 00"), "pass");
+    expectVerdict(await binary("FF 00 0A"), "fail", /last replies were "FF 00 0A 00"/);
+    expect(() => parseInput(messagesInput, "send-hex 0x1234", "/", "messages")).toThrow(/is not bytes/);
     expectVerdict(await run({ elf: program("dma.chain"), ...inputs }), "error", /has an RPMsg device/);
   });
 });

@@ -4,7 +4,7 @@ import { BeyondEmulator } from "../route.ts";
 /** See python/et_cm33_emulator/world/absences.py. */
 export interface Absences {
   message: string;
-  /** Whether it asked on a bus that nobody has described, where a board may well answer. */
+  /** Whether it asked for what nobody has described, and a board may well have. */
   isUnknown: boolean;
 }
 
@@ -16,7 +16,6 @@ export function withAbsences<Result extends { verdict: string; message?: string;
 ): Result {
   if (!absences || result.verdict !== "fail") return result;
   const message = `${result.message ?? ""}\n${absences.message}`;
-  if (absences.isUnknown && !hasCrashed && !result.fault)
-    throw new BeyondEmulator(`${message} Describe the device there, or run it on a board.`);
+  if (absences.isUnknown && !hasCrashed && !result.fault) throw new BeyondEmulator(message);
   return { ...result, message };
 }

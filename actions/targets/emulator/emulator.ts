@@ -26,9 +26,15 @@ const decode = (base64: string): Buffer => Buffer.from(base64, "base64");
 
 async function errorFor({ kind, message, pc, lr }: Ending, elf: Elf): Promise<Error> {
   const place: CodePlace = { register: "PC", address: pc };
+  const caller: CodePlace = { register: "LR", address: lr };
   if (kind === "reset") return new FirmwareReset();
-  if (kind === "not-modelled") return new BeyondEmulator(message, [place, { register: "LR", address: lr }]);
-  const where = (await symbolise(elf, [place])).map(describePlace).join();
+  if (kind === "not-modelled") return new BeyondEmulator(message, [place, caller]);
+  const places = await symbolise(elf, [place, caller]);
+  // After a wild jump, only the caller says where it came from.
+  const where = places
+    .slice(0, places[0]?.function ? 1 : 2)
+    .map(describePlace)
+    .join(", and ");
   return new FirmwareEnded(kind === "halted" ? 0 : 1, `${message} ${where}.`);
 }
 

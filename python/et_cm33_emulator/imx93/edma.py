@@ -20,6 +20,7 @@ STORES_ADDRESS = 1 << 7
 START_TIME, BYTE_TIME = SECOND // 10**7, SECOND // 10**9
 #: A request that is still raised after so many minor loops is served by nothing that the channel does.
 MOST_LOOPS = 256
+MOST_BYTES = 16 << 20
 
 
 class Channel(Device):
@@ -64,6 +65,7 @@ class Channel(Device):
         )
 
     def start(self) -> None:
+        self._descriptor.control &= ~tcd.START
         self._starts += 1
         self._done = 0
         self._schedule()
@@ -81,7 +83,6 @@ class Channel(Device):
 
     def _run(self) -> None:
         descriptor = self._descriptor
-        descriptor.control &= ~tcd.START
         self._done = 0
         if errors := descriptor.errors():
             self.errors = HAS_ERROR | errors
@@ -90,6 +91,8 @@ class Channel(Device):
             return
         if descriptor.control & STORES_ADDRESS:
             raise self._owner.lacks("TCD_CSR.ESDA")
+        if descriptor.minor_bytes > MOST_BYTES:
+            raise self._owner.lacks(f"TCD_NBYTES of {descriptor.minor_bytes:,} (more than 16 MiB at once)")
         descriptor.run_minor_loop(self._port)
         left = count_of(descriptor.iterations_left)
         if not left:
@@ -145,7 +148,7 @@ class Channel(Device):
             # That is how a driver learns that it came too late to add to the chain.
             if self._done:
                 self._descriptor.control &= ~(tcd.SCATTER_GATHER | tcd.LINK_AT_END)
-            if self._descriptor.control & tcd.START and not self._starts:
+            if self._descriptor.control & tcd.START:
                 self.start()
 
     def write(self, offset: int, value: int) -> None:

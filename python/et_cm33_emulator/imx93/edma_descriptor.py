@@ -87,6 +87,8 @@ class Descriptor:
         # Consecutive addresses go in one piece.
         if self.source_step == reads and not source_modulo and port.is_ram(self.source):
             data, self.source = port.read(self.source, size), self.source + size & WORD
+        elif not self.source_step and port.is_ram(self.source):
+            data = port.read(self.source, reads) * (size // reads)
         else:
             pieces = []
             for _ in range(size // reads):

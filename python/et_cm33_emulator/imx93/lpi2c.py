@@ -28,12 +28,12 @@ class Lpi2c(Shifter):
         **dict.fromkeys((TARGET_SCR, *TARGET_OTHERS), 0),
     }
     LACKS = {
-        TARGET_SCR: [(1, "SCR.SEN (the target's role)")],
         MCFGR0: [(1, "MCFGR0.HREN (host requests)"), (3 << 8, "MCFGR0.CIRFIFO or RDMO")],
         MCFGR1: [(7 << 16, "MCFGR1.MATCFG (matching data)")],
     }
 
     def __init__(self, wiring: Wiring) -> None:
+        self._has_started = False
         super().__init__(wiring)
         self._targets = wiring.world.targets[wiring.name]
         for request, bit in zip(wiring.requests, (TRANSMIT_READY, RECEIVE_READY), strict=True):
@@ -86,7 +86,7 @@ class Lpi2c(Shifter):
             raise self.lacks("MTDR.CMD 6 or 7 (high-speed mode)")
         if command >= START:
             self._flags |= STARTED | PACKET_END * self._holds_bus
-            self._holds_bus = True
+            self._holds_bus = self._has_started = True
             self.shift(self._time_of(1 + BYTE_BITS), partial(self._address, data, command == START))
         elif command == STOP:
             self._must_stop = self._holds_bus
@@ -125,6 +125,12 @@ class Lpi2c(Shifter):
 
     def signal(self) -> None:
         self.wiring.interrupts[0](bool(self._status() & self.stored[MIER]))
+        # CMSIS's driver turns both halves on, whichever it is going to use.
+        unmodelled = self.wiring.world.absences.unmodelled
+        if self.stored[TARGET_SCR] & ENABLE and not self._has_started:
+            unmodelled[self.wiring.name] = str(self.lacks("SCR.SEN (the target's role)"))
+        else:
+            unmodelled.pop(self.wiring.name, None)
 
     def read(self, offset: int) -> int:
         if offset == MSR:

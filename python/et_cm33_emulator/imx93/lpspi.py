@@ -78,7 +78,8 @@ class Lpspi(Shifter):
         )
 
     def catch_up(self) -> None:
-        while not self.is_shifting and self.stored[CR] & ENABLE and self.wiring.hertz():
+        is_on = self.stored[CR] & (ENABLE | SOFTWARE_RESET) == ENABLE
+        while not self.is_shifting and is_on and self.wiring.hertz():
             if not self.stored[CFGR1] & CONTROLLER:
                 raise self.lacks("CFGR1.MASTER 0 (the target's role)")
             command = self.stored[TCR]

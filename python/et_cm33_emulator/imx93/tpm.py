@@ -18,7 +18,9 @@ INTERRUPT, FLAG = 1 << 6, 1 << 7
 OVERFLOW = 8
 CAPTURE, COMPARE, PWM, PULSE = range(4)
 RISING, FALLING = 1, 2
-TOGGLE, CLEAR, SET = 1, 2, 3
+TOGGLE, SET = 1, 3
+# The same two bits, for PWM.
+LOW_TRUE, HIGH_AT_REST = 1, 2
 
 
 class Tpm(Peripheral):
@@ -48,6 +50,8 @@ class Tpm(Peripheral):
         super().reset()
         #: Ticks since the period began.
         self._phase = self._flags = 0
+        #: Ticks for which a test has watched the pins, and none has changed.
+        self._steady = 0
         self._compared = [False for _ in CHANNELS]
 
     def _mode(self, channel: int) -> tuple[int, int]:
@@ -79,6 +83,7 @@ class Tpm(Peripheral):
     def catch_up(self) -> None:
         if not (ticks := self._ticker.take()):
             return
+        self._steady += ticks
         for bit, distance in self._distances():
             if distance <= ticks:
                 self._flags |= 1 << bit
@@ -90,29 +95,35 @@ class Tpm(Peripheral):
 
     def _output(self, channel: int) -> bool | None:
         mode, action = self._mode(channel)
-        if mode == CAPTURE or action == 0:
+        if mode == CAPTURE or mode != PWM and action == 0:
             return None
         if mode == PULSE:
             raise self.lacks("CnSC.MSA with MSB (pulses on a match)")
         if mode == COMPARE:
             return self._compared[channel]
+        if not self._phase and not self.stored[SC] & COUNTS_ROOT:
+            return bool(action & HIGH_AT_REST)
         value = self.stored[VALUE[channel]]
         if self._pairing(channel)[0]:
-            is_active = self.stored[VALUE[channel & ~1]] <= self._phase < self.stored[VALUE[channel | 1]]
+            is_active = not self.stored[VALUE[channel & ~1]] <= self._phase < self.stored[VALUE[channel | 1]]
         elif self.stored[SC] & CENTRED:
             is_active = not value <= self._phase < self._period() - value
         else:
             is_active = self._phase < value
-        return is_active == (action == CLEAR)
+        return is_active != bool(action & LOW_TRUE)
 
     def signal(self) -> None:
         control = self.stored[SC]
         self._ticker.set_rate(self.wiring.hertz() * bool(control & COUNTS_ROOT), 1 << field(control, 0, 3))
+        before = [pin.output for pin in self._pins]
         for channel in CHANNELS:
             level = self._output(channel)
             is_inverted = bool(self.stored[POL] >> channel & 1)
             self._pins[channel].drive_from_chip(None if level is None else level != is_inverted)
         watched = any(pin.is_watched for pin in self._pins)
+        self._steady *= watched and before == [pin.output for pin in self._pins]
+        # What has not changed in two periods never will.
+        watched &= self._steady <= 2 * self._period()
         waits = [distance for bit, distance in self._distances() if watched or not self._flags >> bit & 1]
         self.alarm.set(self._ticker.time_after(min(waits, default=None)))
         enabled = sum(bool(self.stored[CONTROL[channel]] & INTERRUPT) << channel for channel in CHANNELS)
@@ -153,6 +164,7 @@ class Tpm(Peripheral):
         return self._flags if offset == STATUS else super().read(offset)
 
     def write(self, offset: int, value: int) -> None:
+        self._steady = 0
         if offset == CNT:
             self._phase = 0
         elif offset == STATUS:

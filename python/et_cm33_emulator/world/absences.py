@@ -11,6 +11,8 @@ class Absences:
         #: In order, without repeats.
         self._places: dict[str, None] = {}
         self._is_unknown = False
+        #: By block: what it waits for that no stimulus can give, as a sentence.
+        self.unmodelled: dict[str, str] = {}
 
     def add(self, place: str) -> None:
         self._places[place] = None
@@ -21,11 +23,12 @@ class Absences:
         self._is_unknown |= bus not in self._described_buses
 
     def report(self) -> dict[str, Any] | None:
+        if self.unmodelled:
+            return {"message": next(iter(self.unmodelled.values())), "isUnknown": True}
         if not self._places:
             return None
         more = len(self._places) - SHOWN
         places = ", ".join(list(self._places)[:SHOWN]) + f" and {more} more" * (more > 0)
-        return {
-            "message": f'The firmware used {places}, where "stimuli" has nothing.',
-            "isUnknown": self._is_unknown,
-        }
+        cure = " Describe the device there, or run it on a board." * self._is_unknown
+        message = f'The firmware used {places}, where "stimuli" has nothing.{cure}'
+        return {"message": message, "isUnknown": self._is_unknown}

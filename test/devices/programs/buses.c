@@ -49,6 +49,7 @@ static void say_values(uint32_t count) {
 }
 
 void registers(void) {
+  REG(kLpi2c2 + 0x110) = 1;
   open_i2c(kLpi2c2);
   say("expander", write(0x34, 0x27, 5) ? read(0x34, 0x27, 1) : -1);
   open_i2c(kLpi2c1);
@@ -128,6 +129,11 @@ void spi(void) {
   say("other", exchange(0));
   REG(0x43810044) = 1 << 8;
   say("nobody", exchange(0));
+  // As LPSPI_Deinit does: a reset while it is on.
+  SPI(0x10) |= 2;
 }
 
-void i2c_target(void) { REG(kLpi2c2 + 0x110) = 1; }
+void i2c_target(void) {
+  REG(kLpi2c2 + 0x110) = 1;
+  UNTIL(REG(kLpi2c2 + 0x114));
+}

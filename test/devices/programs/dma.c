@@ -13,6 +13,21 @@ static void steps(void) {
   say("control", HALF(DMA3(30) + 0x3C));
 }
 
+// Two starts in a row run two minor loops. The first links to a channel, and the second to another.
+static void links(void) {
+  REG(0x42000000) = 1 << 6;
+  for (int index = 1; index <= 2; ++index)
+    install(DMA4(index), &(Descriptor){FOR_DMA(from + index), 4, 0x202, 4, 0, FOR_DMA(to + index),
+                                       4, 1, 0, 2 * (index - 1), 1});
+  install(DMA4(0),
+          &(Descriptor){FOR_DMA(from), 0, 0x202, 4, 0, FOR_DMA(to), 0, 0x8202, 0, 0x220, 0x8202});
+  to[1] = to[2] = 0;
+  HALF(DMA4(0) + 0x3C) |= 1;
+  HALF(DMA4(0) + 0x3C) |= 1;
+  sleep_until(129);
+  say("linked", 10 * to[1] + to[2]);
+}
+
 // Copies forwards, and then through a second descriptor backwards.
 void chain(void) {
   for (int index = 0; index < 4; ++index) from[index] = index + 1;
@@ -24,6 +39,7 @@ void chain(void) {
   for (int index = 0; index < 8; ++index) say("v", to[index]);
   say("done", REG(DMA4(5)) >> 30);
   steps();
+  links();
 }
 
 void misaligned(void) {

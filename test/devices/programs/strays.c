@@ -3,6 +3,11 @@
 void read(void) { show("value", REG(ADDRESS)); }
 void write(void) { REG(ADDRESS) = 1; }
 
+void call(void) {
+  ((void (*)(void))ADDRESS)();
+  print("back");
+}
+
 static void semaphores(void) {
   volatile uint8_t* const first = (uint8_t*)0x44260003;
   *first = 3;

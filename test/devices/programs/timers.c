@@ -45,7 +45,7 @@ void lptmr(void) {
 void tpm(void) {
   ROOT(17) = 3 - 1;
   TPM(0x18) = 1000 - 1;
-  TPM(0x20) = 0x28;
+  TPM(0x20) = 0x20;
   TPM(0x24) = 250;
   TPM(0x28) = 0x48;
   TPM(0x10) = 1 << 3 | 3;
