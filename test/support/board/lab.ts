@@ -1,5 +1,4 @@
 // A lab on loopback: labgrid's real coordinator and exporter, the exporter's sshd, and a power switch.
-import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -8,6 +7,7 @@ import path from "node:path";
 import { createInterface } from "node:readline";
 import { stringify } from "yaml";
 import { findOnPath, run } from "../../../actions/host/process.ts";
+import { startTethered, type Tethered } from "../../../actions/host/tethered.ts";
 import { repoRoot, scratch, writeTree } from "../files.ts";
 import { makeKey, startSshd } from "./sshd.ts";
 
@@ -20,20 +20,9 @@ async function listen(server: net.Server) {
 
 /** Starts a server of labgrid's, and gives `onLine` all that it prints. */
 function serve(name: string, args: string[], cwd: string, onLine: (line: string) => void) {
-  const env = { PATH: process.env.PATH, PYTHONUNBUFFERED: "1" };
-  const child = spawn(tool(name), args, { cwd, env, detached: true });
+  const child = startTethered(tool(name), args, { cwd, env: { PYTHONUNBUFFERED: "1" } });
   for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", onLine);
   return child;
-}
-
-async function end(child: ChildProcess) {
-  const ended = child.exitCode ?? child.signalCode ?? once(child, "exit");
-  try {
-    process.kill(-child.pid!, "SIGKILL");
-  } catch {
-    // An exporter ends with its coordinator.
-  }
-  await ended;
 }
 
 /** A switch that labgrid's "simplerest" driver works. */
@@ -81,7 +70,7 @@ export async function startLab(places: Places, { tools = "", sys = "", isolated 
   fs.chmodSync(path.join(folder, "bin/ssh"), 0o755);
 
   const history: string[] = [];
-  let coordinator: ChildProcess;
+  let coordinator: Tethered;
   const direct = await new Promise<number>((resolve) => {
     coordinator = serve("labgrid-coordinator", ["--listen=127.0.0.1:0"], folder, (line) => {
       if (line.startsWith("listening on")) resolve(Number(line.split(":").at(-1)));
@@ -97,9 +86,11 @@ export async function startLab(places: Places, { tools = "", sys = "", isolated 
   );
   const client = (...args: string[]) =>
     run(tool("labgrid-client"), [`-x127.0.0.1:${direct}`, ...args], { env: { LG_USERNAME: "colleague" } });
+  let hasEnded = false;
+  void exporter.exited.then(() => (hasEnded = true));
   const last = entries.findLast(([, { resources }]) => resources)![0];
   while (!(await client("resources")).includes(`/${last}/`))
-    if (exporter.exitCode !== null) throw new Error("labgrid's exporter has ended.");
+    if (hasEnded) throw new Error("labgrid's exporter has ended.");
 
   // Jobs come through a link that a test can break.
   const sockets = new Set<net.Socket>();
@@ -126,7 +117,7 @@ export async function startLab(places: Places, { tools = "", sys = "", isolated 
       if (!isUp) sockets.forEach((socket) => socket.destroy());
     },
     async stop() {
-      await Promise.all([coordinator, exporter].map(end));
+      await Promise.all([coordinator, exporter].map((server) => server.kill()));
       sshd.close();
       link.close();
     },
