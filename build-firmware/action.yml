@@ -17,14 +17,18 @@ inputs:
       `app_main`, and can call each `model` through a generated header.
     required: false
   layout:
-    description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
-      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into
-      memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's. One a
-      line."
+    description: "Where our runner or an app keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`,
+      `planned`, `scratch`, `frames`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`.
+      `stock` fits them into memory that a stock Linux image reserves. See docs/internals/runner.md. Default:
+      the board's. One a line."
     required: false
   clock:
     description: "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800)
       or `overdrive` (1,000). `rt700`: `safe`, or `fast` (325 MHz; needs JP1 and JP3). Default: `safe`."
+    required: false
+  silicon:
+    description: "The revision of the chip, for our runner or an `app`. `rt700`: `A0` or `B0`, whose flash blocks
+      differ. Default: the SDK's."
     required: false
   firmware-flags:
     description: More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`. One a line.

@@ -13,8 +13,25 @@ inputs:
     required: false
   budget:
     description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
-      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `accuracy-loss`, `error`, `instructions`, `cycles`,
+      `npu-cycles`, `inference-time`, `model-bytes`, `npu-scratch`, `planned-buffers`, `stack`, `stack-bound`,
+      `pools`. A rule that starts with `warn-` only warns. One a line."
+    required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
+  max-inference-time:
+    description: Short for the budget `inference-time`, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Short for the budget `stack`: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Short for the budget `pools`: a size, or a percentage."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
@@ -28,7 +45,9 @@ inputs:
       link failed where the map cannot.
     required: false
   baseline:
-    description: An earlier memory.json or linker map to compare with.
+    description: "What to compare with, in place of a pull request's base: an earlier memory.json or linker map,
+      or for the pipeline a git revision to build, such as `main`, or `main...` for where this branch left it.
+      `none` sets aside that of et-cm33.yml."
     required: false
   board:
     description: "The board: `imx93`, `rt700`, `qemu`, or the folder of your own. Not needed when et-cm33.yml
@@ -41,14 +60,21 @@ inputs:
     description: The model, as a `.pte` or a `model_pte.h`. With several, one firmware serves them all. One a line.
     required: false
   accept-growth-label:
-    description: "The pull-request label that accepts growth past `max-growth`. It lifts no other limit. Default:
-      `accept-growth`."
+    description: "The pull-request label that accepts growth in size and time past `max-growth`. It lifts no other
+      limit. Default: `accept-growth`."
+    required: false
+  accept-accuracy-loss-label:
+    description: "The pull-request label that accepts a loss of accuracy against the base. It lifts no other
+      limit. Default: `accept-accuracy-loss`."
     required: false
   report-name:
     description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
       the job's matrix values."
     required: false
     default: ${{ toJSON(matrix) }}
+  comment:
+    description: "Keep a comment with the results on the pull request. `false` also silences report.yml. Default: `true`."
+    required: false
   github-token:
     description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false

@@ -10,21 +10,33 @@ inputs:
       lists just one."
     required: false
   script:
-    description: "The model to export: a Python file that defines `model` and `example_inputs`, a `.pt2`, or
-      `executorch:cifarnet`."
+    description: "The models to export: each a Python file that defines `model` and `example_inputs`, a `.pt2`, or
+      `executorch:cifarnet`. In `et-cm33.yml`, an item can be a `file` with its own `calibration`, `test-set`
+      and `budgets`. One a line."
     required: false
   calibration:
     description: Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's.
     required: false
+  hub-token:
+    description: A token for a model hub. Only the script sees it, as `HF_TOKEN`.
+    required: false
   backend:
     description: "What the model is lowered to. Default: the board's NPU, or `portable`. One of `ethos-u`,
       `neutron`, `cortex-m`, `portable`."
+    required: false
+  precision:
+    description: "`int8`, `int16` or `float` for the whole model, or for a layer, as in `head=float`. Default:
+      `auto`, which is int8 and more where the model needs it. One a line."
     required: false
   channels-last:
     description: "Keep 4-D tensors channels-last, inputs included. `cortex-m` always does. Default: `false`."
     required: false
   quantized-io:
     description: "Take and return int8 tensors, with no quantise or dequantise step on the CPU. Default: `false`."
+    required: false
+  packed-weights:
+    description: "With `cortex-m`, pack weights for our faster kernels. `false` gives a `.pte` that plain
+      ExecuTorch runs too. Default: `true`."
     required: false
   ethos-u-target:
     description: "Vela's accelerator configuration. Default: the board's."
@@ -66,6 +78,17 @@ inputs:
   model:
     description: "Used when there is no `script`: a `.pte` becomes a `model_pte.h`, and a header a `.pte`. One a line."
     required: false
+  budget:
+    description: Limits that take the place of the export's own, such as `error=15%`. It reads `error`, `accuracy`
+      and `accuracy-loss`. One a line.
+    required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
   output-dir:
     description: "Where results are written. Default: `build/<board>`."
     required: false
@@ -99,13 +122,13 @@ inputs:
     required: false
 outputs:
   model:
-    description: The `.pte`. Its `.json` and reference data are beside it.
+    description: The `.pte` of each script, one a line. Its `.json` and reference data are beside it.
   header:
-    description: The `model_pte.h`.
+    description: The `model_pte.h`, of the first model.
   cpu-operators:
     description: The operators that run on the CPU, one a line.
   cache-hit:
-    description: "`true` when a cache supplied the export."
+    description: "`true` when a cache supplied every export."
 runs:
   using: node24
   main: ../dist/export-model.js

@@ -46,8 +46,25 @@ inputs:
     required: false
   budget:
     description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
-      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `accuracy-loss`, `error`, `instructions`, `cycles`,
+      `npu-cycles`, `inference-time`, `model-bytes`, `npu-scratch`, `planned-buffers`, `stack`, `stack-bound`,
+      `pools`. A rule that starts with `warn-` only warns. One a line."
+    required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
+  max-inference-time:
+    description: Short for the budget `inference-time`, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Short for the budget `stack`: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Short for the budget `pools`: a size, or a percentage."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a

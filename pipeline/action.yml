@@ -73,22 +73,29 @@ inputs:
     description: "Patches for the SDK, in order: `imx93-got`, `ethosu-trace-log`, or unified diffs as files,
       folders or globs. One a line."
     required: false
-  script:
-    description: "The model to export: a Python file that defines `model` and `example_inputs`, a `.pt2`, or
-      `executorch:cifarnet`."
-    required: false
   calibration:
     description: Samples to quantise with, as `.npy`, `.npz` or `.pt`, in place of the script's.
+    required: false
+  hub-token:
+    description: A token for a model hub. Only the script sees it, as `HF_TOKEN`.
     required: false
   backend:
     description: "What the model is lowered to. Default: the board's NPU, or `portable`. One of `ethos-u`,
       `neutron`, `cortex-m`, `portable`."
+    required: false
+  precision:
+    description: "`int8`, `int16` or `float` for the whole model, or for a layer, as in `head=float`. Default:
+      `auto`, which is int8 and more where the model needs it. One a line."
     required: false
   channels-last:
     description: "Keep 4-D tensors channels-last, inputs included. `cortex-m` always does. Default: `false`."
     required: false
   quantized-io:
     description: "Take and return int8 tensors, with no quantise or dequantise step on the CPU. Default: `false`."
+    required: false
+  packed-weights:
+    description: "With `cortex-m`, pack weights for our faster kernels. `false` gives a `.pte` that plain
+      ExecuTorch runs too. Default: `true`."
     required: false
   ethos-u-target:
     description: "Vela's accelerator configuration. Default: the board's."
@@ -126,6 +133,11 @@ inputs:
     required: false
   conda-mirror:
     description: A URL or folder that holds the conda-forge channel, for Renode, and for a Python when none fits.
+    required: false
+  script:
+    description: "The models to export: each a Python file that defines `model` and `example_inputs`, a `.pt2`, or
+      `executorch:cifarnet`. In `et-cm33.yml`, an item can be a `file` with its own `calibration`, `test-set`
+      and `budgets`. One a line."
     required: false
   ref:
     description: "ExecuTorch's tag, branch or full commit. Default: `v1.4.1`."
@@ -170,14 +182,18 @@ inputs:
       `app_main`, and can call each `model` through a generated header.
     required: false
   layout:
-    description: "Where our runner keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`, `planned`,
-      `scratch`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`. `stock` fits them into
-      memory that a stock Linux image reserves. See docs/internals/runner.md. Default: the board's. One a
-      line."
+    description: "Where our runner or an app keeps things, as `PART=VALUE`: `model`, `mailbox`, `method`,
+      `planned`, `scratch`, `frames`, `stack` or `heap`, each a size or an area such as `0xC0000000+4MiB`.
+      `stock` fits them into memory that a stock Linux image reserves. See docs/internals/runner.md. Default:
+      the board's. One a line."
     required: false
   clock:
     description: "The clock rate of our runner or an `app`. `imx93`: `safe` (the NPU at 500 MHz), `nominal` (800)
       or `overdrive` (1,000). `rt700`: `safe`, or `fast` (325 MHz; needs JP1 and JP3). Default: `safe`."
+    required: false
+  silicon:
+    description: "The revision of the chip, for our runner or an `app`. `rt700`: `A0` or `B0`, whose flash blocks
+      differ. Default: the SDK's."
     required: false
   firmware-flags:
     description: More compiler and linker flags for our runner or an `app`, one a line, such as `-O2`. One a line.
@@ -207,8 +223,25 @@ inputs:
     required: false
   budget:
     description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
-      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `instructions`, `npu-cycles`, `model-bytes`,
-      `npu-scratch`, `planned-buffers` or `stack`. A rule that starts with `warn-` only warns. One a line."
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `accuracy-loss`, `error`, `instructions`, `cycles`,
+      `npu-cycles`, `inference-time`, `model-bytes`, `npu-scratch`, `planned-buffers`, `stack`, `stack-bound`,
+      `pools`. A rule that starts with `warn-` only warns. One a line."
+    required: false
+  min-accuracy:
+    description: Fail when less of the test set is classified rightly, such as `90%`.
+    required: false
+  max-accuracy-drop:
+    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
+      `1%` for one point.
+    required: false
+  max-inference-time:
+    description: Short for the budget `inference-time`, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Short for the budget `stack`: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Short for the budget `pools`: a size, or a percentage."
     required: false
   region:
     description: Memory regions, as `FLASH=0x08000000+64K`, for a map that lists none. One with the name of a
@@ -222,17 +255,26 @@ inputs:
       link failed where the map cannot.
     required: false
   baseline:
-    description: An earlier memory.json or linker map to compare with.
+    description: "What to compare with, in place of a pull request's base: an earlier memory.json or linker map,
+      or for the pipeline a git revision to build, such as `main`, or `main...` for where this branch left it.
+      `none` sets aside that of et-cm33.yml."
     required: false
   accept-growth-label:
-    description: "The pull-request label that accepts growth past `max-growth`. It lifts no other limit. Default:
-      `accept-growth`."
+    description: "The pull-request label that accepts growth in size and time past `max-growth`. It lifts no other
+      limit. Default: `accept-growth`."
+    required: false
+  accept-accuracy-loss-label:
+    description: "The pull-request label that accepts a loss of accuracy against the base. It lifts no other
+      limit. Default: `accept-accuracy-loss`."
     required: false
   report-name:
     description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
       the job's matrix values."
     required: false
     default: ${{ toJSON(matrix) }}
+  comment:
+    description: "Keep a comment with the results on the pull request. `false` also silences report.yml. Default: `true`."
+    required: false
   run:
     description: "Run the firmware, on an emulator or on a board that is attached. Default: `true`."
     required: false
@@ -274,6 +316,13 @@ inputs:
   power-cycle:
     description: A shell command that power-cycles the board before a retry.
     required: false
+  labgrid-place:
+    description: "A labgrid place to run on: its name, or tags such as `board=imx93 rack=2` for any free one. Its
+      resources give the wiring."
+    required: false
+  labgrid-coordinator:
+    description: "labgrid's coordinator, as `host:port`. Default: `LG_COORDINATOR`."
+    required: false
   rig:
     description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
     required: false
@@ -306,13 +355,6 @@ inputs:
     description: "A share of the expected value that is added to `tolerance`. Default: 0 when `tolerance` is
       given; else the exported reference's, or 0.0001 for float32."
     required: false
-  min-accuracy:
-    description: Fail when less of the test set is classified rightly, such as `90%`.
-    required: false
-  max-accuracy-drop:
-    description: Fail when accuracy is further than this below the float model's or the base branch's, such as
-      `1%` for one point.
-    required: false
   expect:
     description: What the console must show. Plain text, or a `/regular expression/`. One a line.
     required: false
@@ -323,26 +365,26 @@ inputs:
     description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
     required: false
   messages:
-    description: "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a
-      reply. One a line."
+    description: "A conversation with the firmware, in order: `send TEXT`, `send-file PATH`, `fill PATH` for the
+      layout's `frames`, and `expect PATTERN` for a reply. `send-hex` and `expect-hex` take bytes, such as `2A
+      00`. One a line."
     required: false
-  max-inference-time:
-    description: Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.
-    required: false
-  max-stack-use:
-    description: "Fail when more of the stack is used: a size, or a percentage."
-    required: false
-  max-pool-use:
-    description: "Fail when more of any pool is used: a size, or a percentage."
+  stimuli:
+    description: "The world outside the emulated i.MX 93, as YAML such as `PDM: speech.wav`, or a `.yml` file of
+      it: recordings, I2C and SPI devices, pins and typed text. `none` drops those of et-cm33.yml. See
+      docs/guide/stimuli.md. One a line."
     required: false
   retries:
-    description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
+    description: "How often to try again after an `error`. Default: 1 with `power-cycle` or a place's power, or else 0."
     required: false
   renode:
     description: "A Renode that is installed already. Default: the pinned one, from conda-forge."
     required: false
   require-outputs:
     description: "Fail unless the firmware ran and every model's outputs were compared. Default: `false`."
+    required: false
+  checkout-token:
+    description: The token that checked out private submodules, to fetch them for the base too.
     required: false
   version:
     description: "`sdk-version` when it is a tag such as `v25.09.00`, and `toolchain` otherwise."

@@ -7,6 +7,9 @@ inputs:
       `success`, `failure`, `cancelled`, `skipped`.
     required: false
     default: ${{ job.status }}
+  unstored-reports:
+    description: "For the reusable workflows: the reports of other jobs that could not be uploaded. One a line."
+    required: false
   github-token:
     description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
     required: false

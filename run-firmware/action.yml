@@ -62,20 +62,32 @@ inputs:
     description: Ready `expect` and `reject` patterns for published firmware. One of `tutorial`, `cifarnet`.
     required: false
   messages:
-    description: "A conversation with an app, in order: `send TEXT`, `send-file PATH`, and `expect PATTERN` for a
-      reply. One a line."
+    description: "A conversation with the firmware, in order: `send TEXT`, `send-file PATH`, `fill PATH` for the
+      layout's `frames`, and `expect PATTERN` for a reply. `send-hex` and `expect-hex` take bytes, such as `2A
+      00`. One a line."
     required: false
-  max-inference-time:
-    description: Fail when an inference takes longer, such as `20ms`. Only a board can satisfy it.
-    required: false
-  max-stack-use:
-    description: "Fail when more of the stack is used: a size, or a percentage."
-    required: false
-  max-pool-use:
-    description: "Fail when more of any pool is used: a size, or a percentage."
+  stimuli:
+    description: "The world outside the emulated i.MX 93, as YAML such as `PDM: speech.wav`, or a `.yml` file of
+      it: recordings, I2C and SPI devices, pins and typed text. `none` drops those of et-cm33.yml. See
+      docs/guide/stimuli.md. One a line."
     required: false
   retries:
-    description: "How often to try again after an `error`. Default: 1 with `power-cycle`, or else 0."
+    description: "How often to try again after an `error`. Default: 1 with `power-cycle` or a place's power, or else 0."
+    required: false
+  budget:
+    description: "Limits for a bank or a region, such as `ITCM=120KiB`, `m_data=90%`, `DTCM.min-free=4KiB` or
+      `ITCM.max-growth=2KiB`, or for a figure: `accuracy`, `accuracy-loss`, `error`, `instructions`, `cycles`,
+      `npu-cycles`, `inference-time`, `model-bytes`, `npu-scratch`, `planned-buffers`, `stack`, `stack-bound`,
+      `pools`. A rule that starts with `warn-` only warns. One a line."
+    required: false
+  max-inference-time:
+    description: Short for the budget `inference-time`, such as `20ms`.
+    required: false
+  max-stack-use:
+    description: "Short for the budget `stack`: a size, or a percentage."
+    required: false
+  max-pool-use:
+    description: "Short for the budget `pools`: a size, or a percentage."
     required: false
   via:
     description: "How the firmware is loaded. Default: the board's first way. One of `qemu`, `emulator`, `renode`,
@@ -115,6 +127,13 @@ inputs:
   power-cycle:
     description: A shell command that power-cycles the board before a retry.
     required: false
+  labgrid-place:
+    description: "A labgrid place to run on: its name, or tags such as `board=imx93 rack=2` for any free one. Its
+      resources give the wiring."
+    required: false
+  labgrid-coordinator:
+    description: "labgrid's coordinator, as `host:port`. Default: `LG_COORDINATOR`."
+    required: false
   rig:
     description: "The board to use, by its name in the inventory. Default: any free one of the right kind."
     required: false
@@ -152,6 +171,26 @@ inputs:
   output-dir:
     description: "Where results are written. Default: `build/<board>`."
     required: false
+  accept-growth-label:
+    description: "The pull-request label that accepts growth in size and time past `max-growth`. It lifts no other
+      limit. Default: `accept-growth`."
+    required: false
+  accept-accuracy-loss-label:
+    description: "The pull-request label that accepts a loss of accuracy against the base. It lifts no other
+      limit. Default: `accept-accuracy-loss`."
+    required: false
+  report-name:
+    description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
+      the job's matrix values."
+    required: false
+    default: ${{ toJSON(matrix) }}
+  comment:
+    description: "Keep a comment with the results on the pull request. `false` also silences report.yml. Default: `true`."
+    required: false
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
 outputs:
   verdict:
     description: "`pass`, `flashed` (loaded, with nothing to judge by), `fail` (the firmware's fault) or `error`

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
@@ -116,6 +116,16 @@ export async function run(
   const ending = timedOut ? `did not finish in ${options.timeoutSeconds ?? 0} s` : `exited with ${exitCode}`;
   const opening = options.failure === undefined ? "" : `${options.failure} `;
   throw new UserError(`${opening}${path.basename(command)} ${ending}:\n${lastLines(output, 30)}`);
+}
+
+/** Starts a program that outlives us: it escapes a signal to our group, and GitHub's sweep of a job's processes. */
+export function startSurvivor(
+  command: string,
+  args: readonly string[],
+  { cwd, env }: Pick<RunOptions, "cwd" | "env">,
+): ChildProcessWithoutNullStreams {
+  const unmarked = childEnvironment({ ...env, RUNNER_TRACKING_ID: undefined });
+  return spawn(command, args, { cwd, env: unmarked, detached: true });
 }
 
 export function executableName(name: string): string {

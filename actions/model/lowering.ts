@@ -56,7 +56,7 @@ export function chooseLowering(settings: ExportSettings, board: Board): Lowering
     throw new UserError(`The board ${board.id} has no ${backend} NPU. Set "backend" to one of: ${usable}.`);
   }
   if (backend === "cortex-m") return { ...common, packedWeights: packsWeights(settings, board) };
-  if (backend === "portable" && common.quantizedIo)
+  if (common.quantizedIo)
     log.warning(
       'The portable backend does not quantise, so "quantized-io" only affects a model that already is.',
     );

@@ -22,21 +22,29 @@ async function baseOfPullRequest(
   const known = isWhole ? await askGit(["merge-base", base.sha, head.sha]) : undefined;
   if (known) return known;
   const basehead = `${base.sha}...${head.sha}`;
-  const { data } = await (await api()).rest.repos.compareCommitsWithBasehead({ ...repo, basehead, per_page: 1 });
+  const { data } = await (
+    await api()
+  ).rest.repos.compareCommitsWithBasehead({ ...repo, basehead, per_page: 1 });
   return data.merge_base_commit.sha;
 }
 
 /** The commit that the build's changes sit on. A pull request's own `base.sha` can be older or newer. */
 export async function baseCommit(api: () => Promise<Api>, context: RunContext): Promise<string | undefined> {
-  return context.pullRequest ? baseOfPullRequest(api, context, context.pullRequest) : context.mergeGroup?.base;
+  return context.pullRequest
+    ? baseOfPullRequest(api, context, context.pullRequest)
+    : context.mergeGroup?.base;
 }
 
 /** In lower case. A re-run repeats the old event, so a label added since then shows only through the API. */
-export async function labelsOf(api: () => Promise<Api>, { repo, pullRequest, mergeGroup }: RunContext): Promise<string[]> {
+export async function labelsOf(
+  api: () => Promise<Api>,
+  { repo, pullRequest, mergeGroup }: RunContext,
+): Promise<string[]> {
   const number = pullRequest?.number ?? mergeGroup?.pullRequest;
   let labels = pullRequest?.labels ?? [];
   try {
-    if (number !== undefined) ({ labels } = (await (await api()).rest.pulls.get({ ...repo, pull_number: number })).data);
+    if (number !== undefined)
+      ({ labels } = (await (await api()).rest.pulls.get({ ...repo, pull_number: number })).data);
   } catch (error) {
     log.info(`The labels are those at the start of this run. ${messageOf(error)}`);
   }

@@ -45,7 +45,11 @@ function explain(error: unknown): string {
 /** The commit, and then its branch's own line: a merged side branch lacks the branch's other changes. */
 async function lineOf(api: Api, { repo }: RunContext, commit: string): Promise<string[]> {
   const firstParents = new Map<string, string | undefined>();
-  for await (const page of api.paginate.iterator(api.rest.repos.listCommits, { ...repo, sha: commit, per_page: 100 })) {
+  for await (const page of api.paginate.iterator(api.rest.repos.listCommits, {
+    ...repo,
+    sha: commit,
+    per_page: 100,
+  })) {
     for (const { sha, parents } of page.data) firstParents.set(sha, parents[0]?.sha);
     if (firstParents.size >= MAX_ANCESTORS) break;
   }
@@ -54,21 +58,39 @@ async function lineOf(api: Api, { repo }: RunContext, commit: string): Promise<s
   return line;
 }
 
-async function workflowAt(api: Api, { repo, workflow = "" }: RunContext, ref: string): Promise<string | undefined> {
+async function workflowAt(
+  api: Api,
+  { repo, workflow = "" }: RunContext,
+  ref: string,
+): Promise<string | undefined> {
   const file = (await api.rest.repos.getContent({ ...repo, path: workflow, ref }).catch(ignoreMissing))?.data;
   return file && "content" in file ? Buffer.from(file.content, "base64").toString() : undefined;
 }
 
 /** Whether all that changed between two commits lies outside the workflow's `paths`. */
-async function isSameFirmware(api: Api, { repo }: RunContext, workflow: string, basehead: string): Promise<boolean> {
-  const { files } = (await api.rest.repos.compareCommitsWithBasehead({ ...repo, basehead, per_page: 1 })).data;
+async function isSameFirmware(
+  api: Api,
+  { repo }: RunContext,
+  workflow: string,
+  basehead: string,
+): Promise<boolean> {
+  const { files } = (await api.rest.repos.compareCommitsWithBasehead({ ...repo, basehead, per_page: 1 }))
+    .data;
   if (!files || files.length >= MAX_COMPARED_FILES) return false;
   const { ignoresFiles } = await import("./path-filter.ts");
-  return ignoresFiles(workflow, files.flatMap(({ filename, previous_filename: before }) => [filename, before ?? filename]));
+  return ignoresFiles(
+    workflow,
+    files.flatMap(({ filename, previous_filename: before }) => [filename, before ?? filename]),
+  );
 }
 
 /** For a base that has no report yet, and cannot be built. */
-async function withoutBuilding(search: BaselineSearch, stored: StoredBaselines, base: string, isNew = false): Promise<Found> {
+async function withoutBuilding(
+  search: BaselineSearch,
+  stored: StoredBaselines,
+  base: string,
+  isNew = false,
+): Promise<Found> {
   const { context, origin, waitSeconds } = search;
   const { found, isBuilding } = await stored.waitFor(base, waitSeconds);
   const outdated = "Another release of et-cm33 built it, which can account for some of the change.";
@@ -79,19 +101,31 @@ async function withoutBuilding(search: BaselineSearch, stored: StoredBaselines, 
     workflowAt(api, context, base),
     lineOf(api, context, base).then((line) => stored.firstBuilt(line)),
   ]);
-  const isWorkflowNew = workflow === undefined || (origin.workflow !== undefined && digestOfWorkflow(workflow) !== origin.workflow);
+  const isWorkflowNew =
+    workflow === undefined ||
+    (origin.workflow !== undefined && digestOfWorkflow(workflow) !== origin.workflow);
   if (nearest === undefined && (isNew || isWorkflowNew)) {
     log.notice(`Growth is not checked: the base, ${shortCommit(base)}, never had this check.`);
     return {};
   }
   if (isBuilding) return { missingBaseline: "Its own run has not finished. Run this job again when it has." };
-  if (nearest && nearest !== base && workflow && (await isSameFirmware(api, context, workflow, `${nearest}...${base}`))) {
+  if (
+    nearest &&
+    nearest !== base &&
+    workflow &&
+    (await isSameFirmware(api, context, workflow, `${nearest}...${base}`))
+  ) {
     const earlier = await stored.ofCommit(nearest);
     const note = `The base, ${shortCommit(base)}, differs from it only in files that the workflow's "paths" leave out.`;
     if (earlier && !earlier.isOutdated) return foundAt(nearest, earlier.report, note);
   }
-  const cause = nearest === base ? "Its stored report has expired, or is unusable" : "This workflow has stored no report of it";
-  return { missingBaseline: `${cause}. Run the workflow on the base branch, by a push or "workflow_dispatch", and then this job again.` };
+  const cause =
+    nearest === base
+      ? "Its stored report has expired, or is unusable"
+      : "This workflow has stored no report of it";
+  return {
+    missingBaseline: `${cause}. Run the workflow on the base branch, by a push or "workflow_dispatch", and then this job again.`,
+  };
 }
 
 async function baselineOf(search: BaselineSearch, base: string): Promise<Found> {
@@ -111,10 +145,16 @@ async function baselineOf(search: BaselineSearch, base: string): Promise<Found> 
   }
   const rest: Found =
     stored && trouble === undefined
-      ? await withoutBuilding(search, stored, base, built?.isNew).catch((error: unknown) => ({ missingBaseline: explain(error) }))
+      ? await withoutBuilding(search, stored, base, built?.isNew).catch((error: unknown) => ({
+          missingBaseline: explain(error),
+        }))
       : { missingBaseline: trouble };
   if (rest.missingBaseline === undefined) return rest;
-  const causes = [`The base, ${shortCommit(base)}, cannot be measured.`, rest.missingBaseline, built?.failure];
+  const causes = [
+    `The base, ${shortCommit(base)}, cannot be measured.`,
+    rest.missingBaseline,
+    built?.failure,
+  ];
   return { missingBaseline: causes.filter(Boolean).join(" ") };
 }
 
@@ -126,5 +166,7 @@ export async function findBaseline(search: BaselineSearch): Promise<Found> {
   } catch (error) {
     return { missingBaseline: `The base is not known. ${explain(error)}` };
   }
-  return base === undefined ? { missingBaseline: "The event does not name its base." } : baselineOf(search, base);
+  return base === undefined
+    ? { missingBaseline: "The event does not name its base." }
+    : baselineOf(search, base);
 }

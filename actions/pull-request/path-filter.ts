@@ -2,17 +2,24 @@ import { parse } from "yaml";
 import * as z from "zod";
 
 const patterns = z.union([z.string().transform((one) => [one]), z.array(z.string())]).optional();
-const workflowSchema = z.object({ on: z.object({ push: z.object({ paths: patterns, "paths-ignore": patterns }) }) });
+const workflowSchema = z.object({
+  on: z.object({ push: z.object({ paths: patterns, "paths-ignore": patterns }) }),
+});
 
 /** GitHub's patterns are not globs: "?", "+" and "[]" mean what they do in a regular expression. */
 function toRegExp(pattern: string): RegExp {
   const special: Record<string, string> = { "**/": "(?:.*/)?", "**": ".*", "*": "[^/]*" };
-  return new RegExp(`^${pattern.replace(/\\.|\*\*\/|\*\*?|[.^$(){}|]/g, (token) => special[token] ?? `\\${token.slice(-1)}`)}$`, "s");
+  return new RegExp(
+    `^${pattern.replace(/\\.|\*\*\/|\*\*?|[.^$(){}|]/g, (token) => special[token] ?? `\\${token.slice(-1)}`)}$`,
+    "s",
+  );
 }
 
 /** The last pattern that matches decides, and "!" takes a file out again. */
 function isListed(file: string, list: readonly string[]): boolean {
-  return list.findLast((pattern) => toRegExp(pattern.replace(/^!/, "")).test(file))?.startsWith("!") === false;
+  return (
+    list.findLast((pattern) => toRegExp(pattern.replace(/^!/, "")).test(file))?.startsWith("!") === false
+  );
 }
 
 /** Whether the workflow's own filter says that a push of these files does not concern it. */

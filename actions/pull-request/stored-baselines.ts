@@ -15,7 +15,9 @@ const MAX_ARTIFACTS = 1000;
 const MAX_RUNS = 40;
 const LONGEST_PAUSE_SECONDS = 30;
 
-type Listed = Awaited<ReturnType<Api["rest"]["actions"]["listArtifactsForRepo"]>>["data"]["artifacts"][number];
+type Listed = Awaited<
+  ReturnType<Api["rest"]["actions"]["listArtifactsForRepo"]>
+>["data"]["artifacts"][number];
 type IsWanted = (run: NonNullable<Listed["workflow_run"]>) => boolean;
 
 export interface StoredBaseline {
@@ -84,18 +86,30 @@ export class StoredBaselines {
 
   private async isBuilding(commit: string): Promise<boolean> {
     const { api, context } = this;
-    const runs = await api.paginate(api.rest.actions.listWorkflowRunsForRepo, { ...context.repo, head_sha: commit, per_page: 100 });
-    return runs.some((run) => this.isOwn(run) && /queued|progress|waiting|pending|requested/.test(run.status ?? ""));
+    const runs = await api.paginate(api.rest.actions.listWorkflowRunsForRepo, {
+      ...context.repo,
+      head_sha: commit,
+      per_page: 100,
+    });
+    return runs.some(
+      (run) => this.isOwn(run) && /queued|progress|waiting|pending|requested/.test(run.status ?? ""),
+    );
   }
 
   /** Newest first. */
   private async *list(isWanted: IsWanted): AsyncGenerator<Listed> {
     const { api, context, name } = this;
     let seen = 0;
-    for await (const page of api.paginate.iterator(api.rest.actions.listArtifactsForRepo, { ...context.repo, name, per_page: 100 })) {
+    for await (const page of api.paginate.iterator(api.rest.actions.listArtifactsForRepo, {
+      ...context.repo,
+      name,
+      per_page: 100,
+    })) {
       // A fork can name its branch and its artifacts as it likes, and can build this repository's commits.
       yield* page.data
-        .filter(({ workflow_run: run }) => run && run.head_repository_id === run.repository_id && isWanted(run))
+        .filter(
+          ({ workflow_run: run }) => run && run.head_repository_id === run.repository_id && isWanted(run),
+        )
         .sort((a, b) => b.id - a.id);
       seen += page.data.length;
       if (seen >= MAX_ARTIFACTS) return;
@@ -116,7 +130,10 @@ export class StoredBaselines {
       const files = await listedArtifact(this.api, this.context, found).read(MAX_REPORT_BYTES);
       const kinship = kinshipOf(this.origin, files);
       if (kinship === "foreign") return undefined;
-      const report = parseMemoryReport(files.get(REPORT_FILE) ?? new Uint8Array(), `The artifact ${found.name}`);
+      const report = parseMemoryReport(
+        files.get(REPORT_FILE) ?? new Uint8Array(),
+        `The artifact ${found.name}`,
+      );
       return { commit: found.workflow_run?.head_sha ?? "", report, isOutdated: kinship === "outdated" };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -24,10 +24,14 @@ function needsTestSet(name: string): boolean {
   return figure !== undefined && FIGURES[figure].source === "run" && FIGURES[figure].parts === "models";
 }
 
-export function requireTestSets(settings: LimitSettings & { testSet?: string }, models: readonly Model[]): void {
+export function requireTestSets(
+  settings: LimitSettings & { testSet?: string },
+  models: readonly Model[],
+): void {
   if (settings.testSet !== undefined) return;
   const lacksSet = (part: string | undefined): boolean =>
-    models.length === 0 || models.some(({ name, testSet }) => (part ?? name) === name && testSet === undefined);
+    models.length === 0 ||
+    models.some(({ name, testSet }) => (part ?? name) === name && testSet === undefined);
   const budget = budgetsOf(settings).find(
     ({ name, severity, part }) => severity === "error" && needsTestSet(name) && lacksSet(part),
   );

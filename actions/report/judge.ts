@@ -30,7 +30,11 @@ function withFigures(report: MemoryReport, { models = [], run }: Measurements): 
   return { ...report, figures, profile: profileOf(models, run?.runs ?? []) };
 }
 
-export function judgeReport(bare: MemoryReport, limits: LimitSettings, job: Measurements & Review): MemoryReport {
+export function judgeReport(
+  bare: MemoryReport,
+  limits: LimitSettings,
+  job: Measurements & Review,
+): MemoryReport {
   const { baseline } = job;
   const measured = withFigures(bare, job);
   const report = baseline ? compareWith(measured, baseline) : measured;
@@ -39,7 +43,11 @@ export function judgeReport(bare: MemoryReport, limits: LimitSettings, job: Meas
   const missingBaseline = missing && clip(missing);
   const hasBase = baseline !== undefined || missing !== undefined;
   const deferrals = { baseline: hasBase ? undefined : 'a pull request, or "baseline"', ...job.deferrals };
-  const { figureChecks, ...ruling } = gate(report, budgetsOf(limits, hasBase), { ...job, deferrals, missingBaseline });
+  const { figureChecks, ...ruling } = gate(report, budgetsOf(limits, hasBase), {
+    ...job,
+    deferrals,
+    missingBaseline,
+  });
   const earlier = report.baseline ? baseline?.report : job.previous;
   const commit = job.commit && clip(job.commit);
   return {
@@ -48,6 +56,8 @@ export function judgeReport(bare: MemoryReport, limits: LimitSettings, job: Meas
     ...(figureChecks.length > 0 && { figureChecks }),
     commit,
     history: earlier && historyAfter(earlier, commit),
-    warnings: [...new Set([...report.warnings, missingBaseline ?? [], cautions(report, ruling.checks)].flat())],
+    warnings: [
+      ...new Set([...report.warnings, missingBaseline ?? [], cautions(report, ruling.checks)].flat()),
+    ],
   };
 }

@@ -40,8 +40,8 @@ async function start(bench: Bench, plan: RunSetup, batches?: Batches): Promise<O
     const watched = await watch(target, trial, settings, journal);
     const { model } = plan;
     const { memory, verdict } = watched;
-    const mayHaveGrown =
-      verdict === "pass" && trial.descriptor?.program === "app" && target.clock && target.readMemory;
+    const isReadable = target.clock !== undefined && target.readMemory !== undefined;
+    const mayHaveGrown = verdict === "pass" && trial.descriptor?.program === "app" && isReadable;
     return {
       ...watched,
       memory: memory && mayHaveGrown ? await withLatestStacks(memory, trial.elf, target) : memory,

@@ -20,6 +20,15 @@ inputs:
   attest:
     description: "The release will attest its bundles. Default: `false`."
     required: false
+  report-name:
+    description: "Tells several builds for one board apart, in comments, baselines and artifact names. Default:
+      the job's matrix values."
+    required: false
+    default: ${{ toJSON(matrix) }}
+  github-token:
+    description: The job's token, for GitHub's API and for fetches from GitHub, which throttles anonymous ones.
+    required: false
+    default: ${{ github.token }}
 outputs:
   boards:
     description: The boards' ids or folders, as a JSON list.
@@ -27,6 +36,10 @@ outputs:
     description: Whether the release attests its bundles.
   labels:
     description: Each board's runner labels, as a JSON object.
+  artifacts:
+    description: The artifact that each board's build uploads, as a JSON object.
+  reviews:
+    description: "For hardware: what each board's run is compared with, as a JSON object."
 runs:
   using: node24
   main: ../../dist/plan.js

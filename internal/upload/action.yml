@@ -17,9 +17,14 @@ inputs:
       the job's matrix values."
     required: false
     default: ${{ toJSON(matrix) }}
+  retention-days:
+    description: "The days that the artifact is kept. Default: the repository's setting."
+    required: false
 outputs:
   artifact-name:
     description: The artifact's name. Empty when there was nothing to upload.
+  unstored-reports:
+    description: The job's reports that could not be uploaded, for `post-report` in another job.
 runs:
   using: node24
   main: ../../dist/upload.js

@@ -33,9 +33,8 @@ class TestSet:
         floats = {
             f"outputs_{index}": values.float().contiguous().numpy() for index, values in enumerate(outputs)
         }
-        np.savez(
-            folder / FILE, **{name: np.ascontiguousarray(array) for name, array in kept.items()}, **floats
-        )
+        plain: dict[str, Any] = {name: np.ascontiguousarray(array) for name, array in kept.items()}
+        np.savez(folder / FILE, **plain, **floats)
         return {"file": FILE, "samples": len(self.samples)}
 
 

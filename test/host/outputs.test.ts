@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { listFiles } from "../../actions/host/files.ts";
 import { sha256 } from "../../actions/host/hash.ts";
 import { Outputs } from "../../actions/host/outputs/outputs.ts";

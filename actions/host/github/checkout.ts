@@ -29,7 +29,8 @@ export function headCommit(): Promise<string | undefined> {
 export async function resolveRevision(revision: string): Promise<string> {
   const [first = "", second] = revision.split("...");
   const commitOf = async (name: string): Promise<string | undefined> => {
-    const ask = (ref: string): Promise<string | undefined> => askGit(["rev-parse", "--verify", "--end-of-options", `${ref || "HEAD"}^{commit}`]);
+    const ask = (ref: string): Promise<string | undefined> =>
+      askGit(["rev-parse", "--verify", "--end-of-options", `${ref || "HEAD"}^{commit}`]);
     return (await ask(name)) ?? ask(`origin/${name}`);
   };
   const [one, other] = await Promise.all([commitOf(first), commitOf(second ?? first)]);

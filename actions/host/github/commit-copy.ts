@@ -31,7 +31,11 @@ async function usesLfs(checkout: string): Promise<boolean> {
   return fs.existsSync(objects) && fs.readdirSync(objects).length > 0;
 }
 
-async function fetchFiles({ checkout, url, token }: CommitSource, commit: string, folder: string): Promise<ShallowClone> {
+async function fetchFiles(
+  { checkout, url, token }: CommitSource,
+  commit: string,
+  folder: string,
+): Promise<ShallowClone> {
   let failure: unknown;
   // A shallow or partial checkout lacks the commit, or some of its files.
   for (const remote of [{ url: checkout }, ...(url === undefined ? [] : [withToken(url, token)])]) {
@@ -51,7 +55,9 @@ async function fetchFiles({ checkout, url, token }: CommitSource, commit: string
     }
   }
   // The last line is advice on upstream's repositories.
-  throw new UserError(messageOf(failure).replace(/Check the revision.*$/, 'A private submodule needs "checkout-token".'));
+  throw new UserError(
+    messageOf(failure).replace(/Check the revision.*$/, 'A private submodule needs "checkout-token".'),
+  );
 }
 
 async function submoduleUrl(clone: ShallowClone, name: string, parentUrl = ""): Promise<string | undefined> {
@@ -74,6 +80,10 @@ export async function copyCommit(source: CommitSource, commit: string, folder: s
     // Git leaves an empty folder for one that is not wanted. With none, the change has moved or removed it.
     if (!isThere && fs.existsSync(checkout) && fs.readdirSync(checkout).length === 0) continue;
     const url = await submoduleUrl(clone, name, source.url);
-    await copyCommit({ ...source, url, checkout: isThere ? checkout : source.checkout }, id, path.join(folder, name));
+    await copyCommit(
+      { ...source, url, checkout: isThere ? checkout : source.checkout },
+      id,
+      path.join(folder, name),
+    );
   }
 }

@@ -79,7 +79,10 @@ export function runContext(): RunContext | undefined {
     branch: /^refs\/heads\/(.+)/.exec(env.GITHUB_REF ?? "")?.[1],
     canAttest: !payload.repository?.private || Boolean(payload.enterprise),
     pullRequest: payload.pull_request,
-    mergeGroup: payload.merge_group && { base: payload.merge_group.base_sha, pullRequest: queued ? Number(queued) : undefined },
+    mergeGroup: payload.merge_group && {
+      base: payload.merge_group.base_sha,
+      pullRequest: queued ? Number(queued) : undefined,
+    },
     workflowRun: payload.workflow_run,
   };
 }

@@ -17,7 +17,9 @@ function isOf(check: AnyBudgetCheck, { name }: RunCase, runs: readonly RunCase[]
   return part === name || !runs.some((run) => run.name === part);
 }
 
-export function documentOf(context: Omit<RunDocument, "verdict" | "outputsChecked" | "message">): RunDocument {
+export function documentOf(
+  context: Omit<RunDocument, "verdict" | "outputsChecked" | "message">,
+): RunDocument {
   const { runs } = context;
   const verdict = runs.length > 0 ? worstOf(runs.map((run) => run.verdict)) : "error";
   const message = runs

@@ -62,7 +62,6 @@ const sizes = z.looseObject(
   { error: 'Give "key: value" lines, such as "registers: { 0x0F: 0x6C }".' },
 );
 
-// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- the schema is the type
 function parseDevice(given: unknown, isSpi: boolean, base: string) {
   const raw = given === "" ? {} : given;
   const { "address-bytes": addressBytes, "register-bytes": registerBytes, samples } = read(sizes, raw);

@@ -1,5 +1,4 @@
 // The host's side of python/et_cm33_lab, which speaks to labgrid through its own library.
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -9,7 +8,7 @@ import * as z from "zod";
 import { UserError } from "../../formats/errors.ts";
 import { lastLines } from "../../formats/text.ts";
 import { log, redact } from "../../host/log.ts";
-import { childEnvironment } from "../../host/process.ts";
+import { startSurvivor } from "../../host/process.ts";
 import { productPath } from "../../host/product.ts";
 import { providePythonEnvironment, type PythonSettings } from "../../host/python.ts";
 import { collect } from "../../host/tethered.ts";
@@ -85,11 +84,10 @@ export async function startLabClient(settings: PythonSettings): Promise<LabClien
   const id = `labgrid-${randomBytes(4).toString("hex")}`;
   const marker = path.resolve(lockFolder(), id);
   const user = userName(id);
-  // It must outlive us. Its own session escapes a signal to our group, and GitHub's runner kills by that variable.
-  const child = spawn(await labgridPython(settings), ["-BEs", "-m", "et_cm33_lab", marker], {
+  // It releases the place even when this process is killed.
+  const child = startSurvivor(await labgridPython(settings), ["-BEs", "-m", "et_cm33_lab", marker], {
     cwd: productPath("python"),
-    env: childEnvironment({ LG_USERNAME: user, RUNNER_TRACKING_ID: undefined }),
-    detached: true,
+    env: { LG_USERNAME: user },
   });
   const messages = collect(child.stderr);
   const loss = new AbortController();

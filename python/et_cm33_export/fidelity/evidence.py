@@ -79,7 +79,8 @@ def find_fed_back(outputs: list[torch.Tensor], inputs: Inputs) -> dict[int, int]
 
 
 def in_sequence(function: StepFunction, samples: Sequence[Inputs], group: str) -> Iterator[Call]:
-    state, last = list(function.state.values()), None
+    state = list(function.state.values())
+    last: Call | None = None
     for inputs in samples:
         results = outputs_of(function.module, (*inputs, *state))
         count = len(results) - len(state)

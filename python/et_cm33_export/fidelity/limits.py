@@ -69,7 +69,8 @@ class Judge:
 
     def measure(self, module: GraphModule) -> Measure:
         simulated = simulate(module)
-        correct = self.labelled and self.labelled.correct(outputs_for(simulated, self.labelled.calls))
+        labelled = self.labelled
+        correct = labelled.correct(outputs_for(simulated, labelled.calls)) if labelled else None
         return Measure(self.yardstick.measure(simulated), correct)
 
     def drop(self, measure: Measure) -> float:

@@ -47,7 +47,7 @@ class Builder:
         if source.op == "get_attr":
             value = self.skeleton.constant(source)
             integers = self._stored(quantized.quantize_per_tensor.default(value, *quantization))
-        elif (integers := self.integers.get((source, quantization))) is None:  # type: ignore[assignment]
+        elif (integers := self.integers.get((source, quantization))) is None:
             own = self.rounding.get((source, None), quantization)
             floats = self.made[source] if own == quantization else self._dequantized(source, own, user)
             integers = self._step(quantized.quantize_per_tensor.default, (floats, *quantization), source)
@@ -63,8 +63,8 @@ class Builder:
         integers = self._stored(weights.steps(value.double() if dtype == torch.int32 else value).to(dtype))
         limits = (weights.low, weights.high, dtype)
         if weights.axis is None:
-            args = (integers, float(weights.scales), 0, *limits)
-            return self._step(quantized.dequantize_per_tensor.default, args, user)
+            whole = (integers, float(weights.scales), 0, *limits)
+            return self._step(quantized.dequantize_per_tensor.default, whole, user)
         points = self._stored(torch.zeros_like(weights.scales, dtype=torch.int64))
         args = (integers, self._stored(weights.scales), points, weights.axis, *limits)
         return self._step(quantized.dequantize_per_channel.default, args, user)

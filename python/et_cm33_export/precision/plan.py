@@ -137,9 +137,9 @@ class Planner:
             return slot
 
         def share(tied: Iterable[Slot]) -> None:
-            first, *others = [*map(leader, tied), None]
-            for other in filter(None, others):
-                leaders[other] = first or other
+            heads = [leader(slot) for slot in tied]
+            for head in heads[1:]:
+                leaders[head] = heads[0]
 
         for unit in skeleton.units:
             own = skeleton.slots_of(unit)

@@ -31,7 +31,8 @@ export async function startPowerSwitch(onChange: (isOn: boolean) => unknown) {
   const server = http.createServer(async ({ url = "" }, response) => {
     const value = /\/([01])$/.exec(url.replace("/outlet/0", ""))?.[1];
     if (value !== undefined) {
-      outlet.changes.push((outlet.isOn = value === "1") ? "on" : "off");
+      outlet.isOn = value === "1";
+      outlet.changes.push(outlet.isOn ? "on" : "off");
       await onChange(outlet.isOn);
     }
     response.end(outlet.isOn ? "1" : "0");
