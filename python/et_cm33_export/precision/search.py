@@ -52,6 +52,38 @@ class Site:
         return self.harm[min(plan.get(unit, Level.INT8) for unit in self.units)]
 
 
+class Rungs:
+    """Plans that rise in cost. Each is tried once at most, and the first is known to fail."""
+
+    def __init__(self, attempt: Callable[[int], Trial], costs: list[int], judge: Judge) -> None:
+        self._attempt, self._costs, self._judge = attempt, costs, judge
+        self.tried: dict[int, Trial] = {}
+
+    def __getitem__(self, index: int) -> Trial:
+        if index not in self.tried:
+            self.tried[index] = self._attempt(index)
+        return self.tried[index]
+
+    def cheapest(self, margin: float, guess: int) -> int | None:
+        """About the first that uses no more than `margin` of each limit."""
+        count = len(self._costs)
+        known = (index for index, trial in self.tried.items() if self._judge.accepts(trial.measure, margin))
+        passing = min(known, default=count)
+        failing = max((index for index in self.tried if index < passing), default=0)
+        while passing - failing > 1:
+            if passing < count:
+                if self._costs[failing + 1] > (1 - LEAST_SAVING) * self._costs[passing]:
+                    break
+                guess = (failing + passing) // 2
+            index = min(max(guess, failing + 1), passing - 1)
+            if self._judge.accepts(self[index].measure, margin):
+                passing = index
+            else:
+                failing = index
+                guess = min(failing + 1 + failing // 2, (failing + passing) // 2)
+        return passing if passing < count else None
+
+
 class Search:
     def __init__(self, planner: Planner, judge: Judge, pinned: Plan, has_npu: bool) -> None:
         self.planner, self.skeleton, self.judge = planner, planner.skeleton, judge
@@ -173,31 +205,24 @@ class Search:
         guess = next(
             (index for index, plan in enumerate(plans) if expected(plan) <= self.margin), len(plans) // 2
         )
-        failing, passing, best, last = 0, len(plans), None, start
-        within_limits: dict[int, Trial] = {}
-        while passing - failing > 1:
-            if best and costs[failing + 1] > (1 - LEAST_SAVING) * costs[passing]:
-                break
-            index = min(max(guess, failing + 1), passing - 1)
-            trial = self.attempt(plans[index])
-            if self.judge.accepts(trial.measure, self.margin):
-                passing, best = index, trial
-            else:
-                failing, last = index, trial
-            if self.judge.accepts(trial.measure):
-                within_limits[index] = trial
-            middle = (failing + passing) // 2
-            guess = middle if best else min(failing + 1 + failing // 2, middle)
-        if not within_limits:
-            return last
-        cheapest = min(within_limits, key=costs.__getitem__)
-        best = best and self._pruned(best, plans[: passing + 1], expected)
+        rungs = Rungs(lambda index: self.attempt(plans[index]), costs, judge)
+        roomy = rungs.cheapest(self.margin, guess)
         usual = int8_total(self.skeleton, self.has_npu)
-        if best and usual + self.total_cost(best.plan).total < WORTH_OF_THE_MARGIN * (
-            usual + costs[cheapest]
-        ):
-            return best
-        return within_limits[cheapest]
+        if roomy is not None:
+            best = self._pruned(rungs[roomy], plans[: roomy + 1], expected)
+            bargain = (usual + self.total_cost(best.plan).total) / WORTH_OF_THE_MARGIN - usual
+            cheaper = [index for index in range(1, roomy) if costs[index] <= bargain]
+            if not cheaper or not judge.accepts(rungs[cheaper[-1]].measure):
+                return best
+        if rungs.cheapest(1, guess) is None:
+            return start
+        # Half the error is worth four times the cost.
+        return min(
+            (trial for trial in rungs.tried.values() if judge.accepts(trial.measure)),
+            key=lambda trial: (
+                (usual + self.total_cost(trial.plan).total) * judge.severity(trial.measure) ** 2
+            ),
+        )
 
     def _pruned(self, best: Trial, plans: list[Plan], expected: Callable[[Plan], float]) -> Trial:
         """A later raise may have made an earlier one needless."""
