@@ -8,8 +8,6 @@ import { RigError } from "./route.ts";
 /** QEMU takes packets of 4,096 characters. */
 const CHUNK_BYTES = 2000;
 const INTERRUPT = "\x03";
-/** The stop reply of a machine that has shut down, as a reset makes it do. */
-const SHUT_DOWN = "T03";
 const AT_BREAKPOINT = "T05";
 const CORE_REGISTERS = 15;
 
@@ -26,7 +24,6 @@ function chunksOf({ address, size }: Range): Range[] {
 }
 
 export class GdbStub {
-  hasShutDown = false;
   readonly #socket: Duplex;
   readonly #replies: string[] = [];
   readonly #events = new EventEmitter();
@@ -40,9 +37,7 @@ export class GdbStub {
     socket.on("data", (chunk: string) => {
       const parts = (text + chunk).split("#");
       text = parts.pop() ?? "";
-      const bodies = parts.map((part) => part.slice(part.indexOf("$") + 1));
-      this.hasShutDown ||= bodies.some((body) => body.startsWith(SHUT_DOWN));
-      this.#replies.push(...bodies);
+      this.#replies.push(...parts.map((part) => part.slice(part.indexOf("$") + 1)));
       this.#events.emit("change");
     });
     // How QEMU ended tells the story.
@@ -74,13 +69,19 @@ export class GdbStub {
     // A core that has stopped by itself ignores this, and its own reply is on the way.
     const [reason] = await this.#ask(INTERRUPT, 1);
     if (!reason?.startsWith(AT_BREAKPOINT) || this.#breakpoint === undefined) return undefined;
-    const [hex] = await this.#ask(packet("g") + packet(`z1,${this.#breakpoint.toString(16)},2`), 2);
+    await this.#ask(packet(`z1,${this.#breakpoint.toString(16)},2`), 1);
+    return this.registers();
+  }
+
+  /** r0 to r14. */
+  async registers(): Promise<number[]> {
+    const [hex] = await this.#ask(packet("g"), 1);
     const words = Buffer.from(hex ?? "", "hex");
     return Array.from({ length: CORE_REGISTERS }, (_, index) => words.readUInt32LE(4 * index));
   }
 
   resume(): void {
-    if (this.#isRunning || this.hasShutDown) return;
+    if (this.#isRunning) return;
     this.#isRunning = true;
     this.#socket.write(packet("c"));
   }

@@ -25,6 +25,7 @@ const INSTRUCTIONS_PER_SECOND = 250e6;
 /** How long the core runs between two looks, in the host's time. */
 const [SHORTEST_TURN_MS, LONGEST_TURN_MS] = [2, 20];
 const SMALLEST_RAM = 0x4000;
+const RESET_LOG = "resets.log";
 /** The FPGA's counter of hundredths of a second. On any other machine, the host's time stands in. */
 const CLOCKS: Partial<Record<string, number>> = {
   "mps2-an505": 0x50302014,
@@ -35,8 +36,9 @@ const CLOCKS: Partial<Record<string, number>> = {
 function qemuArguments(machine: string, trial: Start, stubAddress: string): string[] {
   return [
     ...["-machine", machine, "-kernel", "firmware.elf", "-nodefaults", "-display", "none"],
-    // A reset stops the machine, which the stub reports.
-    ...["-no-reboot", "-no-shutdown", "-S", "-gdb", "chardev:stub"],
+    // Not -no-reboot: that loses a reset which comes just as the core is stopped.
+    ...["-d", "cpu_reset", "-D", RESET_LOG],
+    ...["-S", "-gdb", "chardev:stub"],
     ...["-chardev", `socket,id=stub,${stubAddress}`],
     // Time follows the instruction count, so that cycle counts repeat.
     ...["-icount", "shift=2"],
@@ -135,17 +137,24 @@ class Turns {
   }
 }
 
+interface Signs {
+  printed: () => string;
+  messages: () => string;
+  /** Grows with each reset of the core. */
+  resets: () => number;
+}
+
 function targetOf(
   qemu: Tethered,
   stub: GdbStub,
   replay: Replay,
   machine: string,
-  printed: () => string,
-  messages: () => string,
+  { printed, messages, resets }: Signs,
 ): Target {
   const turns = new Turns(stub, replay, machine);
   const onHost = stopwatch();
   let ending: Error | undefined;
+  let resetsAtStart: Promise<number> | undefined;
   return {
     silenceHint: "The console is the first UART. Check that the firmware is linked for this board.",
     send(bytes) {
@@ -162,12 +171,14 @@ function targetOf(
     async read() {
       if (ending) throw ending;
       try {
+        // The stub answers only after the machine's own first resets.
+        const known = await (resetsAtStart ??= stub.registers().then(resets));
         await turns.take();
+        if (resets() > known) ending = new FirmwareReset();
       } catch (error) {
         if (!stub.isClosed) throw error;
         ending = endingOf(await qemu.exited, messages());
       }
-      if (stub.hasShutDown) ending ??= new FirmwareReset();
       // What it printed before it stopped is in the pipe.
       await nextTick();
       return printed();
@@ -198,8 +209,11 @@ export function qemuRoute(board: Board, settings = {} as EmulatorSettings): Rout
           output +
           (printsRecords(trial.descriptor) ? "" : messages().replace(/^qemu(-system-arm)?: .*\n/gm, ""));
         const replay = new Replay(replays, trial, journal);
+        const resets = (): number => fs.statSync(path.join(folder, RESET_LOG)).size;
         try {
-          return await watch(targetOf(qemu, new GdbStub(socket), replay, machine, printed, messages));
+          return await watch(
+            targetOf(qemu, new GdbStub(socket), replay, machine, { printed, messages, resets }),
+          );
         } finally {
           await Promise.all([qemu.kill(), replay.close()]);
           journal("QEMU", messages().replace(/^.*has no peer\n/gm, ""));

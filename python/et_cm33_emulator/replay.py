@@ -11,13 +11,14 @@ from base64 import b64decode
 from typing import Any
 
 from .core.cpu import LR, PC, SP, Cpu, R, Stop
-from .endings import Ending
+from .device import Device
+from .endings import Ending, Halted
 from .profiler import Profiler
 
 PAGE, MOST_PAGES = 0x10000, 900
 PERIPHERALS = range(0x40000000, 0x60000000)
-#: The runner reads its timer here. These registers stand still, and nothing interrupts.
 PRIVATE_BUS = 0xE0000000
+MOST_TIMER_READS = 10_000
 TURN_CYCLES = 20_000_000
 
 
@@ -26,10 +27,28 @@ def ask(message: dict[str, Any]) -> Any:
     return json.loads(sys.stdin.readline())
 
 
+class StillRegisters(Device):
+    """The runner reads its timer here. It stands still, and nothing interrupts."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+        self._reads = 0
+
+    def read(self, offset: int) -> int:
+        self._reads += 1
+        if self._reads > MOST_TIMER_READS:
+            raise Halted("it waits for a timer")
+        return self.stored.get(offset, 0)
+
+    def write(self, offset: int, value: int) -> None:
+        self.stored[offset] = value
+
+
 class Replay:
     def __init__(self, registers: list[int], run: int, step: int) -> None:
         self._cpu = Cpu()
         self._cpu.supply = self._supply
+        self._cpu.attach(PRIVATE_BUS, PAGE, StillRegisters())
         self._pages: list[ctypes.Array[ctypes.c_char]] = []
         self._profiler = Profiler(self._cpu, run, step)
         for name, value in zip((*R, SP, LR), registers, strict=True):
@@ -42,7 +61,7 @@ class Replay:
         # Unicorn aborts at about a thousand mappings.
         if address in PERIPHERALS or len(self._pages) >= MOST_PAGES:
             return False
-        data = "" if start == PRIVATE_BUS else ask({"page": {"address": start, "size": PAGE}})
+        data = ask({"page": {"address": start, "size": PAGE}})
         self._pages.append(ctypes.create_string_buffer(b64decode(data), PAGE))
         self._cpu.map(start, ctypes.addressof(self._pages[-1]), PAGE)
         return True

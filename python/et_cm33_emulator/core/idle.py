@@ -15,6 +15,8 @@ MOST_ROUNDS = 8
 POLLING_READS, POLLING_RETRY = 3, 32
 #: To look at all memory is slow, so a wait must be at least so many cycles.
 WORTH_A_LOOK = 200
+#: A RAM up to this size, as a TCM, is compared before every skip.
+SMALL_RAM = 128 * 1024
 
 #: A delay that polls a counter does so at least this often, in instructions.
 DELAY_ROUND = 100
@@ -26,6 +28,7 @@ DELAY_SHARE, LONGEST_STALL = 128, 25_000
 class Round:
     cycles: int
     instructions: int
+    small_rams: list[bytes]
     #: The checksum of each RAM.
     memory: list[int] | None = None
 
@@ -41,8 +44,9 @@ class IdleLoops:
         self._suspects: dict[int, Callable[[], None]] = {}
         self._in_vain: dict[int, int] = {}
         self._rounds: dict[tuple[int, ...], Round] = {}
-        #: By address and instructions a round: whether memory stayed the same. That is looked into once.
+        #: By address and instructions a round: whether all memory stayed the same. That is looked into once.
         self._keeps_memory: dict[tuple[int, int], bool] = {}
+        self._small_rams = [ram.data for ram in memory.rams if len(ram.data) <= SMALL_RAM]
         self._reads = 0
         self.skipped_instructions = 0
 
@@ -67,7 +71,8 @@ class IdleLoops:
     def _come_round(self, address: int) -> None:
         cpu = self._cpu
         state = (address, *self._registers.read())
-        last, this = self._rounds.get(state), Round(cpu.cycles, cpu.instructions)
+        last = self._rounds.get(state)
+        this = Round(cpu.cycles, cpu.instructions, [data.tobytes() for data in self._small_rams])
         self._rounds[state] = this
         self._in_vain[address] += 1
         if last and self._repeats(address, last, this):
@@ -81,6 +86,8 @@ class IdleLoops:
             cpu.meter.unwatch(address, self._suspects.pop(address))
 
     def _repeats(self, address: int, last: Round, this: Round) -> bool:
+        if last.small_rams != this.small_rams:
+            return False
         loop = address, this.instructions - last.instructions
         if loop not in self._keeps_memory and self._until_event() > WORTH_A_LOOK:
             this.memory = [zlib.crc32(ram.data.data) for ram in self._memory.rams]
