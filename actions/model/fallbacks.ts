@@ -13,6 +13,8 @@ export function isFallback(operator: string, { backend }: Lowering): boolean {
   return !(backend === "cortex-m" && CORTEX_M.test(operator));
 }
 
+const ACTIVATION = /^aten::(relu|hardtanh|clamp)\./;
+
 /** The reason of an operator that the export, or the user, chose to run in float. */
 export const FOR_PRECISION = "It runs in float for its precision.";
 
@@ -26,10 +28,14 @@ export function sortInstructions(
     lowering.target === undefined
       ? "CMSIS-NN has no kernel for it as it is used here."
       : `${lowering.target} cannot run it as it is used here.`;
-  const reasonOf = ({ layer, source, reason }: NonNullable<typeof instructions>[number]): string => {
-    const isRaised = raised.some(
-      (each) => each.precision === "float" && each.layer === layer && each.source === source,
-    );
+  type Instruction = NonNullable<typeof instructions>[number];
+  const isInFloat = ({ layer, source }: Instruction): boolean =>
+    raised.some((each) => each.precision === "float" && each.layer === layer && each.source === source);
+  const reasonOf = (instruction: Instruction): string => {
+    const { operator, reason } = instruction;
+    // An activation is raised with the layer before it.
+    const before = instructions?.[instructions.indexOf(instruction) - 1];
+    const isRaised = isInFloat(instruction) || (ACTIVATION.test(operator) && before && isInFloat(before));
     // The Arm backend says so of whatever is float.
     return isRaised && (reason?.includes("not marked as quantized") ?? true)
       ? FOR_PRECISION

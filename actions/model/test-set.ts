@@ -100,7 +100,7 @@ async function readTestSet(npz: Npz, name: string, ends: Ends, isExported: boole
     if (inputs[index]) checkDtype(inputs[index], tensor);
   }
   const labels = await findLabels(npz, name);
-  const hasFloats = isExported && npz.names.includes("outputs_0");
+  const hasFloats = isExported && npz.names.some((key) => /^outputs(_0)?$/.test(key));
   const floatOutputs = hasFloats ? await arraysFor(npz, "outputs", ends.outputs, name) : undefined;
   const samples = inputs[0]?.shape[0] ?? 0;
   if (samples === 0) throw new UserError(`The test set ${name} has no samples. Give at least one.`);

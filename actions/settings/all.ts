@@ -63,7 +63,7 @@ export const settingGroups = {
   "Budgets and checks": own({ ...memorySettings, ...checksSettings }),
   "Running and judging": own(runSettings).filter((key) => !(key in rigSettings)),
   "Reaching a board": own(rigSettings),
-  "Pull requests": own(reviewSettings),
+  "Pull requests": [...own(reviewSettings), "checkoutToken"],
   Toolchain: [...own(toolchainSettings), "version", "url", "sha256"],
   "SDK and patches": own({ ...sdkSettings, ...patchingSettings }),
   "ExecuTorch's libraries": own(executorchSettings),

@@ -42,10 +42,10 @@ describe("precedence", () => {
   });
 
   it("lets the higher of two ways to say a thing drop the lower", async () => {
-    expect(await resolve("script: a.py", { model: "b.pte" })).not.toHaveProperty("script");
+    expect(await resolve("script: a.py", { model: "b.pte" })).toHaveProperty("script", []);
     expect(await resolve("toolchain-url: a.zip", { toolchain: "system" })).not.toHaveProperty("toolchainUrl");
     expect(await resolve("script: a.py\nmodel: b.pte")).toMatchObject({
-      script: "/project/a.py",
+      script: [{ file: "/project/a.py" }],
       model: ["/project/b.pte"],
     });
   });

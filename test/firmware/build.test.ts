@@ -218,7 +218,7 @@ describe("bad input is refused before anything is fetched", () => {
     ["--board=qemu --app=empty --project=empty", "Keep one"],
     ["--board=imx93 --model=cpu.pte --preset=relase", "release"],
     [
-      "--board=imx93 --model=npu.pte --layout=scratch=0xC0100000+16K",
+      "--board=imx93 --model=npu.pte --layout=model=0xC0000000+4M --layout=scratch=0xC0100000+16K",
       "overlaps scratch (0xC0100000 to 0xC0103FFF)",
     ],
     [

@@ -7,10 +7,10 @@ import { UserError } from "../../actions/formats/errors.ts";
 import { readScriptRegions } from "../../actions/formats/map/linker-script.ts";
 import { readMap } from "../../actions/formats/map/read.ts";
 import { compareWith } from "../../actions/report/compare.ts";
-import { applyBudgets } from "../../actions/report/gate.ts";
+import { gate } from "../../actions/report/gate.ts";
 import { memorySummary } from "../../actions/report/render/markdown.ts";
 import { type Build, measure } from "../../actions/memory/measure.ts";
-import { parseMemoryReport } from "../../actions/report/document.ts";
+import { parseMemoryReport, reportOf } from "../../actions/report/document.ts";
 import { memoryText } from "../../actions/report/render/terminal.ts";
 import { guessTraits, traitsFromElf } from "../../actions/memory/traits.ts";
 import { budgetInput } from "../../actions/settings/budgets.ts";
@@ -75,11 +75,8 @@ function mapOnly(content: string | Buffer): Build {
 
 /** Whatever is read must add up, render, and serve as a baseline. */
 function examine(build: Build) {
-  const report = applyBudgets(
-    measure({ region: build.map.linker === "lld" ? plan.regions : [] }, build),
-    [],
-    false,
-  );
+  const measured = reportOf(measure({ region: build.map.linker === "lld" ? plan.regions : [] }, build));
+  const report = { ...measured, ...gate(measured, []) };
   expect(partsOf(report)).toEqual(usedOf(report));
   const stored = Buffer.from(JSON.stringify(report));
   expect(() => parseMemoryReport(stored, "report")).not.toThrow();

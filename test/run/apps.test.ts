@@ -42,7 +42,7 @@ describe("an app that listens", () => {
     ];
     const result = await run({ messages, expect: "et-cm33 listener is up" });
     expectVerdict(result, "pass", "answered as expected");
-    const [{ inferences, instructions, memory }] = result.json.runs;
+    const { inferences, instructions, memory } = result.json.runs.at(-1);
     expect(inferences).toBe(2);
     expect(instructions).toBeGreaterThan(1000);
     expect(memory.map(({ name }: any) => name)).toEqual(expect.arrayContaining(["stack", "method"]));

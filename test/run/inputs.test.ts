@@ -10,7 +10,7 @@ import type { Tensor } from "../../actions/formats/pte/program.ts";
 import { readProgram } from "../../actions/formats/pte/read.ts";
 import { parseInventory } from "../../actions/targets/rigs/inventory.ts";
 import { candidateRigs } from "../../actions/targets/rigs/choose.ts";
-import { whyNotRunnable } from "../../actions/targets/runnable.ts";
+import { findVenue } from "../../actions/pipeline/venue.ts";
 import { loadTensor } from "../../actions/run/workloads/tensor-files.ts";
 import { codecOf, valuesOf } from "../../actions/model/tensor-values.ts";
 import { parseInput } from "../../actions/settings/parse.ts";
@@ -159,16 +159,19 @@ describe("rigs", () => {
     },
   );
 
-  test("a pipeline runs only what it can, and says why not", () => {
+  test("a pipeline runs where it can, and says why not", async () => {
     const npu = { name: "net", program: readProgram(buildPte({ delegates: [ethosUDelegate({})] }), "net") };
     const inventory = fileOf("inventory.yml", INVENTORY);
-    expect(whyNotRunnable({ ...given(), board: qemu }, [])).toBeUndefined();
-    expect(whyNotRunnable({ ...given(), board: qemu }, [npu])).toContain("net needs an NPU");
-    expect(whyNotRunnable({ ...given(), board: qemu, run: false }, [])).toContain('"run" is false');
-    expect(
-      whyNotRunnable({ ...given({ rig: "bench-1", via: "remoteproc" }), board: imx93 }, [npu]),
-    ).toContain("No imx93 board is attached");
-    expect(whyNotRunnable({ ...given({ inventory }), board: imx93 }, [npu])).toBeUndefined();
-    expect(whyNotRunnable({ ...given({ probe: "1" }), board: rt700 }, [])).toBeUndefined();
+    const venue = async (inputs: object, board: object, ...models: object[]) => {
+      const found = await findVenue({ ...given(), run: true, ...inputs, board } as any, { models } as any);
+      return "why" in found ? found.why : (found.settings.via ?? "a board");
+    };
+    expect(await venue({}, qemu)).toBe("a board");
+    expect(await venue({}, { ...imx93, via: ["remoteproc"] }, npu)).toContain("has the NPU");
+    expect(await venue({ run: false }, qemu)).toContain('"run" is false');
+    expect(await venue({ rig: "bench-1", via: "remoteproc" }, imx93, npu)).toBe("emulator");
+    expect(await venue({ inventory }, imx93, npu)).toBe("a board");
+    expect(await venue({ probe: "1" }, rt700)).toBe("a board");
+    expect(await venue({}, rt700)).toBe("renode");
   });
 });

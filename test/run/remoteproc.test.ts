@@ -169,7 +169,7 @@ describe("before anything is written", () => {
       "&{/reserved-memory/ethosu_region@A8000000} {\n\t/delete-property/ reusable;\n\tno-map;",
     );
     expect(result.json.message).toContain(
-      "model@c0000000 {\n\t\treg = <0 0xc0000000 0 0x400000>;\n\t\tno-map;",
+      "model@c0000000 {\n\t\treg = <0 0xc0000000 0 0x100000>;\n\t\tno-map;",
     );
     expect(result.json.message).toMatch(/mount -t debugfs[^]*\/dev\/ethosu0 does not exist/);
     expect(result.json.message).toContain('build with "layout: stock"');

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { checksum } from "../../actions/formats/mailbox.ts";
 import type { Tensor } from "../../actions/formats/pte/program.ts";
-import { deviceTreeFragment } from "../../actions/targets/remoteproc/device-tree.ts";
+import { deviceTreeFragment } from "../../actions/formats/device-tree.ts";
 import { TraceHistory } from "../../actions/targets/remoteproc/trace.ts";
 import { inBoardSizes } from "../../actions/run/board-sizes.ts";
 import { documentOf, judgeRun } from "../../actions/report/run/judge.ts";

@@ -205,7 +205,8 @@ describe("handlers", () => {
 
   it("nests them all, with the FPU's registers above code that uses it", () => {
     const stack = mainStack(
-      `${TWO} ${FLOAT} KEPT void stuck(void) { for (;;); } int main(void) { return 0; }`,
+      `${TWO} ${FLOAT} KEPT void stuck(void) { for (;;); }
+      int main(void) { *(volatile char *)0xE000E400 = input; return 0; }`,
       {
         handlers: [...RESERVED, "small", "scale", "large", "stuck", "stuck"],
       },

@@ -11,7 +11,18 @@ export const standInPackage = fixture("firmware/stand-in");
 
 /** What the stand-in does in place of a sound inference, when the method has this name. */
 export type Mishap =
-  "error" | "abort" | "fault" | "undefined" | "overflow" | "hungry" | "hang" | "chatty" | "deep" | "slow";
+  | "error"
+  | "abort"
+  | "fault"
+  | "undefined"
+  | "overflow"
+  | "hungry"
+  | "hang"
+  | "chatty"
+  | "deep"
+  | "slow"
+  | "busy"
+  | "waiting";
 
 /** "counting" has state: it also adds the number of inferences since its last reset. */
 type StandInName = "forward" | "counting" | Mishap;

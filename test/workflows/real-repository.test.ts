@@ -46,7 +46,9 @@ async function trigger(
   for (const [name, files] of Object.entries(artifacts)) github.addArtifact(job.run, name, files);
   // Nothing but loopback can be reached, so the checkout has the base.
   const repository = history.checkOut(options.sha);
-  gitIn(repository, "fetch", "-q", "--deepen=1", "origin", options.sha);
+  gitIn(repository, "fetch", "-q", "--depth=2", "origin", options.sha);
+  // act copies no empty folder, and git needs .git/refs.
+  gitIn(repository, "branch", "checked-out");
   gitIn(repository, "remote", "set-url", "origin", "https://github.com/user/project");
   const { event, payload, env, token } = job;
   const secrets = { GITHUB_TOKEN: token, HUB: SECRET };

@@ -183,7 +183,7 @@ test("a fork's pull request that does not compile gets its comment through repor
 });
 
 test("a tag publishes nothing while its bundle fails on the board", async () => {
-  await board.powerOn({ coreName: "another-core" });
+  await board.powerOn({ debugfs: false });
   const { code, log, run, notices } = await trigger("release.yml", { tag: "v1.0.0" });
   expect(code, log).toBe(1);
   expect(notices.join(), log).toContain("no provenance statement");
