@@ -107,6 +107,15 @@ def spread_of(values: torch.Tensor, are_scores: bool) -> float:
     return float((DEVIATIONS * deviation).clamp(LEAST_SPREAD, 1))
 
 
+def size_of_probabilities(values: torch.Tensor) -> float:
+    size = float(rms(values)) * spread_of(values, are_scores=True)
+    if values.max() <= LEAST_PROBABILITY:
+        return max(size, LEAST_PROBABILITY / values.shape[1] ** 0.5)
+    changes = values - values.mean(0)
+    # A background that is nearly always certain must not hide the rare events.
+    return min(size, DEVIATIONS * float(rms(changes))) if changes.abs().max() > 0.5 else size
+
+
 def sizes_of(values: torch.Tensor, channels: torch.Tensor, on_its_own: torch.Tensor) -> torch.Tensor:
     """A value's own size, or its channel's usual one at the sample's loudness if that is more."""
     least = usual_size(values) / 2
@@ -136,13 +145,8 @@ def split_output(index: int, result: Node, exact: torch.Tensor, on_its_own: torc
             continue
         values = flat[:, places].float().nan_to_num(0, 0, 0)
         if name in PROBABILITIES:
-            size = float(rms(values)) * spread_of(values, are_scores=True)
-            size = (
-                size
-                if values.max() > LEAST_PROBABILITY
-                else max(size, LEAST_PROBABILITY / len(places) ** 0.5)
-            )
-            yield Part(index, origin, places, torch.tensor(size).expand(values.shape), decides=True)
+            size = torch.tensor(size_of_probabilities(values))
+            yield Part(index, origin, places, size.expand(values.shape), decides=True)
         elif not values.any():
             # Zeros have no size of their own.
             yield Part(

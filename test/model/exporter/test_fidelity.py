@@ -63,6 +63,21 @@ class Fidelity(ExportTest):
         stopped = self.stopped(script, 'limit is 10%[^$]*Leave out "quantized-io"', quantized_io=True)
         self.assertTrue(stopped["pastLimit"])
 
+    def test_a_certain_background_does_not_hide_rare_events(self):
+        script = model_with(
+            "return self.mix(x).softmax(1)",
+            "self.mix = nn.Conv1d(2, 2, 1); self.mix.bias.data = torch.tensor([5.0, 0]);"
+            " self.mix.weight.data = torch.tensor([[0.0, 0], [0, 10]])[..., None]",
+            "torch.randn(1, 2, 1000)",
+        ) + (
+            "calibration_inputs = torch.randn(16, 2, 1000) * torch.tensor([[1000], [0]])\n"
+            "calibration_inputs[range(16), 1, range(16)] = 1\n"
+            "example_inputs = calibration_inputs[:1]\n"
+        )
+        machine, sample = Machine(self.export(script, "cortex-m")["pte"]), torch.zeros(2, 1000)
+        sample[1, 500] = 1
+        self.assertEqual((call(machine, sample)[0][1000:] > 0.5).nonzero().flatten().tolist(), [500])
+
     def test_a_mask_takes_none_of_the_range(self):
         for masked in ["(x @ x.mT).masked_fill(self.mask < 0, -1e9)", "x @ x.mT + self.mask"]:
             mask = 'self.register_buffer("mask", torch.full((5, 5), -torch.inf).triu(1))'
