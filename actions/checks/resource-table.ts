@@ -4,7 +4,7 @@ import type { Elf, ElfSection } from "../formats/elf.ts";
 import { parseResourceTable, RESOURCE_TABLE_SECTION } from "../formats/resource-table.ts";
 import { type BoardRules, memoryHolding, memoryNames, unaliased } from "../boards/board-rules.ts";
 import { formatAddress, roundUp } from "../formats/units.ts";
-import { error, notChecked, type CheckResult, passed } from "./result.ts";
+import { error, notChecked, type CheckResult, passed, warning } from "./result.ts";
 import { contains, describeRange, type NamedRange, overlaps, type Range } from "../formats/ranges.ts";
 import { allocatedSections, between, segmentName, type Subject } from "./subject.ts";
 
@@ -77,6 +77,11 @@ function judgeTrace(
     : passed(ID);
 }
 
+/** As the SDK's examples do, which Linux starts without a table. */
+function printsOnUart(elf: Elf): boolean {
+  return elf.symbol("LPUART_Init") !== undefined && !elf.symbols.some(({ name }) => /trace_?buf/i.test(name));
+}
+
 const MOST_SEARCHED = 64 * 1024;
 
 /** Where a second table starts. The linker joins all sections of one name, and Linux reads only the first. */
@@ -101,7 +106,15 @@ export function checkResourceTable(subject: Subject): CheckResult[] {
   const section = elf.section(RESOURCE_TABLE_SECTION);
   if (!section?.size || !section.hasContents) {
     const state = section ? `${RESOURCE_TABLE_SECTION} is empty` : `The ELF has no ${RESOURCE_TABLE_SECTION}`;
-    return [error(ID, `${state}, so there will be no trace to read, and some kernels crash.`, TABLE_CURE)];
+    return printsOnUart(elf)
+      ? [
+          warning(
+            ID,
+            `${state}, so there is no trace.`,
+            'On a board, give "serial-port" to read its console.',
+          ),
+        ]
+      : [error(ID, `${state}, so there will be no trace to read, and some kernels crash.`, TABLE_CURE)];
   }
   const table = parseResourceTable(elf.sectionBytes(section));
   if ("problem" in table)

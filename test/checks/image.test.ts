@@ -187,6 +187,7 @@ const withRings = (first: number, second: number, buffers = 256) => ({
     0,
   ],
 });
+const UART = "KEEP void LPUART_Init(void) {}";
 cases("resource-table", [
   [
     "two run together",
@@ -204,6 +205,8 @@ cases("resource-table", [
   ["sound", {}, PASSED],
   ["no entries", { table: [1, 0, 0, 0] }, PASSED],
   ["missing", { table: [] }, /^error: The ELF has no \.resource_table/],
+  ["missing beside a UART", { table: [], code: UART }, /^warning: .*no trace/],
+  ["missing beside a trace buffer", { table: [], code: `${UART} KEEP char trace_buffer[64];` }, /^error/],
   ["another version", table({ 0: 2 }), /^error: .*version is 2/],
   ["a reserved word", table({ 3: 1 }), /^error: .*reserved words/],
   ["too many entries", table({ 1: 0xffffffff }), /^error: .*counts 4294967295 entries/],
