@@ -149,7 +149,10 @@ describe("what is resolved", () => {
       }
       using namespace executorch::runtime;
       Kernel registry[] = { add }; Backend backend; Method method{registry, &backend};
-      int main() { method.step(); return 0; }`;
+      // As GCC 15 names the model API's function.
+      void load(Method*) asm("_ZN7et_cm3312_GLOBAL__N_1L4loadEPv");
+      KEPT void load(Method* loaded) { loaded->backend->init(); input = 0; }
+      int main() { load(&method); method.step(); return 0; }`;
     for (const [bytes, last] of [
       [500, "convert()"],
       [2000, "Backend::execute()"],

@@ -6,7 +6,7 @@ import type { Value } from "./values.ts";
 const LIBRARY = /^_ZZ*N[KLRO]*(10executorch|5torch|8cortex_m|3c10)/;
 /** Link-time optimisation moves the library's code into these functions of the model API. */
 const MODEL_API =
-  /^et_cm33_(step|model_)|^_ZZ?N(21et_cm33_loaded_method|7et_cm33(6engine|12_GLOBAL__N_1(4load|3run)))/;
+  /^et_cm33_(step|model_)|^_ZZ?N(21et_cm33_loaded_method|7et_cm33(6engine|12_GLOBAL__N_1L?(4load|3run)))/;
 const OUR_KERNELS = /^_ZZ*NK?7et_cm33/;
 const DISPATCHER = /^et_cm33_step|7runtime\w*6Method(4step|7execute|19execute_instruction)E/;
 const KERNEL = /20KernelRuntimeContextE(N\w*4SpanIPN\w*6EValueEEE|PPN\w*6EValueE)($|\.)/;
