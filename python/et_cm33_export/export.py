@@ -16,6 +16,7 @@ from .diagnosis import diagnose
 from .eager import EagerRun, require_same_outputs, run_eagerly
 from .fidelity.evidence import EXAMPLE, MOST_SAMPLES, Call, in_sequence, spread
 from .fidelity.finite import refuse_nan
+from .fidelity.limits import ERROR_PERCENT
 from .fidelity.scales import refuse_unlike_inputs
 from .fidelity.setup import each_from_the_start, make_judge
 from .fidelity.yardstick import stacked
@@ -27,7 +28,7 @@ from .program import emit
 from .program.layout import Ends
 from .program.state import keep_in_buffers
 from .quantize import IntegerIo, is_quantized, use_integer_io
-from .reference import choose_reference, first_sequence, largest_difference, write_reference
+from .reference import CannotFail, choose_reference, first_sequence, largest_difference, write_reference
 from .request import Refusal, Request
 from .review import NpuRecord, review
 from .source import Source, load_source
@@ -35,6 +36,8 @@ from .speed import without_repeated_work
 from .test_set import Arrays, TestSet, describe, from_arrays, from_script, mapped
 from .watch import InputWatcher
 
+# How many times smaller the error is made, where a reference could not fail.
+FINER = 8
 NO_CALIBRATION = (
     "There is no calibration data, and int8 ranges need some. Add a line to the script, with some tens of "
     'real samples:\n  calibration_inputs = torch.load("samples.pt")\n'
@@ -133,9 +136,10 @@ def held_to_the_float_model(
     truth: StepFunction,
     test_set: TestSet | None,
     tested: list[Call],
+    request: Request,
 ) -> tuple[StepFunction, dict[str, Any], list[Call]]:
     """The quantised function, what was measured of it, and on which calls."""
-    request, samples = backend.request, source.samples()
+    samples = source.samples()
     if not backend.was_quantized and not samples:
         raise Refusal(NO_CALIBRATION)
     stage("quantising")
@@ -178,17 +182,28 @@ def convert(
     known = spread(tested, MOST_SAMPLES)
     if backend.was_quantized and request.precision:
         raise Refusal('The graph came quantised, so "precision" cannot change it. Export the float model.')
+    hold = None
     if truth and (backend.was_quantized or backend.quantizer):
-        function, result["measured"], known = held_to_the_float_model(
-            backend, source, function, truth, test_set, tested
-        )
+        hold = partial(held_to_the_float_model, backend, source, function, truth, test_set, tested)
+        function, result["measured"], known = hold(request)
     elif truth:
         result["measured"] = {"percent": 0, "samples": len(sequence)}
 
     stage("computing the reference outputs")
-    sequence, expected = choose_reference(
-        function, example, source.samples() or (test_set.samples if test_set else []), known
-    )
+    samples = source.samples() or (test_set.samples if test_set else [])
+    try:
+        sequence, expected = choose_reference(function, example, samples, known)
+    except CannotFail as refusal:
+        if not hold or backend.was_quantized:
+            raise
+        # Rounding may be what drowns the differences between samples.
+        first = result["measured"]
+        try:
+            function, finer, known = hold(replace(request, max_error=first["percent"] / FINER))
+        except PastLimit:
+            raise refusal from None
+        result["measured"] = finer | {"limitPercent": first.get("limitPercent", ERROR_PERCENT)}
+        sequence, expected = choose_reference(function, example, samples, known)
     if truth and is_quantized(function.module):
         result["quantizationError"] = largest_difference(expected, stacked(truth.run(sequence)))
 

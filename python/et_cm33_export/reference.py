@@ -28,6 +28,10 @@ FLOAT_ABSOLUTE, FLOAT_RELATIVE = 1e-5, 1e-4
 UNLIKE = 2
 
 
+class CannotFail(Refusal):
+    """No reference would tell the model from a constant."""
+
+
 @dataclass
 class Expected:
     # For all the calls, along the first dimension.
@@ -191,7 +195,7 @@ def choose_reference(
         best = (telling, sequence, expected) if telling > best[0] else best
     # An output may be constant by design, as a detector's anchors are. Its tolerance must then be small.
     if not best[0] or any(is_vacuous(each) for each in best[2]):
-        raise Refusal(
+        raise CannotFail(
             "The model's outputs are all but the same for every input, so a firmware that returned "
             "a constant would pass. Load trained weights, and give a real example."
         )

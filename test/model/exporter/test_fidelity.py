@@ -148,6 +148,12 @@ example_inputs = calibration_inputs[0]
         (values,) = self.run_reference(result)
         self.assertEqual(len(values.unique(dim=0)), 4)
 
+    def test_rounding_that_drowns_the_differences_between_samples_is_mended(self):
+        script = model_with("return (self.a(x) / 200).softmax(1)", TWO_HEADS) + SAMPLES
+        result = self.export(script, "cortex-m")
+        self.assertEqual({precision for _, precision in raised(result)}, {"float"})
+        self.assertEqual(result["measured"]["limitPercent"], 10)
+
     def test_a_reference_finds_the_rare_class(self):
         script = model_with("return ((x[:, :1] - x[:, 1:2]) * 9 - 150).sigmoid()", example="torch.ones(1, 4)")
         script += "calibration_inputs = torch.rand(99, 4)\ncalibration_inputs[41, 0] = 30"
