@@ -149,7 +149,7 @@ example_inputs = calibration_inputs[0]
         self.assertEqual(len(values.unique(dim=0)), 4)
 
     def test_rounding_that_drowns_the_differences_between_samples_is_mended(self):
-        script = model_with("return (self.a(x) / 200).softmax(1)", TWO_HEADS) + SAMPLES
+        script = model_with("return (x / 100).softmax(1)", example="torch.randn(1, 15)") + SAMPLES
         result = self.export(script, "cortex-m")
         self.assertEqual({precision for _, precision in raised(result)}, {"float"})
         self.assertEqual(result["measured"]["limitPercent"], 10)
