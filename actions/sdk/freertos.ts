@@ -6,7 +6,7 @@ import { UserError } from "../formats/errors.ts";
 import type { SdkSettings } from "../settings/sdk.ts";
 import { installSdk } from "./install.ts";
 import { namesOwnSdk, type SdkProfile, sdkProfile } from "./profile.ts";
-import type { Sdk } from "./sdk.ts";
+import { openSdk, type Sdk } from "./sdk.ts";
 
 const NXP_PROJECT = "rtos/freertos/freertos-kernel";
 /** Later releases keep only NXP's additions in the first, and the kernel in the second. */
@@ -39,7 +39,8 @@ export async function provideFreeRtos(
   board: Board,
   sdk: Sdk | undefined,
 ): Promise<FreeRtos> {
-  const held = sdk && kernelIn(sdk);
+  const given = sdk ?? (settings.sdk === undefined ? undefined : openSdk(settings.sdk));
+  const held = given && kernelIn(given);
   if (held) return held;
   const profile = nxpProfile(board);
   const paths = PROJECTS.flatMap((project) => PARTS.map((part) => `${project}/${part}`));

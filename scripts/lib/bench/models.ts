@@ -171,7 +171,8 @@ const BENCHMARKS: Record<string, Benchmark> = {
       "--board=imx93",
     ];
     await checkedRun(place, [...heard, `--app=${example}`, `--script=${path.join(example, "keywords.py")}`]);
-    const args = [...heard, "--elf=output/firmware.elf", "--model=output/models/keywords.pte"];
+    const built = ["--elf=output/firmware.elf", "--model=output/models/keywords.pte"];
+    const args = [...heard, ...built, "--via=emulator"];
     const elapsed = stopwatch();
     const bytes = await peakBytesOf(() => cli(place, "run-firmware", args));
     return { "10 s of sound, with the model's checks, s": elapsed(), "peak memory, MB": bytes / 1e6 };
