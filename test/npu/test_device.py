@@ -54,6 +54,25 @@ class Device(unittest.TestCase):
                 self.assertEqual(npu.read(STATUS), status | INTERRUPT)
                 self.assertRegex(npu.problem, problem)
 
+    def test_tiles_side_by_side_hold_one_feature_map(self):
+        job = compile_graph(convolution, 0).copy()
+        stream, codes, found = job.areas[STREAM].tobytes(), {name: code for code, name in OPCODES.items()}, {}
+        for name, value, end in read_commands(stream):
+            found[name] = value
+            if name == "OP_CONV":
+                at = end - 4
+                break
+        outputs = []
+        for shift in (1, 0):
+            words = [codes["IFM_WIDTH0_M1"], codes["IFM_HEIGHT1_M1"] | found["IFM_HEIGHT0_M1"] << 16]
+            words += [codes["IFM_BASE1"], found["IFM_BASE0"] + shift * found["IFM_STRIDE_X"]]
+            split = job.copy()
+            inserted = stream[:at] + np.array(words, "<u4").tobytes() + stream[at:]
+            split.areas[STREAM] = np.frombuffer(inserted, np.uint8)
+            self.assertEqual(split.run().read(STATUS), SUCCESS)
+            outputs.append(split.actual.tolist() == job.expected.flatten().tolist())
+        self.assertEqual(outputs, [True, False])
+
     def test_only_a_reset_clears_an_error(self):
         job = edited(convolution, "OP_CONV", payload=0x3FF)
         npu = job.run()
@@ -67,7 +86,6 @@ class Device(unittest.TestCase):
             (edited(convolution, "ACTIVATION", 3), "the built-in tanh"),
             (edited(convolution, "PARALLEL_MODE", 1), "two cores"),
             (edited(convolution, "OFM_PRECISION", 0x4001), "truncation"),
-            (edited(convolution, "IFM_WIDTH0_M1", 0), "tiles side by side"),
             (edited(tables, "DMA0_DST_REGION", 0x201), "two-dimensional DMA"),
         ]:
             with self.subTest(feature), self.assertRaisesRegex(Unsupported, feature):

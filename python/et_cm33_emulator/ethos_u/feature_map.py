@@ -58,15 +58,14 @@ class FeatureMap:
             stored[...] = part
 
     def _tiles(self, values: Values) -> Iterator[tuple[int, Values]]:
-        """A rolling buffer wraps around: the rows past HEIGHT0 start at BASE2."""
+        """Up to four: columns past WIDTH0 start at BASE1, and the lower rows at BASE2 and BASE3."""
         name, registers = self._name, self._registers
-        height, width, _ = values.shape
-        if width > registers.count(f"{name}_WIDTH0"):
-            raise Unsupported("tiles side by side")
-        upper = registers.count(f"{name}_HEIGHT0")
-        yield registers.offset(f"{name}_BASE0"), values[:upper]
-        if height > upper:
-            yield registers.offset(f"{name}_BASE2"), values[upper:]
+        left = registers.count(f"{name}_WIDTH0")
+        for side, columns in enumerate((values[:, :left], values[:, left:])):
+            upper = registers.count(f"{name}_HEIGHT{side}") if columns.size else 0
+            for tile, part in ((side, columns[:upper]), (side + 2, columns[upper:])):
+                if part.size:
+                    yield registers.offset(f"{name}_BASE{tile}"), part
 
     def _pieces(self, values: Values) -> Iterator[tuple[NDArray[Any], Values]]:
         """Pairs of an array over memory and the part of `values` that it stores."""

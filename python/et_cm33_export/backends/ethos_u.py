@@ -11,8 +11,8 @@ from ..requantize import separate_clamps_that_cannot_fuse
 from ..request import Request
 from .ends import SparingTheEnds
 from .portable import Backend
-from .vela_ends import refuse_lost_outputs
 from .vela_faults import avoiding_vela_faults
+from .vela_output import refuse_miscompiled
 
 
 class EthosU(Backend):
@@ -53,5 +53,5 @@ class EthosU(Backend):
         return to_edge(program, compile_config=config).to_backend(partitioner)
 
     def finish(self, edge: EdgeProgramManager) -> EdgeProgramManager:
-        refuse_lost_outputs(edge.exported_program().graph_module)
+        refuse_miscompiled(edge.exported_program().graph_module)
         return edge

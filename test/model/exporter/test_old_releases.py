@@ -6,6 +6,7 @@ from unittest.mock import patch
 import torch
 from et_cm33_export.backends import cortex_m
 from et_cm33_export.backends.cmsis_old_releases import mend_or_refuse
+from et_cm33_export.backends.vela_output import fault_of
 from et_cm33_export.program.state import return_the_buffer_from_copies
 from et_cm33_export.request import Refusal
 from executorch.exir import schema
@@ -28,6 +29,15 @@ class OldReleases(ExportTest):
         self.assertIsInstance(bias, schema.Tensor)
         self.assertEqual((kernel_sum, input_offset), (schema.Null(), schema.Int(0)))
         self.run_reference(result)
+
+    def test_a_part_that_vela_compiled_wrongly_is_found(self):
+        script = model_with("return self.f(x)", "self.f = nn.Conv2d(8, 6, 1)", "torch.randn(1, 8, 4, 4)")
+        program = self.export(script, "ethos-u")["pte"].read_bytes()
+        data = program[program.index(b"vela_bin_stream") :]
+        self.assertIsNone(fault_of(data, 1))
+        self.assertRegex(fault_of(data, 2), "gave 1 outputs")
+        # IFM_WIDTH0_M1, from 3 to 0.
+        self.assertRegex(fault_of(data.replace(b"\x0a\x01\x03\x00", b"\x0a\x01\x00\x00"), 1), "reshape")
 
     def test_an_average_pool_is_refused_at_its_line(self):
         script = model_with("return F.avg_pool2d(x, 2)", example="torch.randn(1, 2, 4, 4)")
