@@ -10,4 +10,4 @@ boards:
   imx93:
     budgets:
       ITCM: 32000
-      DTCM: 31000
+      DTCM: 12000

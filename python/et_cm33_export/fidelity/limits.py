@@ -11,7 +11,7 @@ from ..simulate import simulate
 from .evidence import Call, outputs_for
 from .yardstick import PartError, Yardstick
 
-# docs/guide/accuracy.md has the evidence for both.
+# docs/guide/precision.md has the evidence.
 ERROR_PERCENT, DROP_POINTS = 10.0, 5.0
 # With fewer, a sample or two would decide.
 FEWEST_LABELS = 100
