@@ -21,7 +21,7 @@ test("run-firmware holds its measured time against the base's, and the comment s
   expect(Object.keys(github.artifactsOf(push.run))).toEqual(["et-cm33-baseline-imx93-run"]);
 
   const job = github.startRun({ pull: github.openPull({ base: push.sha, head: github.commit(push.sha) }) });
-  const slow = writeStandInModel(`${scratch()}/double.pte`, "busy");
+  const slow = writeStandInModel(`${scratch()}/double.pte`, "slow");
   expect(await onBoard(job, slow)).toMatchObject({ code: 1 });
   await runStep("post-report", job);
   expect(github.state.comments[0]!.body).toMatch(

@@ -21,7 +21,6 @@ export type Mishap =
   | "chatty"
   | "deep"
   | "slow"
-  | "busy"
   | "waiting";
 
 /** "counting" has state: it also adds the number of inferences since its last reset. */
