@@ -1,4 +1,4 @@
-// Times the emulated i.MX 93 on one ELF, for so many seconds of the firmware's time after its first:
+// Times the emulated i.MX 93 on an ELF that needs no DDR, for so many seconds of the firmware's time after its first:
 //   node scripts/lib/time-emulator.ts firmware.elf 10
 import { findBoard } from "../../actions/boards/boards.ts";
 import { readElf } from "../../actions/host/elf-file.ts";
