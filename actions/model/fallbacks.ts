@@ -31,10 +31,9 @@ export function sortInstructions(
   type Instruction = NonNullable<typeof instructions>[number];
   const isInFloat = ({ layer, source }: Instruction): boolean =>
     raised.some((each) => each.precision === "float" && each.layer === layer && each.source === source);
-  const reasonOf = (instruction: Instruction): string => {
+  const reasonOf = (instruction: Instruction, before?: Instruction): string => {
     const { operator, reason } = instruction;
     // An activation is raised with the layer before it.
-    const before = instructions?.[instructions.indexOf(instruction) - 1];
     const isRaised = isInFloat(instruction) || (ACTIVATION.test(operator) && before && isInFloat(before));
     // The Arm backend says so of whatever is float.
     return isRaised && (reason?.includes("not marked as quantized") ?? true)
@@ -43,9 +42,11 @@ export function sortInstructions(
   };
   return {
     instructions: instructions?.map(({ operator, layer, source }) => ({ operator, layer, source })),
-    fallbacks: instructions
-      ?.filter(({ operator, reason }) => isFallback(operator, lowering) || reason !== undefined)
-      .map((instruction) => ({ ...instruction, reason: reasonOf(instruction) })),
+    fallbacks: instructions?.flatMap((instruction, index) =>
+      isFallback(instruction.operator, lowering) || instruction.reason !== undefined
+        ? { ...instruction, reason: reasonOf(instruction, instructions[index - 1]) }
+        : [],
+    ),
   };
 }
 
